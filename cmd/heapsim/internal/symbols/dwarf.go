@@ -1,0 +1,189 @@
+package symbols
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"debug/elf"
+	"path"
+	"slices"
+	"strings"
+)
+
+// debugInfo is an object's DWARF, indexed by compilation unit.
+type debugInfo struct {
+	data  *dwarf.Data
+	units spans[*unit]
+}
+
+// A unit is the code from one source file. It is read when first needed.
+type unit struct {
+	entry     *dwarf.Entry
+	loaded    bool
+	files     []*dwarf.LineFile
+	lines     spans[position]
+	functions spans[*scope]
+}
+
+type position struct {
+	file *dwarf.LineFile
+	line int
+}
+
+// A scope is the body of a function, or of a call that was inlined into one.
+type scope struct {
+	entry   *dwarf.Entry
+	ranges  [][2]uint64
+	inlined []*scope
+}
+
+func readDebugInfo(file *elf.File) *debugInfo {
+	data, err := file.DWARF()
+	if err != nil {
+		return nil
+	}
+	d := &debugInfo{data: data}
+	entries := data.Reader()
+	for entry, _ := entries.Next(); entry != nil; entry, _ = entries.Next() {
+		ranges, _ := data.Ranges(entry)
+		u := &unit{entry: entry}
+		for _, r := range ranges {
+			d.units.add(r[0], r[1], u)
+		}
+		entries.SkipChildren()
+	}
+	d.units.sort()
+	return d
+}
+
+// frames returns a copy of at for the function that holds address, and one
+// for each call inlined there, with whatever the debug information adds.
+func (d *debugInfo) frames(address uint64, at Frame) Stack {
+	if d == nil {
+		return Stack{at}
+	}
+	u, ok := d.units.find(address)
+	if !ok {
+		return Stack{at}
+	}
+	if !u.loaded {
+		u.loaded = true
+		u.readLines(d.data)
+		u.readScopes(d.data)
+	}
+
+	// Going inwards, each inlined call tells where its caller stands. The line
+	// table tells only of the innermost frame.
+	var stack Stack
+	if function, ok := u.functions.find(address); ok {
+		at.Function = cmp.Or(at.Function, d.name(function.entry))
+		for call := function.inlinedAt(address); call != nil; call = call.inlinedAt(address) {
+			stack = append(stack, u.place(at, u.callSite(call.entry)))
+			at.Function = d.name(call.entry)
+		}
+	}
+	innermost, _ := u.lines.find(address)
+	stack = append(stack, u.place(at, innermost))
+	slices.Reverse(stack)
+	return stack
+}
+
+func (u *unit) readLines(data *dwarf.Data) {
+	table, _ := data.LineReader(u.entry)
+	if table == nil {
+		return
+	}
+	var row, next dwarf.LineEntry
+	for table.Next(&next) == nil {
+		if !row.EndSequence {
+			u.lines.add(row.Address, next.Address, position{row.File, row.Line})
+		}
+		row = next
+	}
+	u.lines.sort()
+	u.files = table.Files()
+}
+
+func (u *unit) readScopes(data *dwarf.Data) {
+	entries := data.Reader()
+	entries.Seek(u.entry.Offset)
+	open := []*scope{{}} // the scope in force at each level of the tree
+	for entry, _ := entries.Next(); entry != nil; entry, _ = entries.Next() {
+		current := open[len(open)-1]
+		switch entry.Tag {
+		case 0:
+			open = open[:len(open)-1]
+		case dwarf.TagSubprogram:
+			current = newScope(data, entry)
+			for _, r := range current.ranges {
+				u.functions.add(r[0], r[1], current)
+			}
+		case dwarf.TagInlinedSubroutine:
+			call := newScope(data, entry)
+			current.inlined = append(current.inlined, call)
+			current = call
+		}
+		if entry.Children {
+			open = append(open, current)
+		}
+		if len(open) <= 1 {
+			break
+		}
+	}
+	u.functions.sort()
+}
+
+func newScope(data *dwarf.Data, entry *dwarf.Entry) *scope {
+	ranges, _ := data.Ranges(entry)
+	return &scope{entry: entry, ranges: ranges}
+}
+
+func (s *scope) inlinedAt(address uint64) *scope {
+	for _, call := range s.inlined {
+		for _, r := range call.ranges {
+			if r[0] <= address && address < r[1] {
+				return call
+			}
+		}
+	}
+	return nil
+}
+
+func (u *unit) callSite(call *dwarf.Entry) position {
+	file, ok := call.Val(dwarf.AttrCallFile).(int64)
+	line, _ := call.Val(dwarf.AttrCallLine).(int64)
+	if !ok || file < 0 || file >= int64(len(u.files)) {
+		return position{}
+	}
+	return position{u.files[file], int(line)}
+}
+
+// place fills in a frame's file, from the folder in which the compiler ran.
+func (u *unit) place(f Frame, p position) Frame {
+	if p.file != nil {
+		folder, _ := u.entry.Val(dwarf.AttrCompDir).(string)
+		f.File, f.Line = strings.TrimPrefix(path.Clean(p.file.Name), path.Clean(folder)+"/"), p.line
+	}
+	return f
+}
+
+// name follows a function's entry back to its declaration, and prefers the
+// linker's name, which alone includes the class and the namespace.
+func (d *debugInfo) name(entry *dwarf.Entry) (name string) {
+	const maxHops = 8 // a damaged file may have a cycle
+	entries := d.data.Reader()
+	for hop := 0; entry != nil && hop < maxHops; hop++ {
+		if symbol, ok := entry.Val(dwarf.AttrLinkageName).(string); ok {
+			return readable(symbol)
+		}
+		if plain, ok := entry.Val(dwarf.AttrName).(string); ok {
+			name = plain
+		}
+		origin, ok := cmp.Or(entry.Val(dwarf.AttrAbstractOrigin), entry.Val(dwarf.AttrSpecification)).(dwarf.Offset)
+		if !ok {
+			break
+		}
+		entries.Seek(origin)
+		entry, _ = entries.Next()
+	}
+	return name
+}

@@ -1,0 +1,209 @@
+package trace
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"slices"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+)
+
+// The limits that apply unless [Options] sets others.
+const (
+	DefaultMaxLine  = 1 << 20
+	DefaultMaxLines = 200_000_000
+)
+
+// Options adjust a [Reader]. The zero value is the default.
+type Options struct {
+	PID      int    // the process to follow; 0 for the first
+	Binary   string // where the program of an mtrace log is now
+	MaxLine  int    // bytes in one line (--max-line)
+	MaxLines int    // lines in the trace (--max-lines)
+}
+
+// An Error is a fault in a trace. It reads "file:line: cause".
+type Error struct {
+	File string
+	Line int // 0 if no one line is to blame
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// A parser reads one format.
+type parser interface {
+	parse(line []byte) error // the line is trimmed, and not empty
+	finish() error
+}
+
+// A Reader streams the calls of one process in a trace.
+type Reader struct {
+	name    string
+	options Options
+	format  Format
+	parser  parser
+
+	lines        *bufio.Scanner
+	line         int
+	unterminated bool // the current line is the last, and has no newline
+
+	blocks    blocks
+	stacks    stacks
+	processes []Process
+	notes     []string
+
+	queue []Call
+	next  int   // index in queue
+	err   error // to return once the queue is empty
+}
+
+// NewReader reads enough of text to tell its format. The name is for messages,
+// and its folder is searched for the programs that the trace mentions.
+func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
+	options.MaxLine = min(cmp.Or(max(options.MaxLine, 0), DefaultMaxLine), math.MaxInt/2)
+	options.MaxLines = cmp.Or(max(options.MaxLines, 0), DefaultMaxLines)
+	r := &Reader{name: name, options: options, stacks: newStacks(filepath.Dir(name))}
+	r.blocks.reset()
+	if options.Binary != "" {
+		if err := r.stacks.resolver.UseBinary(options.Binary); err != nil {
+			return nil, fmt.Errorf("--binary: %w", err)
+		}
+	}
+
+	buffered := bufio.NewReaderSize(text, HeadSize)
+	head, err := buffered.Peek(HeadSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, &Error{name, 0, readFailure(err)}
+	}
+	var line int
+	if r.format, line, err = detect(head); err != nil {
+		return nil, &Error{name, line, err}
+	}
+	r.parser = r.format.newParser(r)
+	r.lines = bufio.NewScanner(buffered)
+	r.lines.Buffer(make([]byte, HeadSize), options.MaxLine+len("\r\n"))
+	r.lines.Split(r.splitLine)
+	return r, nil
+}
+
+// Next returns the next call, which is valid until Next is called again. After
+// the last it returns [io.EOF]; any other error is an [*Error].
+func (r *Reader) Next() (*Call, error) {
+	for r.next == len(r.queue) {
+		if r.err != nil {
+			return nil, r.err
+		}
+		r.queue, r.next = r.queue[:0], 0
+		r.err = r.readLine()
+	}
+	r.next++
+	return &r.queue[r.next-1], nil
+}
+
+// Format returns the format of the trace.
+func (r *Reader) Format() Format { return r.format }
+
+// Stack returns the frames of a call's stack, with source locations as far as
+// they can be found. The first request for a stack may read a binary.
+func (r *Reader) Stack(id StackID) symbols.Stack { return r.stacks.get(id) }
+
+// Processes lists the processes seen so far, in order of appearance. It is
+// empty for formats that know nothing of processes.
+func (r *Reader) Processes() []Process { return slices.Clone(r.processes) }
+
+// Notes returns sentences about oddities that the user should know of, but
+// that are not errors. They are complete once Next has returned io.EOF.
+func (r *Reader) Notes() []string { return slices.Concat(r.notes, r.blocks.notes()) }
+
+func (r *Reader) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+func (r *Reader) splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if end := bytes.IndexByte(data, '\n'); end >= 0 {
+		return end + 1, data[:end], nil
+	}
+	if !atEOF || len(data) == 0 {
+		return 0, nil, nil
+	}
+	r.unterminated = true
+	return len(data), data, nil
+}
+
+func (r *Reader) readLine() error {
+	// After a failed read the scanner still offers the piece of a line it has.
+	if !r.lines.Scan() || r.unterminated && r.lines.Err() != nil {
+		return r.finish()
+	}
+	r.line++
+	var err error
+	switch line := trim(r.lines.Bytes()); {
+	case r.line > r.options.MaxLines:
+		err = fmt.Errorf("more than %d lines; raise --max-lines to read on", r.options.MaxLines)
+	case len(line) > r.options.MaxLine:
+		err = r.lineTooLong()
+	case len(line) > 0:
+		err = r.parser.parse(line)
+	}
+	if err != nil {
+		return &Error{r.name, r.line, err}
+	}
+	return nil
+}
+
+func (r *Reader) finish() error {
+	if err := r.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return &Error{r.name, r.line + 1, r.lineTooLong()}
+	} else if err != nil {
+		return &Error{r.name, r.line + 1, readFailure(err)}
+	}
+	if err := cmp.Or(r.parser.finish(), r.checkFollowed()); err != nil {
+		return &Error{r.name, 0, err}
+	}
+	return io.EOF
+}
+
+func (r *Reader) checkFollowed() error {
+	if r.options.PID == 0 || slices.ContainsFunc(r.processes, func(p Process) bool { return p.Followed }) {
+		return nil
+	}
+	var pids []int
+	for _, p := range r.processes {
+		pids = append(pids, p.PID)
+	}
+	if len(pids) == 0 {
+		return fmt.Errorf("no process %d: this trace does not name its processes", r.options.PID)
+	}
+	return fmt.Errorf("no process %d: this trace has %v", r.options.PID, pids)
+}
+
+func (r *Reader) lineTooLong() error {
+	return fmt.Errorf("line is longer than %d bytes; raise --max-line to read it", r.options.MaxLine)
+}
+
+func readFailure(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("the compressed data is cut short: %w", err)
+	}
+	return err
+}
+
+// push queues a call from the current line, for the parser to fill in.
+func (r *Reader) push(op Op) *Call {
+	r.queue = append(r.queue, Call{Op: op, Line: r.line})
+	return &r.queue[len(r.queue)-1]
+}

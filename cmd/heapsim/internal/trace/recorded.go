@@ -1,0 +1,222 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+)
+
+// A recording's first line is Magic, a space and the version of the format,
+// which docs/trace-formats.md specifies.
+const (
+	Magic   = "heapsim trace"
+	Version = 1
+)
+
+// recordedParser reads the traces that `heapsim record` writes.
+type recordedParser struct {
+	*Reader
+	frames []symbols.Frame
+	begun  bool // the first line has been read
+	ended  bool // and the last
+
+	// Processes are numbered from 1, and all are declared before the first call.
+	parents []int
+	speaker int   // whose lines these are; 0 in the header
+	lineage []int // the followed process and its ancestors; the last one's calls are passed on
+}
+
+func newRecordedParser(r *Reader) *recordedParser { return &recordedParser{Reader: r} }
+
+func (p *recordedParser) parse(line []byte) error {
+	f := fields{rest: line}
+	switch {
+	case line[0] == '#':
+		return nil
+	case !p.begun:
+		return p.version(line)
+	case p.ended:
+		return errors.New(`text after the "end" line`)
+	}
+	switch word := f.word(); string(word) {
+	case "malloc":
+		return p.call(Malloc, &f)
+	case "calloc":
+		return p.call(Calloc, &f)
+	case "realloc":
+		return p.call(Realloc, &f)
+	case "memalign":
+		return p.call(Memalign, &f)
+	case "free":
+		return p.call(Free, &f)
+	case "frame":
+		p.frame(&f)
+	case "stack":
+		p.stack(&f)
+	case "process":
+		p.process(&f)
+	case "in":
+		p.speaker = reference(&f, "process", 1, len(p.processes))
+	case "fork":
+		p.fork(reference(&f, "process", 1, len(p.processes)))
+	case "exec":
+		p.exec(f.text("command"))
+	case "end":
+		p.ended = true
+	default:
+		return fmt.Errorf("unknown line %s", quote(word))
+	}
+	return f.end()
+}
+
+func (p *recordedParser) version(line []byte) error {
+	p.begun = true
+	f := fields{rest: trimLeft(line[min(len(line), len(Magic)):])}
+	switch version := f.number("version"); {
+	case f.err != nil:
+		return f.err
+	case version > Version:
+		return fmt.Errorf("this trace is in version %d of the format, and this heapsim reads up to version %d; use a newer heapsim", version, Version)
+	case version == 0:
+		return errors.New("the format has no version 0")
+	}
+	return f.end()
+}
+
+func (p *recordedParser) call(op Op, f *fields) error {
+	var given, count, align, size, result uint64
+	switch op {
+	case Free, Realloc:
+		given = f.number("address")
+	case Calloc:
+		count = f.number("count")
+	case Memalign:
+		align = f.number("alignment")
+	}
+	returned := true
+	if op != Free {
+		size = f.number("size")
+		if returned = !f.skip("?"); returned {
+			result = f.number("result")
+		}
+	}
+	stack := reference(f, "stack", 0, len(p.stacks.list)-1)
+	if err := f.end(); err != nil {
+		return err
+	}
+	if p.speaker == 0 {
+		return errors.New(`a call before the first "in" line`)
+	}
+
+	process := &p.processes[p.speaker-1]
+	process.Calls++
+	if !p.following() {
+		return nil
+	}
+	c := p.push(op)
+	c.Address, c.Count, c.Align, c.Size, c.Stack, c.PID = given, count, align, size, StackID(stack), process.PID
+	p.blocks.resolve(c, result)
+	if !returned && len(p.Reader.notes) == 0 {
+		p.note("the %s on line %d never returned: the program ended inside it", op, p.line)
+	}
+	return nil
+}
+
+// reference reads the number of something that an earlier line has declared.
+func reference(f *fields, what string, lowest, highest int) int {
+	n := f.small(what)
+	if f.err == nil && (n < lowest || n > highest) {
+		f.err = fmt.Errorf("%s %d has not been declared", what, n)
+	}
+	if f.err != nil {
+		return 0
+	}
+	return n
+}
+
+// declaration reads the number of something new, which must be the next.
+func declaration(f *fields, what string, next int) {
+	if n := f.small(what); f.err == nil && n != next {
+		f.err = fmt.Errorf("%s %d is out of order; expected %d", what, n, next)
+	}
+}
+
+func printable(f *fields, what string) string { return symbols.Printable(f.text(what)) }
+
+func (p *recordedParser) frame(f *fields) {
+	declaration(f, "frame", len(p.frames)+1)
+	p.frames = append(p.frames, symbols.Frame{
+		Object: printable(f, "object"), Offset: f.number("offset"),
+		Function: printable(f, "function"), File: printable(f, "file"), Line: f.small("line"),
+	})
+}
+
+func (p *recordedParser) stack(f *fields) {
+	declaration(f, "stack", len(p.stacks.list))
+	var numbers []int32
+	for f.more() && f.err == nil {
+		numbers = append(numbers, int32(reference(f, "frame", 1, len(p.frames))))
+	}
+	if f.err != nil {
+		return
+	}
+	p.stacks.add(func() (stack symbols.Stack) {
+		for _, n := range numbers {
+			stack = append(stack, p.frames[n-1])
+		}
+		return stack
+	})
+}
+
+func (p *recordedParser) process(f *fields) {
+	number := len(p.processes) + 1
+	declaration(f, "process", number)
+	process := Process{PID: f.small("PID")}
+	parent := reference(f, "parent process", 0, number-1)
+	process.Command, process.Ending = printable(f, "command"), printable(f, "ending")
+	if f.err == nil && p.speaker != 0 {
+		f.err = errors.New(`a process is declared after the first "in" line`)
+	}
+	if parent != 0 {
+		process.Parent = p.processes[parent-1].PID
+	}
+	p.parents = append(p.parents, parent)
+	if p.lineage == nil && (p.options.PID == 0 || p.options.PID == process.PID) {
+		process.Followed = true
+		for n := number; n != 0; n = p.parents[n-1] {
+			p.lineage = append(p.lineage, n)
+		}
+	}
+	p.processes = append(p.processes, process)
+}
+
+func (p *recordedParser) following() bool {
+	return len(p.lineage) > 0 && p.speaker == p.lineage[len(p.lineage)-1]
+}
+
+func (p *recordedParser) fork(child int) {
+	if n := len(p.lineage); n > 1 && p.following() && child == p.lineage[n-2] {
+		p.lineage = p.lineage[:n-1]
+		p.push(Fork).PID = p.processes[child-1].PID
+	}
+}
+
+func (p *recordedParser) exec(command string) {
+	if p.speaker == 0 {
+		return
+	}
+	process := &p.processes[p.speaker-1]
+	process.Command = symbols.Printable(command)
+	if p.following() {
+		p.push(Exec).PID = process.PID
+		p.blocks.reset()
+	}
+}
+
+func (p *recordedParser) finish() error {
+	if !p.ended {
+		p.note(`the recording has no "end" line, so calls are missing, and blocks that seem leaked may have been freed`)
+	}
+	return nil
+}

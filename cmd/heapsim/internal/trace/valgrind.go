@@ -1,0 +1,181 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+)
+
+// maxPending is above the 500 threads that valgrind allows by default.
+const maxPending = 512
+
+// valgrindParser reads the log of valgrind --trace-malloc=yes.
+//
+// Valgrind writes a call when it starts and " = RESULT" when it returns. In
+// between may come an error report, a nested call, the program's output, or
+// the calls of other threads and processes. So a line is read as a run of
+// pieces, and a call is pending until a result arrives for it.
+type valgrindParser struct {
+	*Reader
+	family
+	pending   []pendingCall
+	ambiguous int // results that more than one process was waiting for
+	sawCall   bool
+}
+
+type pendingCall struct {
+	Call
+	by      *member
+	entered bool // a realloc whose inner malloc has been seen
+}
+
+func newValgrindParser(r *Reader) *valgrindParser {
+	return &valgrindParser{Reader: r, family: family{reader: r, members: map[int]*member{}}}
+}
+
+func (p *valgrindParser) parse(line []byte) (err error) {
+	var speaker *member // whose prefix came last on this line
+	for len(line) > 0 {
+		if pid, rest := cutPrefix(line); pid != 0 {
+			speaker = p.member(pid)
+			if line[0] == '=' {
+				p.commentary(speaker, rest)
+				return nil
+			}
+			line = rest
+		} else if bytes.HasPrefix(line, []byte("= ")) {
+			return p.result(speaker, trimLeft(line[1:]))
+		} else if line, err = p.call(speaker, line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// call reads one call, or skips text that is none, and returns what follows.
+func (p *valgrindParser) call(speaker *member, text []byte) ([]byte, error) {
+	c := Call{Line: p.line}
+	rest, err := cutCall(text, &c)
+	switch {
+	case err != nil && speaker != nil && p.unterminated:
+		p.note("the log stops in the middle of line %d", p.line)
+		return nil, nil
+	case err != nil && speaker != nil:
+		return nil, err
+	case err == nil && c.Op != 0 && p.absorb(speaker, &c):
+		return rest, nil
+	case err != nil || c.Op == 0 || speaker == nil:
+		return p.skipOutput(text), nil
+	}
+
+	p.sawCall = true
+	if c.Op == Free || c.Failed {
+		p.complete(speaker, &c, 0)
+		return rest, nil
+	}
+	if len(p.pending) == maxPending {
+		p.settle(0, 0)
+	}
+	p.pending = append(p.pending, pendingCall{Call: c, by: speaker})
+	return rest, nil
+}
+
+// skipOutput skips the program's own text, but not a result that follows it
+// on the same line as its call.
+func (p *valgrindParser) skipOutput(text []byte) []byte {
+	rest := skipToPrefix(text)
+	if last := len(p.pending) - 1; len(rest) == 0 && last >= 0 && p.pending[last].Line == p.line {
+		if at := bytes.LastIndex(text, []byte(" = 0x")); at >= 0 {
+			return text[at+1:]
+		}
+	}
+	return rest
+}
+
+// absorb recognises the malloc inside realloc(NULL, n) and the free inside
+// realloc(p, 0), which are not calls of the program's.
+func (p *valgrindParser) absorb(speaker *member, inner *Call) bool {
+	for i := len(p.pending) - 1; i >= 0; i-- {
+		outer := &p.pending[i]
+		if outer.Op != Realloc || outer.entered || speaker != nil && outer.by != speaker ||
+			outer.Address != inner.Address || outer.Size != inner.Size {
+			continue
+		}
+		switch {
+		case inner.Op == Malloc:
+			outer.entered = true
+			return true
+		case inner.Op == Free && inner.Address != 0:
+			p.settle(i, 0)
+			return true
+		}
+	}
+	return false
+}
+
+// result gives a returned pointer to the call that waits for it. That is the
+// latest, unless several processes wait: then it is the process whose last
+// block lies nearest.
+func (p *valgrindParser) result(speaker *member, text []byte) error {
+	if !bytes.HasPrefix(text, []byte("0x")) || len(p.pending) == 0 {
+		return nil // a usable size, or the 0 of realloc(p, 0)
+	}
+	f := fields{rest: text}
+	address := f.number("result")
+	if err := f.end(); err != nil {
+		if speaker == nil {
+			return nil
+		}
+		return err
+	}
+	best, rivals := len(p.pending)-1, false
+	for i := best - 1; i >= 0; i-- {
+		if by := p.pending[i].by; by != p.pending[best].by {
+			rivals = true
+			if address != 0 && by.distance(address) < p.pending[best].by.distance(address) {
+				best = i
+			}
+		}
+	}
+	if rivals {
+		p.ambiguous++
+	}
+	p.settle(best, address)
+	return nil
+}
+
+func (p *valgrindParser) settle(i int, result uint64) {
+	waiting := &p.pending[i]
+	p.complete(waiting.by, &waiting.Call, result)
+	p.pending = slices.Delete(p.pending, i, i+1)
+}
+
+func (p *valgrindParser) finish() error {
+	for len(p.pending) > 0 {
+		p.settle(0, 0)
+	}
+	if !p.sawCall {
+		return errors.New("this valgrind log has no calls in it; run valgrind with --trace-malloc=yes")
+	}
+	if p.ambiguous > 0 {
+		p.note("processes wrote over each other's lines, so %s had to be matched by address; `heapsim record` keeps processes apart",
+			english.Plural(p.ambiguous, "result", ""))
+	}
+	p.checkSummary()
+	return nil
+}
+
+// commentary reads the two things of use in valgrind's own remarks.
+func (p *valgrindParser) commentary(speaker *member, text []byte) {
+	if command, ok := bytes.CutPrefix(text, []byte("Command: ")); ok {
+		p.started(speaker, string(command))
+	} else if figures, ok := bytes.CutPrefix(text, []byte("in use at exit: ")); ok {
+		var left summary
+		if _, err := fmt.Sscanf(string(bytes.ReplaceAll(figures, []byte(","), nil)), "%d bytes in %d", &left.bytes, &left.blocks); err == nil {
+			speaker.left = &left
+		}
+	}
+}
