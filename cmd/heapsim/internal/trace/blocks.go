@@ -10,13 +10,11 @@ import (
 type blocks struct {
 	slots
 
-	// covered holds live blocks whose address has been handed out again. mtrace
-	// logs a realloc when it returns, by when another thread may have logged
-	// its own use of the old address.
-	covered map[uint64]int32
+	covered int // live blocks whose address has been handed out again
 
-	// predatesTrace, if the format sets it, judges an unknown address.
-	predatesTrace func(*Call) bool
+	// excused, if the parser sets it, says whether an unknown address may be a
+	// block that the trace does not cover.
+	excused       func(*Call) bool
 	untraced      int
 	firstUntraced int // its line
 
@@ -25,7 +23,7 @@ type blocks struct {
 
 func (b *blocks) reset() {
 	b.slots.reset()
-	b.covered = nil
+	b.covered = 0
 }
 
 // resolve fills in the slots of a call that was given c.Address and returned
@@ -37,38 +35,51 @@ func (b *blocks) resolve(c *Call, result uint64) {
 		c.Failed = !c.Pointer.Bad() // a mistake is replayed, to be reported
 		return
 	}
-	if c.Pointer == Live {
-		if result == c.Address {
-			b.list[old].size = c.Size
-			c.Result = c.Block
-			return
-		}
-		if c.Op == Realloc && b.covered[c.Address] != 0 {
-			c.Block = int(b.covered[c.Address])
-			delete(b.covered, c.Address)
-			defer b.release(int32(c.Block)) // not before the result has a slot
-		} else {
-			defer b.retire(old)
-		}
+	if c.Pointer == Live && result == c.Address {
+		b.list[old].size = c.Size
+		c.Result = c.Block
+		return
 	}
 	if result != 0 {
 		c.Result = int(b.allocate(result, c.Bytes()))
 	}
+	switch {
+	case c.Pointer != Live:
+	case b.list[old].covers != 0:
+		c.Block = int(b.uncover(old, c.Op))
+	default:
+		b.retire(old)
+	}
 }
 
 func (b *blocks) allocate(address, size uint64) int32 {
-	n := b.byName[address]
-	if n != 0 && !b.list[n].live {
-		b.revive(n, size)
-		return n
+	earlier := b.byName.get(address)
+	if earlier != 0 && !b.list[earlier].live {
+		b.revive(earlier, size)
+		return earlier
 	}
-	if n != 0 {
-		if b.covered == nil {
-			b.covered = map[uint64]int32{}
-		}
-		b.covered[address] = n
+	n := b.create(address, size)
+	if earlier != 0 {
+		b.list[n].covers = earlier
+		b.covered++
 	}
-	return b.create(address, size)
+	return n
+}
+
+// uncover frees one of two live blocks at the same address, and returns it.
+// mtrace logs a realloc only when it returns, by when another thread may have
+// been given the old address. So a realloc means the earlier block.
+func (b *blocks) uncover(later int32, op Op) (freed int32) {
+	earlier := b.list[later].covers
+	if op == Realloc {
+		freed, b.list[later].covers = earlier, b.list[earlier].covers
+	} else {
+		freed = later
+		b.byName.set(b.list[later].name, earlier)
+	}
+	b.covered--
+	b.release(freed)
+	return freed
 }
 
 // identify works out what the call's argument points at.
@@ -76,7 +87,7 @@ func (b *blocks) identify(c *Call) int32 {
 	if c.Address == 0 {
 		return 0
 	}
-	n := b.byName[c.Address]
+	n := b.byName.get(c.Address)
 	switch {
 	case n != 0 && b.list[n].live:
 		c.Pointer = Live
@@ -110,7 +121,7 @@ func (b *blocks) identifyUnknown(c *Call) int32 {
 		}
 	}
 	c.Pointer = Wild
-	if b.predatesTrace != nil && b.predatesTrace(c) {
+	if b.excused != nil && b.excused(c) {
 		c.Pointer = Untraced
 	}
 	return 0
@@ -121,9 +132,9 @@ func (b *blocks) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("the trace frees %s whose allocation it does not cover, first on line %d; these frees are left out",
 			english.Plural(b.untraced, "block", ""), b.firstUntraced))
 	}
-	if len(b.covered) > 0 {
+	if b.covered > 0 {
 		notes = append(notes, fmt.Sprintf("the trace allocates %s again with no free in between; the earlier blocks count as leaks",
-			english.Plural(len(b.covered), "address", "addresses")))
+			english.Plural(b.covered, "address", "addresses")))
 	}
 	return notes
 }

@@ -27,7 +27,8 @@
 //
 // The format's parser picks the line apart and queues a Call that still has the
 // trace's own names. The block table then turns those into slots. Nothing on
-// this path allocates, except to grow a table.
+// this path allocates, except to grow a table. It runs a batch of lines ahead
+// of the consumer, on another core if there is one.
 package trace
 
 // An Op is a kind of call.

@@ -74,7 +74,7 @@ func (p *courseParser) parse(line []byte) error {
 func (p *courseParser) apply(op Op, id, size uint64) {
 	var n int32
 	if op != Malloc {
-		n = p.blocks.byName[id]
+		n = p.blocks.byName.get(id)
 	}
 	if op == Write && n == 0 {
 		return
@@ -91,7 +91,7 @@ func (p *courseParser) apply(op Op, id, size uint64) {
 	case n == 0:
 		c.Result = int(p.blocks.create(id, size))
 	case c.Size == 0:
-		delete(p.blocks.byName, id)
+		p.blocks.byName.remove(id)
 		p.blocks.release(n)
 	default:
 		c.Result = c.Block

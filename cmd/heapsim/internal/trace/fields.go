@@ -17,7 +17,7 @@ type fields struct {
 	err  error
 }
 
-func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || '\t' <= c && c <= '\r') }
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func trimLeft(text []byte) []byte {
@@ -114,20 +114,29 @@ func (f *fields) end() error {
 // which saves a pass over most of the bytes in a trace.
 func scanNumber(text []byte) (value uint64, length int) {
 	if len(text) > 2 && text[0] == '0' && text[1]|0x20 == 'x' && hexDigits[text[2]] < 16 {
-		for length = 2; length < len(text) && hexDigits[text[length]] < 16; length++ {
-			if value>>60 != 0 {
-				return 0, 0
-			}
-			value = value<<4 | uint64(hexDigits[text[length]])
-		}
-		return value, length
+		return scanHex(text)
 	}
 	for ; length < len(text) && isDigit(text[length]); length++ {
 		digit := uint64(text[length] - '0')
-		if value > (math.MaxUint64-digit)/10 {
+		if value >= math.MaxUint64/10 && value > (math.MaxUint64-digit)/10 {
 			return 0, 0
 		}
 		value = value*10 + digit
+	}
+	return value, length
+}
+
+func scanHex(text []byte) (value uint64, length int) {
+	const prefix, maxDigits = 2, 16
+	for length = prefix; length < len(text); length++ {
+		digit := hexDigits[text[length]]
+		if digit >= 16 {
+			break
+		}
+		value = value<<4 | uint64(digit)
+	}
+	if length > prefix+maxDigits {
+		return 0, 0
 	}
 	return value, length
 }

@@ -1,8 +1,6 @@
 package trace
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,6 +8,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 )
@@ -57,7 +56,7 @@ type Reader struct {
 	format  Format
 	parser  parser
 
-	lines        *bufio.Scanner
+	lines        lines
 	line         int
 	unterminated bool // the current line is the last, and has no newline
 
@@ -66,15 +65,22 @@ type Reader struct {
 	processes []Process
 	notes     []string
 
-	queue []Call
-	next  int   // index in queue
-	err   error // to return once the queue is empty
+	// While the consumer takes the calls of one batch, a goroutine parses the
+	// next. It owns all the fields above until parsing is done.
+	parsing  sync.WaitGroup
+	queue    []Call // what it has parsed
+	queueErr error  // and what stopped it
+
+	_     [64]byte // keeps the two goroutines' fields in different cache lines
+	ready []Call
+	next  int   // index in ready
+	err   error // to return after ready
 }
 
 // NewReader reads enough of text to tell its format. The name is for messages,
 // and its folder is searched for the programs that the trace mentions.
 func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
-	options.MaxLine = min(cmp.Or(max(options.MaxLine, 0), DefaultMaxLine), math.MaxInt/2)
+	options.MaxLine = min(cmp.Or(max(options.MaxLine, 0), DefaultMaxLine), math.MaxInt/4)
 	options.MaxLines = cmp.Or(max(options.MaxLines, 0), DefaultMaxLines)
 	r := &Reader{name: name, options: options, stacks: newStacks(filepath.Dir(name))}
 	r.blocks.reset()
@@ -84,92 +90,102 @@ func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
 		}
 	}
 
-	buffered := bufio.NewReaderSize(text, HeadSize)
-	head, err := buffered.Peek(HeadSize)
-	if err != nil && !errors.Is(err, io.EOF) {
+	r.lines = lines{source: text, longest: options.MaxLine + len("\r")}
+	r.lines.fill(HeadSize)
+	if err := r.lines.err; err != nil && !errors.Is(err, io.EOF) {
 		return nil, &Error{name, 0, readFailure(err)}
 	}
-	var line int
-	if r.format, line, err = detect(head); err != nil {
+	format, line, err := detect(r.lines.unread)
+	if err != nil {
 		return nil, &Error{name, line, err}
 	}
-	r.parser = r.format.newParser(r)
-	r.lines = bufio.NewScanner(buffered)
-	r.lines.Buffer(make([]byte, HeadSize), options.MaxLine+len("\r\n"))
-	r.lines.Split(r.splitLine)
+	r.format, r.parser = format, format.newParser(r)
+	r.parseAhead()
 	return r, nil
 }
 
 // Next returns the next call, which is valid until Next is called again. After
 // the last it returns [io.EOF]; any other error is an [*Error].
 func (r *Reader) Next() (*Call, error) {
-	for r.next == len(r.queue) {
+	for r.next == len(r.ready) {
 		if r.err != nil {
 			return nil, r.err
 		}
-		r.queue, r.next = r.queue[:0], 0
-		r.err = r.readLine()
+		r.parsing.Wait()
+		r.ready, r.queue, r.next = r.queue, r.ready[:0], 0
+		if r.err = r.queueErr; r.err == nil {
+			r.parseAhead()
+		}
 	}
 	r.next++
-	return &r.queue[r.next-1], nil
+	return &r.ready[r.next-1], nil
+}
+
+// parseAhead starts on one batch only, so an abandoned Reader needs no closing.
+func (r *Reader) parseAhead() {
+	r.parsing.Go(func() { r.queueErr = r.readBatch() })
 }
 
 // Format returns the format of the trace.
 func (r *Reader) Format() Format { return r.format }
 
 // Stack returns the frames of a call's stack, with source locations as far as
-// they can be found. The first request for a stack may read a binary.
-func (r *Reader) Stack(id StackID) symbols.Stack { return r.stacks.get(id) }
+// they can be found. The first request for a stack may read a binary. Each
+// request waits for the parser, so ask once for each stack, not for each call.
+func (r *Reader) Stack(id StackID) symbols.Stack {
+	r.parsing.Wait()
+	return r.stacks.get(id)
+}
 
 // Processes lists the processes seen so far, in order of appearance. It is
 // empty for formats that know nothing of processes.
-func (r *Reader) Processes() []Process { return slices.Clone(r.processes) }
+func (r *Reader) Processes() []Process {
+	r.parsing.Wait()
+	return slices.Clone(r.processes)
+}
 
 // Notes returns sentences about oddities that the user should know of, but
 // that are not errors. They are complete once Next has returned io.EOF.
-func (r *Reader) Notes() []string { return slices.Concat(r.notes, r.blocks.notes()) }
+func (r *Reader) Notes() []string {
+	r.parsing.Wait()
+	return slices.Concat(r.notes, r.blocks.notes())
+}
 
 func (r *Reader) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-func (r *Reader) splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	if end := bytes.IndexByte(data, '\n'); end >= 0 {
-		return end + 1, data[:end], nil
-	}
-	if !atEOF || len(data) == 0 {
-		return 0, nil, nil
-	}
-	r.unterminated = true
-	return len(data), data, nil
-}
-
-func (r *Reader) readLine() error {
-	// After a failed read the scanner still offers the piece of a line it has.
-	if !r.lines.Scan() || r.unterminated && r.lines.Err() != nil {
-		return r.finish()
-	}
-	r.line++
-	var err error
-	switch line := trim(r.lines.Bytes()); {
-	case r.line > r.options.MaxLines:
-		err = fmt.Errorf("more than %d lines; raise --max-lines to read on", r.options.MaxLines)
-	case len(line) > r.options.MaxLine:
-		err = r.lineTooLong()
-	case len(line) > 0:
-		err = r.parser.parse(line)
-	}
-	if err != nil {
-		return &Error{r.name, r.line, err}
+// readBatch queues the calls of enough lines to be worth a goroutine.
+func (r *Reader) readBatch() error {
+	const batch = 8192
+	for range batch {
+		line, terminated, err := r.lines.next()
+		if err != nil {
+			return r.finish(err)
+		}
+		r.line++
+		r.unterminated = !terminated
+		switch line = trim(line); {
+		case r.line > r.options.MaxLines:
+			err = fmt.Errorf("more than %d lines; raise --max-lines to read on", r.options.MaxLines)
+		case len(line) > r.options.MaxLine:
+			err = r.lineTooLong()
+		case len(line) > 0:
+			err = r.parser.parse(line)
+		}
+		if err != nil {
+			return &Error{r.name, r.line, err}
+		}
 	}
 	return nil
 }
 
-func (r *Reader) finish() error {
-	if err := r.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+// finish is given the reason why there are no more lines.
+func (r *Reader) finish(reason error) error {
+	if errors.Is(reason, errLongLine) {
 		return &Error{r.name, r.line + 1, r.lineTooLong()}
-	} else if err != nil {
-		return &Error{r.name, r.line + 1, readFailure(err)}
+	} else if !errors.Is(reason, io.EOF) {
+		return &Error{r.name, r.line + 1, readFailure(reason)}
 	}
 	if err := cmp.Or(r.parser.finish(), r.checkFollowed()); err != nil {
 		return &Error{r.name, 0, err}
@@ -204,6 +220,8 @@ func readFailure(err error) error {
 
 // push queues a call from the current line, for the parser to fill in.
 func (r *Reader) push(op Op) *Call {
-	r.queue = append(r.queue, Call{Op: op, Line: r.line})
-	return &r.queue[len(r.queue)-1]
+	r.queue = append(r.queue, Call{})
+	c := &r.queue[len(r.queue)-1]
+	c.Op, c.Line = op, r.line
+	return c
 }

@@ -10,7 +10,7 @@ const rememberedFrees = 1 << 16
 // through slot 0 in the order of their deaths. The oldest becomes spare when
 // the ring is full; one whose name is allocated again comes straight back.
 type slots struct {
-	byName map[uint64]int32
+	byName index
 	list   []slot
 	spare  []int32
 	freed  int // length of the ring
@@ -19,13 +19,14 @@ type slots struct {
 type slot struct {
 	name, size   uint64
 	older, newer int32 // neighbours in the ring
+	covers       int32 // a live slot that had the same name before this one
 	live         bool
 	inherited    bool // a parent process allocated or freed it
 }
 
 // reset forgets every name. Numbering starts again at 1.
 func (s *slots) reset() {
-	*s = slots{byName: map[uint64]int32{}, list: make([]slot, 1)}
+	*s = slots{byName: newIndex(64), list: make([]slot, 1)}
 }
 
 // create makes a live slot. If the name had one, that slot keeps its block,
@@ -38,7 +39,7 @@ func (s *slots) create(name, size uint64) int32 {
 		n, s.list = int32(len(s.list)), append(s.list, slot{})
 	}
 	s.list[n] = slot{name: name, size: size, live: true}
-	s.byName[name] = n
+	s.byName.set(name, n)
 	return n
 }
 
@@ -57,7 +58,7 @@ func (s *slots) retire(n int32) {
 	if s.freed++; s.freed > rememberedFrees {
 		oldest := s.list[0].newer
 		s.unlink(oldest)
-		delete(s.byName, s.list[oldest].name)
+		s.byName.remove(s.list[oldest].name)
 		s.release(oldest)
 	}
 }

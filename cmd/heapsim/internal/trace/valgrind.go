@@ -9,8 +9,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 )
 
-// maxPending is above the 500 threads that valgrind allows by default.
-const maxPending = 512
+const (
+	maxPending = 512 // above the 500 threads that valgrind allows by default
+	pageSize   = 4096
+)
 
 // valgrindParser reads the log of valgrind --trace-malloc=yes.
 //
@@ -23,6 +25,7 @@ type valgrindParser struct {
 	family
 	pending   []pendingCall
 	ambiguous int // results that more than one process was waiting for
+	sizeless  int // results of valloc
 	sawCall   bool
 }
 
@@ -38,6 +41,7 @@ func newValgrindParser(r *Reader) *valgrindParser {
 
 func (p *valgrindParser) parse(line []byte) (err error) {
 	var speaker *member // whose prefix came last on this line
+	prefixed := false   // whether that prefix is the piece just read
 	for len(line) > 0 {
 		if pid, rest := cutPrefix(line); pid != 0 {
 			speaker = p.member(pid)
@@ -45,18 +49,22 @@ func (p *valgrindParser) parse(line []byte) (err error) {
 				p.commentary(speaker, rest)
 				return nil
 			}
-			line = rest
-		} else if bytes.HasPrefix(line, []byte("= ")) {
+			line, prefixed = rest, true
+			continue
+		}
+		if bytes.HasPrefix(line, []byte("= ")) {
 			return p.result(speaker, trimLeft(line[1:]))
-		} else if line, err = p.call(speaker, line); err != nil {
+		}
+		if line, err = p.call(speaker, prefixed, line); err != nil {
 			return err
 		}
+		prefixed = false
 	}
 	return nil
 }
 
 // call reads one call, or skips text that is none, and returns what follows.
-func (p *valgrindParser) call(speaker *member, text []byte) ([]byte, error) {
+func (p *valgrindParser) call(speaker *member, prefixed bool, text []byte) ([]byte, error) {
 	c := Call{Line: p.line}
 	rest, err := cutCall(text, &c)
 	switch {
@@ -65,7 +73,7 @@ func (p *valgrindParser) call(speaker *member, text []byte) ([]byte, error) {
 		return nil, nil
 	case err != nil && speaker != nil:
 		return nil, err
-	case err == nil && c.Op != 0 && p.absorb(speaker, &c):
+	case err == nil && c.Op != 0 && !prefixed && p.absorb(&c):
 		return rest, nil
 	case err != nil || c.Op == 0 || speaker == nil:
 		return p.skipOutput(text), nil
@@ -96,12 +104,12 @@ func (p *valgrindParser) skipOutput(text []byte) []byte {
 }
 
 // absorb recognises the malloc inside realloc(NULL, n) and the free inside
-// realloc(p, 0), which are not calls of the program's.
-func (p *valgrindParser) absorb(speaker *member, inner *Call) bool {
+// realloc(p, 0), which are not calls of the program's. They have no prefix,
+// since their process is in the middle of a line.
+func (p *valgrindParser) absorb(inner *Call) bool {
 	for i := len(p.pending) - 1; i >= 0; i-- {
 		outer := &p.pending[i]
-		if outer.Op != Realloc || outer.entered || speaker != nil && outer.by != speaker ||
-			outer.Address != inner.Address || outer.Size != inner.Size {
+		if outer.Op != Realloc || outer.entered || outer.Address != inner.Address || outer.Size != inner.Size {
 			continue
 		}
 		switch {
@@ -120,7 +128,10 @@ func (p *valgrindParser) absorb(speaker *member, inner *Call) bool {
 // latest, unless several processes wait: then it is the process whose last
 // block lies nearest.
 func (p *valgrindParser) result(speaker *member, text []byte) error {
-	if !bytes.HasPrefix(text, []byte("0x")) || len(p.pending) == 0 {
+	if !bytes.HasPrefix(text, []byte("0x")) {
+		if last := len(p.pending) - 1; last >= 0 && p.pending[last].Op == Memalign && p.pending[last].Line == p.line {
+			p.settle(last, 0) // posix_memalign has refused the alignment
+		}
 		return nil // a usable size, or the 0 of realloc(p, 0)
 	}
 	f := fields{rest: text}
@@ -130,6 +141,10 @@ func (p *valgrindParser) result(speaker *member, text []byte) error {
 			return nil
 		}
 		return err
+	}
+	if len(p.pending) == 0 {
+		p.unannounced(speaker, address)
+		return nil
 	}
 	best, rivals := len(p.pending)-1, false
 	for i := best - 1; i >= 0; i-- {
@@ -142,9 +157,19 @@ func (p *valgrindParser) result(speaker *member, text []byte) error {
 	}
 	if rivals {
 		p.ambiguous++
+		p.blocks.excused = func(*Call) bool { return true } // it may have gone to the wrong process
 	}
 	p.settle(best, address)
 	return nil
+}
+
+// unannounced handles a result with no call, which is all that newer versions
+// of valgrind write for valloc. They also repeat the result of reallocarray.
+func (p *valgrindParser) unannounced(speaker *member, address uint64) {
+	if speaker != nil && address != 0 && address%pageSize == 0 && address != speaker.start {
+		p.sizeless++
+		p.complete(speaker, &Call{Op: Memalign, Align: pageSize, Line: p.line}, address)
+	}
 }
 
 func (p *valgrindParser) settle(i int, result uint64) {
@@ -161,8 +186,11 @@ func (p *valgrindParser) finish() error {
 		return errors.New("this valgrind log has no calls in it; run valgrind with --trace-malloc=yes")
 	}
 	if p.ambiguous > 0 {
-		p.note("processes wrote over each other's lines, so %s had to be matched by address; `heapsim record` keeps processes apart",
+		p.note("processes wrote over each other's lines, so %s had to be matched by address; valgrind's --log-file=NAME.%%p and `heapsim record` keep processes apart",
 			english.Plural(p.ambiguous, "result", ""))
+	}
+	if p.sizeless > 0 {
+		p.note("this version of valgrind does not log the size given to valloc; it is taken as 0 in %s", english.Plural(p.sizeless, "call", ""))
 	}
 	p.checkSummary()
 	return nil

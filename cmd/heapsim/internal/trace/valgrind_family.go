@@ -1,6 +1,11 @@
 package trace
 
-import "github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+)
 
 // family follows one of the processes in a valgrind log.
 //
@@ -17,16 +22,20 @@ type family struct {
 }
 
 type member struct {
-	pid   int
-	index int      // in Reader.processes
-	end   uint64   // of its latest block
-	left  *summary // valgrind's own count at its exit
+	pid        int
+	index      int      // in Reader.processes
+	start, end uint64   // of its latest block
+	left       *summary // valgrind's own count at its exit
 }
 
 type summary struct{ blocks, bytes uint64 }
 
+// distance says how far an address is from where valgrind would put the
+// process's next block, past the red zones, if it had no hole to reuse.
 func (m *member) distance(address uint64) uint64 {
-	return max(address, m.end) - min(address, m.end)
+	const redZones, alignment = 64, 16
+	next := (m.end + redZones + alignment - 1) &^ (alignment - 1)
+	return max(address, next) - min(address, next)
 }
 
 // member returns the process with a PID, which it may be meeting for the first time.
@@ -76,16 +85,14 @@ func (f *family) complete(by *member, call *Call, result uint64) {
 	r := f.reader
 	r.processes[by.index].Calls++
 	if result != 0 {
-		by.end = result + call.Bytes()
+		by.start, by.end = result, result+call.Bytes()
 	}
 	if by != f.current {
 		return
 	}
 	if by.index > 0 && result != 0 && result != call.Address {
-		if block := r.blocks.list[r.blocks.byName[result]]; block.live && block.inherited {
-			disowned := r.push(Free)
-			disowned.Address, disowned.PID = result, by.pid
-			r.blocks.resolve(disowned, 0)
+		if block := r.blocks.list[r.blocks.byName.get(result)]; block.live && block.inherited {
+			f.disown(result)
 		}
 	}
 	c := r.push(call.Op)
@@ -94,15 +101,47 @@ func (f *family) complete(by *member, call *Call, result uint64) {
 	r.blocks.resolve(c, result)
 }
 
+// disown frees a block that the followed child turns out not to have inherited.
+func (f *family) disown(address uint64) {
+	c := f.reader.push(Free)
+	c.Address, c.PID = address, f.current.pid
+	f.reader.blocks.resolve(c, 0)
+}
+
+// disownExcess uses valgrind's count to find the blocks that the parent
+// allocated after the fork. They tend to be the highest. If dropping some of
+// those gives the count exactly, they are dropped.
+func (f *family) disownExcess(counted, left summary) bool {
+	inherited := slices.DeleteFunc(slices.Clone(f.reader.blocks.list), func(s slot) bool { return !s.live || !s.inherited })
+	if counted.blocks < left.blocks || counted.blocks-left.blocks > uint64(len(inherited)) {
+		return false
+	}
+	slices.SortFunc(inherited, func(a, b slot) int { return cmp.Compare(b.name, a.name) })
+	excess := inherited[:counted.blocks-left.blocks]
+	for _, block := range excess {
+		counted.bytes -= block.size
+	}
+	if counted.bytes != left.bytes {
+		return false
+	}
+	for _, block := range excess {
+		f.disown(block.name)
+	}
+	return true
+}
+
 // checkSummary says so if the calls do not add up to valgrind's own figures.
 func (f *family) checkSummary() {
 	var counted summary
 	counted.blocks, counted.bytes = f.reader.blocks.census()
 	left := f.current.left
-	if left == nil || *left == counted {
+	if left == nil && f.reader.processes[f.current.index].Command != "" {
+		f.reader.note("valgrind did not sum up process %d: it was killed or ran another program, or the log is cut short", f.current.pid)
+	}
+	if left == nil || *left == counted || f.disownExcess(counted, *left) {
 		return
 	}
-	cause := "the log does not show which thread or process each result belongs to"
+	cause := "the log does not show the size of every block for certain"
 	if f.current.index > 0 {
 		cause = "the log does not show when this process was forked"
 	}

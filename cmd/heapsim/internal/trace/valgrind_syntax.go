@@ -63,10 +63,11 @@ func opNamed(name []byte) Op {
 }
 
 // cutCall reads "NAME(ARGUMENTS)" into c. It leaves c.Op 0 if text does not
-// start with a call to the allocator.
+// start with a call to the allocator, and sets c.Failed if the arguments are
+// such that valgrind refuses them without writing a result.
 func cutCall(text []byte, c *Call) (rest []byte, err error) {
 	open := bytes.IndexByte(text[:min(len(text), 64)], '(')
-	if open < 0 {
+	if open < 0 || bytes.HasPrefix(text[open:], []byte("()")) { // as in "realloc() with size 0"
 		return text, nil
 	}
 	name := text[:open]
@@ -75,10 +76,9 @@ func cutCall(text []byte, c *Call) (rest []byte, err error) {
 	}
 
 	var args [3]uint64
-	count, sizeFirst := 0, false
+	count := 0
 	for rest = text[open:]; len(rest) > 0 && (count == 0 || rest[0] == ',') && count < len(args); count++ {
 		rest = trimLeft(rest[1:])
-		sizeFirst = sizeFirst || count == 0 && bytes.HasPrefix(rest, []byte("size"))
 		for len(rest) > 0 && ('a' <= rest[0] && rest[0] <= 'z' || isSpace(rest[0])) {
 			rest = rest[1:] // a label, such as "al "
 		}
@@ -107,10 +107,10 @@ func cutCall(text []byte, c *Call) (rest []byte, err error) {
 		}
 	case c.Op == Realloc:
 		c.Address, c.Size = args[0], args[1]
-	case sizeFirst:
+	case name[0] == '_': // operator new
 		c.Size, c.Align = args[0], args[1]
 	default:
-		c.Align, c.Size = args[0], args[1]
+		c.Align, c.Size = args[count-2], args[count-1]
 	}
 	return trimLeft(rest[1:]), nil
 }

@@ -1,0 +1,80 @@
+package trace
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+)
+
+// callers gives each distinct caller in an mtrace log a stack of one frame. A
+// caller is "OBJECT:(SYMBOL+OFF)[0xOFFSET]", or just some of that up to the
+// square brackets.
+type callers struct {
+	stacks *stacks
+	list   []caller // by StackID
+	byText map[string]StackID
+	recent [1 << recentBits]StackID // by the last bytes of their text; quicker than byText
+}
+
+const recentBits = 12
+
+type caller struct {
+	text      string
+	inRuntime bool
+}
+
+func newCallers(s *stacks) callers {
+	return callers{stacks: s, list: make([]caller, 1), byText: map[string]StackID{}}
+}
+
+// cut reads the caller at the start of line, and returns what follows it.
+func (c *callers) cut(line []byte) (id StackID, rest []byte, err error) {
+	end := bytes.IndexByte(line, ']') + 1
+	recent := &c.recent[0]
+	if end >= 8 {
+		recent = &c.recent[binary.LittleEndian.Uint64(line[end-8:])*goldenRatio>>(64-recentBits)]
+	}
+	if *recent == 0 || c.list[*recent].text != string(line[:end]) {
+		// A path may hold a bracket of its own.
+		if end = bytes.LastIndexByte(line, ']') + 1; end == 0 {
+			return 0, nil, fmt.Errorf("the caller's [address] %w", errMissing)
+		}
+		*recent, err = c.intern(line[:end])
+	}
+	return *recent, trimLeft(line[end:]), err
+}
+
+func (c *callers) intern(text []byte) (StackID, error) {
+	if id, ok := c.byText[string(text)]; ok {
+		return id, nil
+	}
+	frame, err := parseCaller(text)
+	if err != nil {
+		return 0, err
+	}
+	id := c.stacks.add(func() symbols.Stack { return c.stacks.resolver.Resolve(frame) })
+	c.list = append(c.list, caller{string(text), frame.InRuntime()})
+	c.byText[c.list[id].text] = id
+	return id, nil
+}
+
+func parseCaller(text []byte) (frame symbols.Frame, err error) {
+	open := bytes.LastIndexByte(text, '[')
+	f := fields{rest: text[open+1 : len(text)-1]}
+	if !f.skip("(nil)") {
+		frame.Offset = f.number("caller's address")
+	}
+	if open < 0 || f.end() != nil {
+		return frame, fmt.Errorf("the caller %s does not end in an [address]", quote(text))
+	}
+	object := text[:open]
+	if paren := bytes.LastIndexByte(object, '('); paren >= 0 && bytes.HasSuffix(object, []byte(")")) {
+		symbol := object[paren+1:]
+		frame.Symbol = string(symbol[:max(0, bytes.LastIndexAny(symbol, "+-"))])
+		object = object[:paren]
+	}
+	frame.Object = string(bytes.TrimSuffix(object, []byte(":")))
+	return frame, nil
+}
