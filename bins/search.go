@@ -1,0 +1,113 @@
+package bins
+
+import "github.com/heapsim/heapsim/chunk"
+
+// BestFit returns the smallest chunk in the tree bins that has at least need
+// bytes, or the zero Span. It looks in three places, each on a single path:
+//
+//  1. down need's own bin, by the bits of need;
+//  2. in the last right subtree which that path passed by, whose chunks are
+//     the next larger than need;
+//  3. failing both, in the next bin that holds a chunk.
+func (b *Bins) BestFit(need uint64) (chunk.Span, error) {
+	var best chunk.Span
+	bin := For(need)
+	if bin.IsTree() && b.occupied.Has(bin) {
+		var passed place
+		var err error
+		if best, passed, err = b.descend(bin, need); err != nil {
+			return best, err
+		}
+		if passed.parent != 0 {
+			chunk.Emit(b.mem, Searching{Bin: bin, Stage: PassedSubtree})
+			if best, err = b.smallest(passed, need, best); err != nil {
+				return best, err
+			}
+		}
+	}
+	if best.Size == 0 {
+		next, ok := b.occupied.Next(max(bin+1, FirstTree))
+		if !ok {
+			return best, nil
+		}
+		chunk.Emit(b.mem, Searching{Bin: next, Stage: NextBin})
+		var err error
+		if best, err = b.smallest(rootOf(next), need, best); err != nil {
+			return best, err
+		}
+		if best.Size == 0 {
+			return best, b.noFit(next)
+		}
+	}
+	return b.mem.FreeSpan(best.Chunk)
+}
+
+// descend follows the bits of need. It returns the best fit on the way and,
+// unless that is exact, the deepest right child that it did not enter.
+func (b *Bins) descend(bin Bin, need uint64) (best chunk.Span, passed place, err error) {
+	m := b.mem
+	chunk.Emit(m, Searching{Bin: bin, Stage: OwnBin})
+	at := rootOf(bin)
+	for bit := bin.FirstBit(&m.Layout); ; bit-- {
+		node, ok := b.node(at)
+		if !ok || bit < 0 {
+			return best, passed, b.badChild(at)
+		}
+		if node == 0 {
+			return best, passed, nil
+		}
+		here := chunk.Span{Chunk: node, Size: m.Head(node).Size()}
+		if improves(here, best, need) {
+			best = here
+		}
+		chunk.Emit(m, Examined{Span: here, Need: need, Best: best == here})
+		if here.Size == need {
+			return best, place{}, nil
+		}
+		at = place{node, sideFor(need, bit)}
+		if at.side == chunk.Left && m.Link(node, chunk.Right) != 0 {
+			passed = place{node, chunk.Right}
+		}
+		chunk.Emit(m, Stepped{From: here, Key: need, Bit: bit, Side: at.side})
+	}
+}
+
+// smallest improves on best from the subtree at a place. A subtree's smallest
+// chunk is always on the path that keeps left, though not always at its end.
+func (b *Bins) smallest(at place, need uint64, best chunk.Span) (chunk.Span, error) {
+	m := b.mem
+	for range maxDepth {
+		node, ok := b.node(at)
+		if !ok {
+			break
+		}
+		if node == 0 {
+			return best, nil
+		}
+		here := chunk.Span{Chunk: node, Size: m.Head(node).Size()}
+		if improves(here, best, need) {
+			best = here
+		}
+		chunk.Emit(m, Examined{Span: here, Need: need, Best: best == here})
+		at = place{node, chunk.Left}
+		if m.Link(node, chunk.Left) == 0 {
+			at.side = chunk.Right
+		}
+	}
+	return best, b.badChild(at)
+}
+
+// improves reports whether candidate fits need, and more tightly than best.
+// A size below need wraps to a huge excess, and no chunk's is less than that
+// of the zero Span, so one comparison covers every case.
+func improves(candidate, best chunk.Span, need uint64) bool {
+	return candidate.Size-need < best.Size-need
+}
+
+// noFit reports a bin of larger sizes in which nothing was large enough.
+func (b *Bins) noFit(bin Bin) *chunk.Fault {
+	if root := b.mem.Link(bin.Head(), chunk.Left); root != 0 {
+		return b.mem.Fault(root, chunk.Head, "a size that belongs in %v", bin)
+	}
+	return b.mem.Fault(bin.Head(), chunk.Left, "the root of %v", bin)
+}

@@ -1,0 +1,159 @@
+package bins
+
+import "github.com/heapsim/heapsim/chunk"
+
+// maxDepth bounds every walk down a trie, since each step uses up one bit of
+// a size. Only a loop of damaged links is deeper.
+const maxDepth = 64
+
+// place is where a node can hang: one child link of a node or of a bin's head.
+type place struct {
+	parent chunk.Chunk
+	side   chunk.Field
+}
+
+func rootOf(bin Bin) place { return place{bin.Head(), chunk.Left} }
+
+// sideFor returns the child that a size belongs under, at a node that tests bit.
+func sideFor(size uint64, bit int) chunk.Field {
+	return chunk.Left + chunk.Field(size>>(bit&63)&1)
+}
+
+// node returns the chunk at a place, or 0 if it is empty, and whether the
+// link is one that may be followed.
+func (b *Bins) node(at place) (chunk.Chunk, bool) {
+	c := b.mem.Link(at.parent, at.side)
+	return c, b.mem.Holds(c)
+}
+
+func (b *Bins) badChild(at place) *chunk.Fault {
+	return b.mem.Fault(at.parent, at.side, "a node of the trie, or 0")
+}
+
+// insertInTree walks down by the bits of the size, to a node of that size or
+// to an empty place.
+func (b *Bins) insertInTree(s chunk.Span) error {
+	m, bin := b.mem, For(s.Size)
+	m.Set(s.Chunk, chunk.Index, uint64(bin.Index()))
+	m.Set(s.Chunk, chunk.Left, 0)
+	m.Set(s.Chunk, chunk.Right, 0)
+
+	at := rootOf(bin)
+	for bit := bin.FirstBit(&m.Layout); ; bit-- {
+		node, ok := b.node(at)
+		if !ok || bit < 0 {
+			return b.badChild(at)
+		}
+		if node == 0 {
+			b.startRing(s.Chunk)
+			b.hang(s.Chunk, at)
+			b.occupied.set(bin)
+			chunk.Emit(m, Inserted{Span: s, Bin: bin, Place: placeOf(at), At: at.parent})
+			return nil
+		}
+		size := m.Head(node).Size()
+		if size == s.Size {
+			if err := b.joinRing(node, s.Chunk); err != nil {
+				return err
+			}
+			m.Set(s.Chunk, chunk.Parent, 0)
+			chunk.Emit(m, Inserted{Span: s, Bin: bin, Place: InRing, At: node})
+			return nil
+		}
+		at = place{node, sideFor(s.Size, bit)}
+		chunk.Emit(m, Stepped{From: chunk.Span{Chunk: node, Size: size}, Key: s.Size, Bit: bit, Side: at.side})
+	}
+}
+
+// hang links c and a place to each other.
+func (b *Bins) hang(c chunk.Chunk, at place) {
+	b.mem.Set(at.parent, at.side, uint64(c))
+	b.mem.Set(c, chunk.Parent, uint64(at.parent))
+}
+
+// removeFromTree needs no rebalancing: any chunk below a node shares the
+// node's path, so any of them can take its place.
+func (b *Bins) removeFromTree(s chunk.Span) error {
+	m, c, bin := b.mem, s.Chunk, For(s.Size)
+	isNode := m.Link(c, chunk.Parent) != 0
+	alone := m.Link(c, chunk.Bk) == c && m.Link(c, chunk.Fd) == c
+
+	var heir chunk.Chunk
+	var err error
+	if alone {
+		heir, err = b.pluckLeaf(c)
+	} else {
+		heir, _, err = b.leaveRing(c)
+	}
+	if err != nil {
+		return err
+	}
+	if !isNode && !alone {
+		chunk.Emit(m, Removed{Span: s, Bin: bin})
+		return nil
+	}
+	if err := b.replace(c, heir); err != nil {
+		return err
+	}
+	emptied := m.Link(bin.Head(), chunk.Left) == 0
+	if emptied {
+		b.occupied.clear(bin)
+	}
+	chunk.Emit(m, Removed{Span: s, Bin: bin, Emptied: emptied})
+	if heir != 0 {
+		chunk.Emit(m, Replaced{Node: c, Heir: heir, WasLeaf: alone})
+	}
+	return nil
+}
+
+// pluckLeaf detaches and returns the leaf below c that is reached by going
+// right wherever possible. It returns 0 if c has no children.
+func (b *Bins) pluckLeaf(c chunk.Chunk) (chunk.Chunk, error) {
+	var at place
+	for range maxDepth {
+		below := place{c, chunk.Right}
+		if b.mem.Link(c, chunk.Right) == 0 {
+			below.side = chunk.Left
+		}
+		child, ok := b.node(below)
+		switch {
+		case !ok:
+			return 0, b.badChild(below)
+		case child != 0:
+			at, c = below, child
+		case at.parent == 0:
+			return 0, nil
+		default:
+			b.mem.Set(at.parent, at.side, 0)
+			return c, nil
+		}
+	}
+	return 0, b.badChild(at)
+}
+
+// replace gives heir, which may be 0, the parent and the children of node.
+func (b *Bins) replace(node, heir chunk.Chunk) error {
+	m := b.mem
+	at := place{m.Link(node, chunk.Parent), chunk.Left}
+	if m.Holds(at.parent) && m.Link(at.parent, chunk.Left) != node {
+		at.side = chunk.Right
+	}
+	if !m.Holds(at.parent) || m.Link(at.parent, at.side) != node {
+		return m.Fault(node, chunk.Parent, "the node that has it as a child")
+	}
+	if heir == 0 {
+		m.Set(at.parent, at.side, 0)
+		return nil
+	}
+	b.hang(heir, at)
+	for side := chunk.Left; side <= chunk.Right; side++ {
+		child, ok := b.node(place{node, side})
+		if !ok {
+			return b.badChild(place{node, side})
+		}
+		if child != 0 {
+			b.hang(child, place{heir, side})
+		}
+	}
+	return nil
+}

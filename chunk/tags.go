@@ -1,0 +1,73 @@
+package chunk
+
+// Tag is the value of a head word: a size, with flags in its low three bits.
+type Tag uint64
+
+// The flags of a head.
+const (
+	PINUSE Tag = 1 // the previous chunk is in use
+	CINUSE Tag = 2 // this chunk is in use
+
+	flagBits Tag = 7
+)
+
+// IsMapped is the bit of prev_foot with which dlmalloc 2.8.3 marks a chunk
+// that has a mapping to itself.
+const IsMapped = 1
+
+// Footer is the check value in the foot of a live chunk, when footers are on.
+const Footer = 0xF007F008
+
+// Size returns the head without its flags.
+func (t Tag) Size() uint64 { return uint64(t &^ flagBits) }
+
+// InUse reports whether CINUSE is set.
+func (t Tag) InUse() bool { return t&CINUSE != 0 }
+
+// PrevInUse reports whether PINUSE is set.
+func (t Tag) PrevInUse() bool { return t&PINUSE != 0 }
+
+// FreeTag returns the head of a free chunk. It always has PINUSE, since no
+// two free chunks touch.
+func FreeTag(size uint64) Tag { return Tag(size) | PINUSE }
+
+// Fencepost returns the head that ends a closed segment or a direct mapping.
+// It looks like a live chunk, so nothing merges past it.
+func (l *Layout) Fencepost() Tag { return Tag(l.Word) | PINUSE | CINUSE }
+
+// Head returns the head of c.
+func (m *Memory) Head(c Chunk) Tag { return Tag(m.Get(c, Head)) }
+
+// MarkLive writes the tags of a live chunk, with the given flags.
+func (m *Memory) MarkLive(s Span, flags Tag) {
+	m.Set(s.Chunk, Head, s.Size|uint64(flags))
+	if m.Footers {
+		m.Set(s.Next(), PrevFoot, Footer)
+	}
+}
+
+// MarkFree writes the head and the foot of a free chunk.
+func (m *Memory) MarkFree(s Span) {
+	m.Set(s.Chunk, Head, uint64(FreeTag(s.Size)))
+	m.Set(s.Next(), PrevFoot, s.Size)
+}
+
+// SetPINUSE tells c that the chunk before it is now live.
+func (m *Memory) SetPINUSE(c Chunk) { m.Set(c, Head, uint64(m.Head(c)|PINUSE)) }
+
+// ClearPINUSE tells c that the chunk before it is now free.
+func (m *Memory) ClearPINUSE(c Chunk) { m.Set(c, Head, uint64(m.Head(c)&^PINUSE)) }
+
+// FreeSpan returns the free chunk at c, once its head and its foot agree.
+func (m *Memory) FreeSpan(c Chunk) (Span, error) {
+	head := m.Head(c)
+	s := Span{c, head.Size()}
+	if head != FreeTag(s.Size) || !m.Fits(c, s.Size) {
+		return Span{}, m.Fault(c, Head, "the head of a free chunk: its size, with PINUSE alone")
+	}
+	if m.Get(s.Next(), PrevFoot) != s.Size {
+		return Span{}, m.Fault(c, Head, "a size that its foot repeats, but prev_foot of %v is %#x",
+			s.Next(), m.Get(s.Next(), PrevFoot))
+	}
+	return s, nil
+}

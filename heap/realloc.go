@@ -1,0 +1,141 @@
+package heap
+
+import "github.com/heapsim/heapsim/chunk"
+
+// Realloc resizes the chunk that p points to, in place if it can, and returns
+// where it now is. A failure leaves the chunk as it was. Realloc(0, size) is
+// Malloc, and a size of 0 shrinks the chunk to the minimum without freeing it.
+func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
+	if p == 0 {
+		return h.Malloc(size)
+	}
+	s, head, err := h.liveChunk(p)
+	if err != nil {
+		return 0, err
+	}
+	if size >= h.mem.MaxRequest() {
+		return 0, h.fail(ErrOverflow)
+	}
+	need := h.mem.SizeFor(size)
+	chunk.Emit(&h.mem, Resizing{Span: s, Bytes: size, Need: need})
+
+	usable := h.usable(s, head)
+	var resized chunk.Chunk
+	if h.isMapped(s.Chunk, head) {
+		resized, err = h.resizeMapping(s, need)
+	} else {
+		resized, err = h.resizeInPlace(s, need, head&chunk.PINUSE|chunk.CINUSE)
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case resized != 0:
+		return h.mem.Payload(resized), nil
+	}
+	return h.move(p, size, min(size, usable))
+}
+
+// resizeInPlace returns s.Chunk, or 0 if the chunk has to move. It never
+// looks at the chunk before: growing downwards would mean a copy anyway.
+func (h *Heap) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk, error) {
+	m := &h.mem
+	if s.Size >= need {
+		if s.Size-need < m.MinSize {
+			chunk.Emit(m, Planned{Plan: Keep})
+			return s.Chunk, nil
+		}
+		chunk.Emit(m, Planned{Plan: Shrink})
+		return s.Chunk, h.cutTail(s, need, flags)
+	}
+
+	after, state, err := h.following(s)
+	if err != nil {
+		return 0, err
+	}
+	together := s.Size + after.Size
+	switch {
+	case state == Live:
+		chunk.Emit(m, Planned{Plan: MoveBlocked})
+		return 0, nil
+	case together < need || state == Top && together == need:
+		chunk.Emit(m, Planned{Plan: MoveTooSmall})
+		return 0, nil
+	case state != Top && !h.v286:
+		chunk.Emit(m, Planned{Plan: MoveOnlyTop})
+		return 0, nil
+	}
+	chunk.Emit(m, Planned{Plan: Grow})
+	return s.Chunk, h.growInto(s, after, state, need, flags)
+}
+
+// following returns the chunk after the live chunk s, and its state.
+func (h *Heap) following(s span) (after span, state State, err error) {
+	switch next := s.Next(); {
+	case next == h.top.Chunk:
+		after, state = h.top, Top
+	case next == h.dv.Chunk:
+		after, state = h.dv, DV
+	case h.mem.Head(next).InUse():
+		after, state = span{Chunk: next, Size: h.mem.Head(next).Size()}, Live
+	default:
+		state = Binned
+		if after, err = h.mem.FreeSpan(next); err != nil {
+			return after, state, err
+		}
+	}
+	chunk.Emit(&h.mem, FoundNext{Span: after, State: state})
+	return after, state, nil
+}
+
+// growInto extends s into the free chunk after it.
+func (h *Heap) growInto(s, after span, state State, need uint64, flags chunk.Tag) error {
+	switch state {
+	case Top:
+		h.cutTop(h.merge(s, after), need, flags)
+	case DV:
+		_, rest := h.cut(h.merge(s, after), need, flags)
+		h.setDV(rest)
+	default:
+		if err := h.unbin(after); err != nil {
+			return err
+		}
+		if _, rest := h.cut(h.merge(s, after), need, flags); rest.Size != 0 {
+			return h.giveBack(rest, live)
+		}
+	}
+	return nil
+}
+
+// move is realloc's last resort: allocate, copy, free.
+func (h *Heap) move(p Addr, size, toCopy uint64) (Addr, error) {
+	moved, err := h.Malloc(size)
+	if err != nil {
+		return 0, err
+	}
+	h.sys.Copy(moved, p, toCopy)
+	chunk.Emit(&h.mem, Copied{From: p, To: moved, Size: toCopy})
+	if err := h.Free(p); err != nil {
+		return 0, err
+	}
+	return moved, nil
+}
+
+// UsableSize returns how many bytes the chunk that p points to can hold,
+// which may be more than were asked for. It is 0 for NULL.
+func (h *Heap) UsableSize(p Addr) (uint64, error) {
+	if p == 0 {
+		return 0, nil
+	}
+	s, head, err := h.liveChunk(p)
+	if err != nil {
+		return 0, err
+	}
+	return h.usable(s, head), nil
+}
+
+func (h *Heap) usable(s span, head chunk.Tag) uint64 {
+	if h.isMapped(s.Chunk, head) {
+		return s.Size - 2*h.mem.Word // no next chunk lends it a prev_foot
+	}
+	return s.Size - h.mem.Overhead
+}

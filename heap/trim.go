@@ -1,0 +1,105 @@
+package heap
+
+import (
+	"slices"
+
+	"github.com/heapsim/heapsim/chunk"
+)
+
+// releaseInterval is how many frees into tree bins 2.8.6 lets pass between
+// two looks for unused segments.
+const releaseInterval = 4095
+
+// Trim gives the system the end of top, keeping at least pad bytes of it, and
+// any mapped segment that is wholly free. It reports whether there was any.
+// Free memory in the middle of a segment cannot be given back.
+func (h *Heap) Trim(pad uint64) (bool, error) {
+	if h.top.Chunk == 0 || pad >= h.mem.MaxRequest() {
+		return false, nil
+	}
+	shrunk, err := h.shrinkTop(pad + h.foot)
+	if err != nil {
+		return false, err
+	}
+	released, err := h.releaseUnusedSegments()
+	if err != nil || shrunk || released {
+		return shrunk || released, err
+	}
+	// So that every free does not try again in vain.
+	if !h.v286 || h.top.Size > h.trimMark {
+		h.trimMark = h.mem.MaxWord
+		chunk.Emit(&h.mem, TrimDisabled{})
+	}
+	return false, nil
+}
+
+// shrinkTop gives back whole granules of top, so that more than keep remains.
+func (h *Heap) shrinkTop(keep uint64) (bool, error) {
+	segment := h.topSegment()
+	if Addr(h.top.Chunk) < segment.Base {
+		return false, h.mem.Fault(h.top.Chunk, chunk.Head, "a top inside its segment, which starts at %v", segment.Base)
+	}
+	var spare uint64
+	if h.top.Size > keep {
+		spare = (h.top.Size - keep - 1) &^ (h.granularity - 1)
+	}
+	if !segment.Mapped {
+		spare = min(spare, h.largestSbrk()&^(h.granularity-1))
+	}
+	pinned := !segment.Mapped && h.sys.Break() != segment.End()
+	chunk.Emit(&h.mem, Trimming{Top: h.top, Keep: keep, Spare: spare, Pinned: pinned})
+	if spare == 0 || pinned {
+		return false, nil
+	}
+
+	segment.Size -= spare
+	h.footprint -= spare
+	if segment.Mapped {
+		h.munmap(region{segment.End(), spare})
+	} else {
+		h.lowerBreak(spare)
+	}
+	h.stretchTop(h.top.Chunk)
+	return true, nil
+}
+
+// releaseUnusedSegments unmaps each closed segment that is one free chunk,
+// newest first.
+func (h *Heap) releaseUnusedSegments() (released bool, err error) {
+	closed := h.segments[:len(h.segments)-1]
+	h.untilRelease = max(releaseInterval, len(closed))
+	for i, segment := range slices.Backward(closed) {
+		var unused bool
+		if unused, err = h.releaseIfUnused(segment); err != nil {
+			break
+		}
+		if unused {
+			closed[i], released = nil, true
+		}
+	}
+	if released {
+		h.segments = slices.DeleteFunc(h.segments, func(s *Segment) bool { return s == nil })
+	}
+	return released, err
+}
+
+func (h *Heap) releaseIfUnused(segment *Segment) (bool, error) {
+	first := h.mem.FirstChunk(segment.Base)
+	if !segment.Mapped || h.mem.Head(first).InUse() {
+		return false, nil
+	}
+	s, err := h.mem.FreeSpan(first)
+	if err != nil || Addr(s.Next().Plus(h.foot)) < segment.End() {
+		return false, err
+	}
+	chunk.Emit(&h.mem, Releasing{Segment: *segment})
+	if first == h.dv.Chunk {
+		h.dv = span{}
+	} else if err := h.unbin(s); err != nil {
+		return false, err
+	}
+	delete(h.segmentAt, segment.Base)
+	h.footprint -= segment.Size
+	h.munmap(region{segment.Base, segment.Size})
+	return true, nil
+}
