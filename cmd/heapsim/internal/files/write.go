@@ -20,7 +20,7 @@ func Write(name string, fill func(io.Writer) error) error {
 	if err != nil {
 		return named(name, err)
 	}
-	defer out.discard()
+	defer func() { _ = out.discard() }()
 
 	buffered := bufio.NewWriterSize(namedWriter{name, out.file}, bufferSize)
 	if err := fill(buffered); err != nil {

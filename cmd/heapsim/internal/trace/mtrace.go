@@ -62,7 +62,7 @@ func (p *mtraceParser) parseCall(line []byte) (err error) {
 	case ">":
 		op, given, result, size = Realloc, p.movingFrom, p.address(&f), f.number("size")
 	default:
-		return fmt.Errorf("unknown call %s; expected +, -, <, > or !", quote(sign))
+		return fmt.Errorf("unknown call %s; expected +, -, !, < or >", quote(sign))
 	}
 	switch err := f.end(); {
 	case err != nil:

@@ -117,7 +117,7 @@ func (p *recordedParser) call(op Op, f *fields) error {
 	c := p.push(op)
 	c.Address, c.Count, c.Align, c.Size, c.Stack, c.PID = given, count, align, size, StackID(stack), process.PID
 	p.blocks.resolve(c, result)
-	if !returned && len(p.Reader.notes) == 0 {
+	if !returned && len(p.notes) == 0 {
 		p.note("the %s on line %d never returned: the program ended inside it", op, p.line)
 	}
 	return nil
