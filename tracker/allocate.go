@@ -1,0 +1,231 @@
+package tracker
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// Malloc allocates size bytes. Where C would return NULL, it returns an error
+// that matches [heap.ErrOutOfMemory].
+//
+//go:noinline
+func (t *Tracker) Malloc(size uint64) (Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.MallocCalls++
+	return t.allocate(Malloc, 0, size)
+}
+
+// Calloc allocates count × size zeroed bytes. A product that overflows the
+// word is a finding.
+//
+//go:noinline
+func (t *Tracker) Calloc(count, size uint64) (Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.CallocCalls++
+	if err := t.checkProduct(Calloc, count, size); err != nil {
+		return Ptr{}, err
+	}
+	return t.allocate(Calloc, 0, count*size)
+}
+
+// Memalign allocates size bytes at a multiple of alignment.
+//
+//go:noinline
+func (t *Tracker) Memalign(alignment, size uint64) (Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.AlignedCalls++
+	return t.allocate(Memalign, alignment, size)
+}
+
+// Valloc allocates size bytes at the start of a page.
+//
+//go:noinline
+func (t *Tracker) Valloc(size uint64) (Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.AlignedCalls++
+	return t.allocate(Valloc, heap.PageSize, size)
+}
+
+// Pvalloc is Valloc with the size rounded up to whole pages.
+//
+//go:noinline
+func (t *Tracker) Pvalloc(size uint64) (Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.AlignedCalls++
+	return t.allocate(Pvalloc, heap.PageSize, max(size, chunk.RoundUp(size, heap.PageSize)))
+}
+
+// Strdup allocates a copy of text, with a NUL after it. It counts as a malloc.
+//
+//go:noinline
+func (t *Tracker) Strdup(text string) (Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.MallocCalls++
+	p, err := t.allocate(Strdup, 0, uint64(len(text))+1)
+	if err == nil {
+		copy(t.window(p.addr, uint64(len(text))+1), text+"\x00")
+	}
+	return p, err
+}
+
+// IndependentCalloc allocates count adjacent, zeroed blocks of one size.
+//
+//go:noinline
+func (t *Tracker) IndependentCalloc(count, size uint64) ([]Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.IndependentCalls++
+	if err := t.checkProduct(IndependentCalloc, count, size); err != nil {
+		return nil, err
+	}
+	return t.allocateAll(IndependentCalloc, count, func(int) uint64 { return size }, func() ([]heap.Addr, error) {
+		return t.heap.IndependentCalloc(count, t.guarded(size))
+	})
+}
+
+// IndependentComalloc allocates adjacent blocks, one for each size.
+//
+//go:noinline
+func (t *Tracker) IndependentComalloc(sizes []uint64) ([]Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.IndependentCalls++
+	guarded := make([]uint64, len(sizes))
+	for i, size := range sizes {
+		guarded[i] = t.guarded(size)
+	}
+	return t.allocateAll(IndependentComalloc, uint64(len(sizes)), func(i int) uint64 { return sizes[i] }, func() ([]heap.Addr, error) {
+		return t.heap.IndependentComalloc(guarded)
+	})
+}
+
+// guarded adds the guard to a size. If the sum would wrap, the size is one
+// that the heap refuses as it is.
+func (t *Tracker) guarded(size uint64) uint64 { return max(size, size+t.Guard()) }
+
+func (t *Tracker) allocate(typ Type, alignment, size uint64) (p Ptr, err error) {
+	var addr heap.Addr
+	if err = t.admit(1); err == nil {
+		switch {
+		case typ == Calloc:
+			addr, err = t.heap.Calloc(1, t.guarded(size))
+		case alignment != 0:
+			addr, err = t.heap.Memalign(alignment, t.guarded(size))
+		default:
+			addr, err = t.heap.Malloc(t.guarded(size))
+		}
+	}
+	if err != nil {
+		err = t.failed(err)
+	} else {
+		p = t.track(typ, addr, size)
+	}
+	if t.options.Logger != nil {
+		t.log(typ.String(), p, size, err)
+	}
+	return p, err
+}
+
+func (t *Tracker) allocateAll(typ Type, count uint64, sizeOf func(int) uint64, call func() ([]heap.Addr, error)) ([]Ptr, error) {
+	var addrs []heap.Addr
+	err := t.admit(count)
+	if err == nil {
+		addrs, err = call()
+	}
+	if err != nil {
+		err = t.failed(err)
+		t.log(typ.String(), Ptr{}, 0, err)
+		return nil, err
+	}
+	pointers := make([]Ptr, len(addrs))
+	for i, addr := range addrs {
+		pointers[i] = t.track(typ, addr, sizeOf(i))
+		t.log(typ.String(), pointers[i], sizeOf(i), nil)
+	}
+	return pointers, nil
+}
+
+// admit applies FailAt and StopAt to a call that would make newBlocks blocks.
+func (t *Tracker) admit(newBlocks uint64) error {
+	t.attempts++
+	if t.attempts == t.options.FailAt || t.options.StopAt-t.lastID-1 < newBlocks {
+		return t.intervene()
+	}
+	return nil
+}
+
+// intervene is a function of its own to give a debugger somewhere to break.
+//
+//go:noinline
+func (t *Tracker) intervene() error {
+	if t.attempts == t.options.FailAt {
+		return fmt.Errorf("%w: allocation %d was set to fail", heap.ErrOutOfMemory, t.attempts)
+	}
+	return fmt.Errorf("%w before block #%d was allocated", ErrStopped, t.options.StopAt)
+}
+
+// failed accounts for an allocation that the heap did not serve.
+func (t *Tracker) failed(err error) error {
+	if fault, ok := errors.AsType[*chunk.Fault](err); ok {
+		return t.tooDamaged(fault)
+	}
+	if errors.Is(err, heap.ErrOutOfMemory) {
+		t.stats.FailedCalls++
+	}
+	return err
+}
+
+func (t *Tracker) checkProduct(typ Type, count, size uint64) error {
+	if overflow, product := bits.Mul64(count, size); overflow == 0 && product <= t.layout.MaxWord {
+		return nil
+	}
+	t.attempts++
+	t.stats.FailedCalls++
+	finding := t.report(SizeOverflow, 0, 0, func(f *Finding) {
+		f.Message = fmt.Sprintf("%v(%d, %d) asks for more bytes than %d bits can count", typ, count, size, 8*t.layout.Word)
+		f.cause = heap.ErrOverflow
+	})
+	t.log(typ.String(), Ptr{}, size, heap.ErrOverflow)
+	if finding == nil {
+		return heap.ErrOverflow
+	}
+	return finding
+}
+
+// track starts the record of a new block.
+func (t *Tracker) track(typ Type, addr heap.Addr, size uint64) Ptr {
+	t.lastID++
+	t.serial++
+	s := t.records.take()
+	r := t.records.at(s)
+	*r = record{id: t.lastID, site: t.here, serial: t.serial, typ: typ}
+	t.stats.ActiveBlocks++
+	t.stats.PeakBlocks = max(t.stats.PeakBlocks, t.stats.ActiveBlocks)
+	t.place(s, r, addr, size)
+	if t.options.FillNew != 0 && typ != Calloc && typ != IndependentCalloc {
+		t.fill(addr, min(size, MaxFill), t.options.FillNew)
+	}
+	return r.ptr(s)
+}
+
+// place notes where a block now is, and writes its guard.
+func (t *Tracker) place(s slot, r *record, addr heap.Addr, size uint64) {
+	t.stats.ActiveBytes += size - r.size
+	t.stats.PeakBytes = max(t.stats.PeakBytes, t.stats.ActiveBytes)
+	r.addr, r.size = addr, size
+	r.head = t.headOf(r)
+	copy(t.guardOf(r), t.guard)
+	if t.index != nil {
+		t.addToIndex(s, r)
+	}
+}

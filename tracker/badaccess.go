@@ -1,0 +1,117 @@
+package tracker
+
+import (
+	"fmt"
+
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// noteStrayWrite remembers a bad write through p, whose block is r or nil.
+func (t *Tracker) noteStrayWrite(p Ptr, size uint64, r *record, finding *Finding) {
+	start, end, from := p.addr, p.addr+heap.Addr(size), uint64(0)
+	if r != nil {
+		from = r.id
+		if end > r.end() {
+			r.flags |= overrunKnown
+		}
+		if start >= r.addr {
+			start = max(start, r.end())
+		}
+	}
+	t.strays.add(start, end, from, t.lastID, finding)
+}
+
+func (t *Tracker) outOfBounds(dir direction, p Ptr, size uint64, r *record, unmapped error) *Finding {
+	kind, offset := Overrun, int64(p.addr-r.addr)
+	if offset < 0 {
+		kind = Underrun
+	}
+	return t.report(kind, r.id, 0, func(f *Finding) {
+		f.Block, f.Offset, f.cause = t.block(r), offset, unmapped
+		what := fmt.Sprintf("%s of %s", dir, words.Count(size, "byte"))
+		if kind == Underrun {
+			f.Addr = p.addr
+			f.Message = fmt.Sprintf("%s starts %s", what, relativeTo(f.Block, p.addr))
+			return
+		}
+		f.Offset = max(offset, int64(r.size))
+		f.Addr = r.addr + heap.Addr(f.Offset)
+		f.Message = fmt.Sprintf("%s at offset %d ends %s past the end of %v",
+			what, offset, words.Count(size-(r.size-uint64(offset)), "byte"), f.Block)
+		_, nextHead := t.extent(r)
+		switch _, victim := t.blockAround(p.addr); {
+		case unmapped != nil:
+			f.Message += "; it runs off the mapped memory, and was not carried out"
+		case victim != nil && victim != r:
+			f.Message += fmt.Sprintf("; it lands in %v", t.block(victim))
+		case p.addr <= nextHead && p.addr+heap.Addr(size) > nextHead:
+			f.Message += "; it reaches " + t.beyond(r)
+		}
+	})
+}
+
+// notLive reports an access to mapped memory through a pointer to no live block.
+func (t *Tracker) notLive(dir direction, p Ptr, size uint64) *Finding {
+	if finding := t.findings.repeat(findingKey{UseAfterFree, t.here, p.id, 0}); finding != nil {
+		return finding // without searching the history again
+	}
+	what := fmt.Sprintf("%s of %s", dir, words.Count(size, "byte"))
+	old := t.history.find(p)
+	if old == nil && p.id == 0 {
+		return t.report(InvalidAccess, 0, 0, func(f *Finding) {
+			f.Addr, f.Message = p.addr, fmt.Sprintf("%s at %v, outside any block", what, p)
+		})
+	}
+	id := p.id
+	if old != nil {
+		id = old.id
+	}
+	return t.report(UseAfterFree, id, 0, func(f *Finding) {
+		f.Addr, f.Block.ID = p.addr, id
+		f.Message = fmt.Sprintf("%s at %v in block #%d, which was freed too long ago to say where", what, p, id)
+		if old != nil {
+			t.concern(f, old)
+			f.Offset = int64(p.addr - old.addr)
+			f.Message = fmt.Sprintf("%s at offset %d of %v, which %s", what, f.Offset, f.Block, old.fate())
+		}
+		t.noteNewOwner(f, p.addr)
+	})
+}
+
+// unmapped reports an access at which a real program would crash.
+func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
+	finding := t.report(InvalidAccess, p.id, 0, func(f *Finding) {
+		f.Addr, f.cause = p.addr, cause
+		f.Message = fmt.Sprintf("%s of %s at %v, in memory that is not mapped", verb, words.Count(size, "byte"), p)
+		if r := t.records.live(p); r != nil {
+			f.Block = t.block(r)
+			f.Message += "; it starts " + relativeTo(f.Block, p.addr)
+		} else if old := t.history.find(p); old != nil {
+			t.concern(f, old)
+			f.Message += fmt.Sprintf("; it is a use after free of %v, which %s", f.Block, old.fate())
+		} else if p.addr < heap.PageSize {
+			f.Message += "; the pointer was NULL"
+		}
+	})
+	if finding == nil {
+		return cause
+	}
+	return finding
+}
+
+// badQuery reports a question about a pointer that starts no live block.
+func (t *Tracker) badQuery(p Ptr) *Finding {
+	kind := InvalidAccess
+	old := t.history.find(p)
+	if _, r := t.resolve(p); r == nil && (old != nil || p.id != 0) {
+		kind = UseAfterFree
+	}
+	return t.report(kind, p.id, p.addr, func(f *Finding) {
+		f.Addr, f.Message = p.addr, fmt.Sprintf("malloc_usable_size(%v) is not given the start of a live block", p)
+		if kind == UseAfterFree && old != nil {
+			t.concern(f, old)
+			f.Message = fmt.Sprintf("malloc_usable_size(%v) of %v, which %s", p, f.Block, old.fate())
+		}
+	})
+}

@@ -1,0 +1,101 @@
+package tracker
+
+import (
+	"fmt"
+
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// Type is the call that made a block.
+type Type uint8
+
+// The types of block.
+const (
+	Malloc Type = iota
+	Calloc
+	Realloc // of NULL; any other realloc keeps the block's type
+	Memalign
+	Valloc
+	Pvalloc
+	Strdup
+	IndependentCalloc
+	IndependentComalloc
+)
+
+// String returns the call's name in C.
+func (t Type) String() string {
+	return [...]string{
+		"malloc", "calloc", "realloc", "memalign", "valloc", "pvalloc", "strdup",
+		"independent_calloc", "independent_comalloc",
+	}[t]
+}
+
+// Block describes one allocation.
+type Block struct {
+	ID          uint64 // from 1, in order of allocation
+	Type        Type
+	Reach       Reach // only in a report that was given roots
+	Addr        heap.Addr
+	Size        uint64 // as asked for, without the guard
+	Name        string // from [Options.Name]
+	AllocatedAt Site
+	ResizedAt   Site // the latest realloc, if any
+}
+
+// Label returns "#3", or "#3 `p`" for a block with a name.
+func (b Block) Label() string {
+	if b.Name == "" {
+		return fmt.Sprintf("#%d", b.ID)
+	}
+	return fmt.Sprintf("#%d `%s`", b.ID, words.Printable(b.Name))
+}
+
+// String returns a phrase such as "block #4 (64 bytes, allocated at a.go:9)".
+func (b Block) String() string {
+	if len(b.AllocatedAt) == 0 {
+		return fmt.Sprintf("block %s (%s)", b.Label(), words.Count(b.Size, "byte"))
+	}
+	return fmt.Sprintf("block %s (%s, allocated at %s)", b.Label(), words.Count(b.Size, "byte"), b.AllocatedAt.Top().place())
+}
+
+func (t *Tracker) block(r *record) Block {
+	b := Block{
+		ID: r.id, Type: r.typ, Addr: r.addr, Size: r.size,
+		AllocatedAt: t.sites.site(r.site), ResizedAt: t.sites.site(r.resized),
+	}
+	if t.options.Name != nil {
+		b.Name = t.options.Name(r.ptr(0))
+	}
+	return b
+}
+
+// Lookup returns the live block that p came from or, for a bare address, the
+// one in whose chunk it lies.
+func (t *Tracker) Lookup(p Ptr) (Block, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, r := t.resolve(p); r != nil {
+		return t.block(r), true
+	}
+	return Block{}, false
+}
+
+// LastFreed returns the most recently freed block that covered addr, and
+// where it was freed, as far back as the history goes.
+func (t *Tracker) LastFreed(addr heap.Addr) (block Block, freedAt Site, ok bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if old := t.history.find(At(addr)); old != nil {
+		return t.block(&old.record), t.sites.site(old.freedAt), true
+	}
+	return Block{}, nil, false
+}
+
+// resolve returns the live block that p belongs to, or nil.
+func (t *Tracker) resolve(p Ptr) (slot, *record) {
+	if p.id != 0 {
+		return p.slot, t.records.live(p)
+	}
+	return t.blockAround(p.addr)
+}

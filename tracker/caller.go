@@ -1,0 +1,73 @@
+package tracker
+
+import (
+	"runtime"
+	"strings"
+)
+
+// callers finds the sites of Go code. Unwinding the stack costs several times
+// as much as a malloc, so it is done once for each return address.
+type callers struct {
+	recent   [256]recentCaller
+	byReturn map[uintptr]SiteID
+	byStack  map[[MaxStackDepth]uintptr]SiteID
+}
+
+type recentCaller struct {
+	returnAddress uintptr
+	site          SiteID
+}
+
+// enter takes the lock and notes the site of the call. It must be called
+// directly from the method that the user called, and that method must be
+// marked go:noinline, so that the return address is in the user's code.
+func (t *Tracker) enter(returnAddress uintptr) {
+	t.mu.Lock()
+	recent := &t.sites.recent[returnAddress%uintptr(len(t.sites.recent))]
+	switch {
+	case t.options.Locate != nil:
+		t.here = t.options.Locate()
+	case recent.returnAddress == returnAddress && returnAddress != 0:
+		t.here = recent.site
+	default:
+		t.here = t.sites.unwind(returnAddress, recent, t.options.StackDepth)
+	}
+}
+
+func (s *sites) unwind(returnAddress uintptr, recent *recentCaller, depth int) SiteID {
+	if id, known := s.byReturn[returnAddress]; known {
+		*recent = recentCaller{returnAddress, id}
+		return id
+	}
+	var stack [MaxStackDepth]uintptr
+	const ownFrames = 4 // Callers, unwind, enter and the method
+	runtime.Callers(ownFrames, stack[:depth])
+	id, known := s.byStack[stack]
+	if !known {
+		if s.byStack == nil {
+			s.byStack, s.byReturn = map[[MaxStackDepth]uintptr]SiteID{}, map[uintptr]SiteID{}
+		}
+		id = s.intern(framesOf(stack, depth))
+		s.byStack[stack] = id
+	}
+	// They differ when the call came through one of the compiler's wrappers,
+	// for a method value or a defer. Callers skips those, and the address says
+	// nothing about who called.
+	if depth == 1 && stack[0] == returnAddress {
+		s.byReturn[returnAddress] = id
+	}
+	return id
+}
+
+func framesOf(stack [MaxStackDepth]uintptr, depth int) (site []Frame) {
+	frames := runtime.CallersFrames(stack[:depth])
+	for more := true; more && len(site) < depth; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if frame.Function != "" && !strings.HasPrefix(frame.Function, "runtime.") {
+			function := frame.Function[strings.LastIndexByte(frame.Function, '/')+1:]
+			site = append(site, Frame{File: frame.File, Line: frame.Line, Function: function})
+		}
+	}
+	return site
+}

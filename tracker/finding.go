@@ -1,0 +1,156 @@
+package tracker
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/heapsim/heapsim/heap"
+)
+
+// Kind is a kind of mistake. It is an error, so that
+// errors.Is(err, tracker.DoubleFree) works.
+type Kind string
+
+// The kinds of finding.
+const (
+	Leak           Kind = "leak"
+	Overrun        Kind = "overrun"
+	Underrun       Kind = "underrun"
+	DoubleFree     Kind = "double-free"
+	InvalidFree    Kind = "invalid-free"
+	InvalidRealloc Kind = "invalid-realloc"
+	UseAfterFree   Kind = "use-after-free"
+	InvalidAccess  Kind = "invalid-access"
+	SizeOverflow   Kind = "size-overflow"
+	HeapCorruption Kind = "heap-corruption"
+)
+
+var kinds = []Kind{
+	Leak, Overrun, Underrun, DoubleFree, InvalidFree, InvalidRealloc,
+	UseAfterFree, InvalidAccess, SizeOverflow, HeapCorruption,
+}
+
+func (k Kind) Error() string { return string(k) }
+
+// Finding is one mistake. Fields that do not apply are zero.
+type Finding struct {
+	Kind    Kind
+	Message string
+	Block   Block     // the block concerned
+	Addr    heap.Addr // the bad pointer, or the first bad byte
+	Offset  int64     // of that byte from the start of the block
+	Found   []byte    // what an unchecked write left there, up to 16 bytes
+
+	At      Site // where the mistake was made or, if Noticed, where it came to light
+	Noticed bool
+	FreedAt Site
+	Repeats int // how often the same site did the same to the same block again
+
+	cause error
+}
+
+func (f *Finding) Error() string { return string(f.Kind) + ": " + f.Message }
+
+// Unwrap returns the finding's [Kind], and the heap's own error if it had one.
+func (f *Finding) Unwrap() []error {
+	if f.cause == nil {
+		return []error{f.Kind}
+	}
+	return []error{f.Kind, f.cause}
+}
+
+// orNil keeps a nil *Finding from becoming an error that is not nil.
+func (f *Finding) orNil() error {
+	if f == nil {
+		return nil
+	}
+	copied := *f // Repeats may change under the caller
+	return &copied
+}
+
+// Findings returns the mistakes found so far, in order. Unlike
+// [Tracker.Report] it checks nothing anew, and has no leaks.
+func (t *Tracker) Findings() []Finding {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.findings.from(0)
+}
+
+// Note adds a mistake that the caller has found by its own means. It is
+// ignored, logged and reported like any other.
+//
+//go:noinline
+func (t *Tracker) Note(kind Kind, addr heap.Addr, message string) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.report(kind, 0, addr, func(f *Finding) { f.Addr, f.Message = addr, message })
+}
+
+type findings struct {
+	list    []*Finding
+	byKey   map[findingKey]*Finding
+	dropped uint64 // past MaxFindings
+}
+
+// findingKey is what makes two findings the same mistake, as in a loop that
+// writes one byte after another past the end of a block.
+type findingKey struct {
+	kind Kind
+	site SiteID
+	id   uint64
+	addr heap.Addr
+}
+
+func (fs *findings) from(start int) (list []Finding) {
+	for _, f := range fs.list[start:] {
+		list = append(list, *f)
+	}
+	return list
+}
+
+// repeat counts and returns the earlier finding with this key, if there is one.
+func (fs *findings) repeat(key findingKey) *Finding {
+	f := fs.byKey[key]
+	if f != nil {
+		f.Repeats++
+	}
+	return f
+}
+
+// report makes a finding at the present site, which describe completes. It
+// returns nil if the finding is to be ignored.
+func (t *Tracker) report(kind Kind, id uint64, addr heap.Addr, describe func(*Finding)) *Finding {
+	fs, key := &t.findings, findingKey{kind, t.here, id, addr}
+	if f := fs.repeat(key); f != nil {
+		return f
+	}
+	f := &Finding{Kind: kind, At: t.sites.site(t.here)}
+	describe(f)
+	if t.ignores(f) {
+		return nil
+	}
+	if len(fs.list) < t.options.MaxFindings {
+		if fs.byKey == nil {
+			fs.byKey = map[findingKey]*Finding{}
+		}
+		fs.list, fs.byKey[key] = append(fs.list, f), f
+	} else {
+		fs.dropped++
+	}
+	t.logFinding(f)
+	if t.options.OnFinding != nil {
+		t.options.OnFinding(*f)
+	}
+	return f
+}
+
+const excerptSize = 16
+
+func excerpt(found []byte) []byte { return slices.Clone(found[:min(len(found), excerptSize)]) }
+
+func hexBytes(found []byte) string {
+	if len(found) > excerptSize {
+		return fmt.Sprintf("% x ...", found[:excerptSize])
+	}
+	return fmt.Sprintf("% x", found)
+}

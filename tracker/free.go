@@ -1,0 +1,161 @@
+package tracker
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// Free releases a block. A pointer that is not the start of a live block is a
+// finding, and nothing is freed. A damaged guard or head is a finding too, but
+// the block counts as freed. Free(NULL) does nothing.
+//
+//go:noinline
+func (t *Tracker) Free(p Ptr) error {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.FreeCalls++
+	var size uint64
+	var finding *Finding
+	if s, r := t.startOf(p); r != nil {
+		size, finding = r.size, t.free(s, r)
+	} else if !p.IsNull() {
+		finding = t.badRelease("free", p)
+	}
+	if t.options.Logger != nil {
+		t.log("free", p, size, finding.orNil())
+	}
+	return finding.orNil()
+}
+
+// startOf returns the live block that starts at p, or nil.
+func (t *Tracker) startOf(p Ptr) (slot, *record) {
+	if r := t.records.live(p); r != nil && r.addr == p.addr {
+		return p.slot, r
+	}
+	if p.id == 0 && !p.IsNull() {
+		if s, r := t.blockAround(p.addr); r != nil && r.addr == p.addr {
+			return s, r
+		}
+	}
+	return 0, nil
+}
+
+func (t *Tracker) free(s slot, r *record) (finding *Finding) {
+	sound := t.intact(r)
+	if !sound {
+		finding, sound = t.examine(r)
+	}
+	if t.index != nil {
+		t.removeFromIndex(s, r)
+	}
+	if r.flags&holdsPointers != 0 {
+		t.stored.forget(r, 0, r.size)
+	}
+	old := t.history.add(r, t.here, t.options.History)
+	t.stats.ActiveBlocks--
+	t.stats.ActiveBytes -= r.size
+	t.records.vacate(s)
+	if sound {
+		if late := t.dispose(old); finding == nil {
+			finding = late
+		}
+	}
+	return finding
+}
+
+// dispose hands a freed block's chunk on, to the quarantine or the allocator.
+func (t *Tracker) dispose(old *freed) *Finding {
+	if old.head.Size() <= t.options.Quarantine {
+		return t.detain(old)
+	}
+	if t.options.FillFreed != 0 {
+		t.fill(old.addr, min(old.size, MaxFill), t.options.FillFreed)
+	}
+	return t.release(old)
+}
+
+func (t *Tracker) release(old *freed) *Finding {
+	err := t.heap.Free(old.addr)
+	if err == nil {
+		return nil
+	}
+	fault, ok := errors.AsType[*chunk.Fault](err)
+	if !ok { // only a heap that is damaged already can lose the memory of a live block
+		fault = t.headFault(&old.record)
+	}
+	finding, _ := t.accountFor([]*chunk.Fault{fault}, t.span(&old.record).Chunk)
+	return finding
+}
+
+// badRelease reports a free or realloc of a pointer that starts no live block.
+func (t *Tracker) badRelease(call string, p Ptr) *Finding {
+	_, r := t.resolve(p)
+	var old *freed
+	if r == nil {
+		old = t.history.find(p)
+	}
+	kind := InvalidFree
+	forgotten := r == nil && old == nil && p.id != 0
+	if call == "realloc" {
+		kind = InvalidRealloc
+	} else if forgotten || old != nil && old.addr == p.addr {
+		kind = DoubleFree
+	}
+	return t.report(kind, p.id, p.addr, func(f *Finding) {
+		f.Addr = p.addr
+		switch {
+		case r != nil:
+			f.Block = t.block(r)
+			f.Message = fmt.Sprintf("%s(%v) points %s", call, p, relativeTo(f.Block, p.addr))
+		case old != nil && old.addr == p.addr:
+			t.concern(f, old)
+			f.Message = fmt.Sprintf("%s(%v) of %v, which %s", call, p, f.Block, old.fate())
+			t.noteNewOwner(f, p.addr)
+		case old != nil:
+			t.concern(f, old)
+			f.Message = fmt.Sprintf("%s(%v) points %s, which %s", call, p, relativeTo(f.Block, p.addr), old.fate())
+		case forgotten:
+			f.Block.ID = p.id
+			f.Message = fmt.Sprintf("%s(%v) of block #%d, which was freed too long ago to say where", call, p, p.id)
+			t.noteNewOwner(f, p.addr)
+		default:
+			f.Message = fmt.Sprintf("%s(%v) points outside any block", call, p)
+		}
+	})
+}
+
+func (old *freed) fate() string {
+	if old.moved {
+		return "realloc had already moved"
+	}
+	return "was already freed"
+}
+
+// concern makes f a finding about a freed block.
+func (t *Tracker) concern(f *Finding, old *freed) {
+	f.Block, f.FreedAt = t.block(&old.record), t.sites.site(old.freedAt)
+}
+
+func (t *Tracker) noteNewOwner(f *Finding, addr heap.Addr) {
+	if _, owner := t.blockAround(addr); owner != nil && owner.id != f.Block.ID {
+		f.Message += fmt.Sprintf("; the address now belongs to %v", t.block(owner))
+	}
+}
+
+// relativeTo returns a phrase such as "16 bytes inside block #4 (...)".
+func relativeTo(b Block, addr heap.Addr) string {
+	offset := int64(addr - b.Addr)
+	switch {
+	case offset < 0:
+		return fmt.Sprintf("%s before %v", words.Count(uint64(-offset), "byte"), b)
+	case uint64(offset) < b.Size:
+		return fmt.Sprintf("%s inside %v", words.Count(uint64(offset), "byte"), b)
+	case uint64(offset) == b.Size:
+		return fmt.Sprintf("just past the end of %v", b)
+	}
+	return fmt.Sprintf("%s after %v", words.Count(uint64(offset)-b.Size, "byte"), b)
+}

@@ -1,0 +1,42 @@
+package tracker
+
+// freed is a block as it was when it was freed, or when realloc moved it.
+type freed struct {
+	record
+	freedAt SiteID
+	moved   bool
+}
+
+// history is a ring of the latest freed blocks. Adding to it is on every
+// free's path and searching it only on a mistake's, so it has no index.
+type history struct {
+	ring []freed
+	next int
+}
+
+func (h *history) add(r *record, at SiteID, limit int) *freed {
+	if h.next == limit {
+		h.next = 0
+	}
+	if h.next == len(h.ring) {
+		h.ring = append(h.ring, freed{})
+	}
+	entry := &h.ring[h.next]
+	entry.record, entry.freedAt, entry.moved = *r, at, false
+	h.next++
+	return entry
+}
+
+// find returns the block that p came from or, for a bare address, the latest
+// that covered it.
+func (h *history) find(p Ptr) *freed {
+	for _, part := range [...][]freed{h.ring[:h.next], h.ring[h.next:]} {
+		for i := len(part) - 1; i >= 0; i-- {
+			old := &part[i]
+			if old.owns(p) || p.id == 0 && uint64(p.addr-old.addr) < max(old.size, 1) {
+				return old
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package tracker
+
+import (
+	"errors"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// Realloc resizes a block, which keeps its ID. If the block moves, p becomes
+// stale. If the call fails, the block and p stay as they were.
+//
+// As in glibc, Realloc(NULL, size) allocates, and Realloc(p, 0) frees and
+// returns NULL.
+//
+//go:noinline
+func (t *Tracker) Realloc(p Ptr, size uint64) (Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	t.stats.ReallocCalls++
+	if p.IsNull() {
+		return t.allocate(Realloc, 0, size)
+	}
+	var resized Ptr
+	var err error
+	switch s, r := t.startOf(p); {
+	case r == nil:
+		if err = t.badRelease("realloc", p).orNil(); err == nil {
+			err = heap.ErrBadPointer // the finding is ignored, but the call has failed
+		}
+	case size == 0:
+		t.free(s, r)
+	default:
+		if resized, err = t.resize(s, r, size); err != nil {
+			err = t.failed(err)
+		}
+	}
+	if t.options.Logger != nil {
+		t.log("realloc", resized, size, err, "from", p.String())
+	}
+	return resized, err
+}
+
+func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
+	sound := t.intact(r)
+	if !sound {
+		_, sound = t.examine(r)
+	}
+	if err := t.admit(0); err != nil {
+		return Ptr{}, err
+	}
+	// The allocator would free the old chunk at once, so it only gets to do
+	// the realloc itself if that chunk need not be held back.
+	byHand := !sound || t.options.Quarantine != 0
+	top := t.heap.Top()
+	addr, err := t.relocate(r, size, byHand)
+	if fault, ok := errors.AsType[*chunk.Fault](err); ok && !byHand {
+		t.accountFor([]*chunk.Fault{fault}, t.span(r).Chunk)
+		sound, byHand = false, true
+		addr, err = t.relocate(r, size, byHand)
+	}
+	if err != nil {
+		return Ptr{}, err
+	}
+
+	if t.index != nil {
+		t.removeFromIndex(s, r)
+	}
+	if r.flags&holdsPointers != 0 && size < r.size {
+		t.stored.forget(r, size, r.size)
+	}
+	var old *freed
+	if addr != r.addr {
+		old = t.history.add(r, t.here, t.options.History)
+		old.moved = true
+		t.serial++
+		r.serial = t.serial
+	}
+	if t.options.FillNew != 0 && size > r.size {
+		t.fill(addr+heap.Addr(r.size), min(size-r.size, MaxFill), t.options.FillNew)
+	}
+	r.resized = t.here
+	r.flags &= holdsPointers
+	t.place(s, r, addr, size)
+
+	if byHand && sound {
+		t.dispose(old)
+	} else if old != nil && !byHand && t.heap.Top().Next() == top.Next() { // else new tags may lie there
+		t.fillVacated(old)
+	}
+	return r.ptr(s), nil
+}
+
+func (t *Tracker) relocate(r *record, size uint64, byHand bool) (heap.Addr, error) {
+	if !byHand {
+		return t.heap.Realloc(r.addr, t.guarded(size))
+	}
+	addr, err := t.heap.Malloc(t.guarded(size))
+	if err == nil {
+		copy(t.window(addr, size), t.window(r.addr, r.size))
+	}
+	return addr, err
+}
+
+// fillVacated fills the place that the allocator has moved a block from. It is
+// a free chunk by now, so the words of its links and its foot are spared.
+func (t *Tracker) fillVacated(old *freed) {
+	links, foot := 6*t.layout.Word, t.layout.Word
+	if t.options.FillFreed != 0 && old.size > links+foot {
+		t.fill(old.addr+heap.Addr(links), min(old.size-links-foot, MaxFill), t.options.FillFreed)
+	}
+}
+
+// UsableSize returns how many bytes of a live block the program may use. That
+// is the size it asked for, since the guard starts there. With no guard it is
+// all that the chunk can hold.
+//
+//go:noinline
+func (t *Tracker) UsableSize(p Ptr) (uint64, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	_, r := t.startOf(p)
+	switch {
+	case p.IsNull():
+		return 0, nil
+	case r == nil:
+		return 0, t.badQuery(p).orNil()
+	case t.Guard() == 0:
+		r.flags |= mayUseSlack
+	}
+	return t.usable(r), nil
+}
+
+func (t *Tracker) usable(r *record) uint64 {
+	if r.flags&mayUseSlack != 0 {
+		if size, err := t.heap.UsableSize(r.addr); err == nil {
+			return max(size, r.size)
+		}
+	}
+	return r.size
+}

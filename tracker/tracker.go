@@ -1,0 +1,88 @@
+package tracker
+
+import (
+	"bytes"
+	"errors"
+	"sync"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// ErrStopped is the error of the call that [Options.StopAt] names.
+var ErrStopped = errors.New("stopped")
+
+// Tracker is a heap that checks how it is used.
+//
+// A call that allocates returns an error exactly when it fails. The other
+// calls return the [*Finding] that they made, if any. Either way the finding
+// is also kept for [Tracker.Report], so the error may be ignored.
+type Tracker struct {
+	mu      sync.Mutex
+	heap    *heap.Heap
+	layout  chunk.Layout
+	guard   []byte // the pattern
+	options Options
+	sites   sites
+	serial  uint32 // counts placements; it outlives Reset, so old pointers stay stale
+
+	state
+}
+
+// state is what [Tracker.Reset] forgets.
+type state struct {
+	here       SiteID // of the call in progress
+	lastID     uint64
+	attempts   uint64 // allocating calls so far
+	stats      Stats
+	records    records
+	history    history
+	index      *index // nil until an address has to be looked up
+	stored     storedPointers
+	strays     strays
+	quarantine quarantine
+	findings   findings
+}
+
+// New returns a tracker on a new heap. Call [Tracker.Close] when done.
+func New(options Options) (*Tracker, error) {
+	options, err := options.resolve()
+	if err != nil {
+		return nil, err
+	}
+	h, err := heap.New(options.Heap)
+	if err != nil {
+		return nil, err
+	}
+	return &Tracker{
+		heap:    h,
+		layout:  *h.Layout(),
+		guard:   bytes.Repeat([]byte{options.GuardByte}, options.Guard),
+		options: options,
+		sites:   newSites(options.File),
+	}, nil
+}
+
+// Close gives the heap's arena back to the host.
+func (t *Tracker) Close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.state = state{}
+	return t.heap.Close()
+}
+
+// Reset empties the heap and forgets every block, finding and statistic. IDs
+// count from 1 again, and pointers from before are refused as stale.
+func (t *Tracker) Reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.state = state{}
+	t.heap.Reset()
+}
+
+// Heap returns the heap underneath, to tune, observe or walk. Its methods do
+// not take the tracker's lock, and what they allocate is not tracked.
+func (t *Tracker) Heap() *heap.Heap { return t.heap }
+
+// Guard returns how many guard bytes follow each block.
+func (t *Tracker) Guard() uint64 { return uint64(len(t.guard)) }
