@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/record"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+func init() { commands = append(commands, (*app).recordCommand) }
+
+func (a *app) recordCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "record -o FILE -- PROGRAM [ARG...]",
+		Short: "Run a real Linux program, and write its trace",
+		Long: `Run a Linux program as it is, and write every call that it makes to the
+allocator to a trace for "heapsim replay". Build the program with -g to get
+files and lines. The first recording needs a C compiler, cc.
+
+A trace holds calls only, so overruns in the real program are not seen.
+
+The exit status is the program's own, or 2 if it cannot be recorded.`,
+		Example: `  heapsim record -o app.trace -- ./app input.txt
+  heapsim replay app.trace`,
+		Args: atLeastOne("a program"),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.record(cmd.Context(), output, args) },
+
+		DisableFlagsInUseLine: true,
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the trace to `FILE`, gzipped if the name ends in .gz")
+	cmd.Flags().SetInterspersed(false) // what follows the program's name is the program's
+	return cmd
+}
+
+func (a *app) record(ctx context.Context, output string, argv []string) error {
+	if output == "" || output == "-" {
+		return errors.New("heapsim record needs a file for the trace: heapsim record -o FILE -- PROGRAM")
+	}
+	// Not a.interruptible: after an interrupt there is still the trace to write.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	result, err := record.Run(ctx, output, argv, record.Stdio{In: a.stdin, Out: a.stdout, Err: a.stderr})
+	if err != nil {
+		return err
+	}
+	a.worsen(result.Status)
+
+	// Standard output is the program's.
+	summary := fmt.Sprintf("heapsim: %s ended with %s; %s has %s by %s", argv[0], result.Ending, output,
+		english.Plural(result.Calls, "call", ""), english.Plural(result.Processes, "process", "processes"))
+	fmt.Fprintln(a.stderr, words.Printable(summary))
+	if result.Warning != "" {
+		fmt.Fprintln(a.stderr, "heapsim:", result.Warning)
+	}
+	return nil
+}

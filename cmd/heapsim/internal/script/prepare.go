@@ -1,0 +1,182 @@
+package script
+
+import (
+	"fmt"
+	"slices"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/heapsim/heapsim/chunk"
+)
+
+// Starlark has no hooks for some things that scripts need, so the syntax tree
+// is adjusted before it is compiled. The names that this adds start with "$",
+// which no script can write.
+
+const resultName = "$result"
+
+func (in *Interpreter) compile(source syntax.FilePortion, atPrompt bool) (*starlark.Program, error) {
+	file, err := Dialect.Parse(in.file, source, 0)
+	if err != nil {
+		return nil, err
+	}
+	isShared := in.shared.Has
+	if atPrompt {
+		isShared = func(name string) bool { return in.shared.Has(name) || !starlark.Universe.Has(name) }
+	}
+	// This first pass tells a builtin from a variable of the same name.
+	if err := resolve.File(file, isShared, starlark.Universe.Has); err != nil {
+		return nil, err
+	}
+	for _, statement := range file.Stmts {
+		_, runsOnce := statement.(*syntax.AssignStmt)
+		if _, ok := statement.(*syntax.ExprStmt); ok {
+			runsOnce = true
+		}
+		syntax.Walk(statement, func(node syntax.Node) bool {
+			if _, ok := node.(*syntax.Comprehension); ok {
+				runsOnce = false
+			}
+			in.adjust(node, runsOnce)
+			return true
+		})
+	}
+	if atPrompt {
+		keepResult(file)
+	}
+	in.carryGlobalsOver(file)
+	return starlark.FileProgram(file, isShared)
+}
+
+func (in *Interpreter) adjust(node syntax.Node, runsOnce bool) {
+	switch node := node.(type) {
+	case *syntax.ExprStmt:
+		if call, ok := node.X.(*syntax.CallExpr); ok && in.builtinCalled(call) != nil {
+			in.siteAt(call.Lparen).unused = true
+		}
+	case *syntax.AssignStmt:
+		if call, ok := node.RHS.(*syntax.CallExpr); ok && node.Op == syntax.EQ && in.builtinCalled(call) != nil {
+			in.siteAt(call.Lparen).target = in.textOf(node.LHS)
+		}
+	case *syntax.CallExpr:
+		b := in.builtinCalled(node)
+		if b == nil {
+			return
+		}
+		site := in.siteAt(node.Lparen)
+		if len(node.Args) > 0 {
+			site.firstArgument = in.textOf(node.Args[0])
+		}
+		if !runsOnce {
+			// A builtin of its own spares the call from asking where it is.
+			name := fmt.Sprintf("$%s:%d:%d", b.Name(), node.Lparen.Line, node.Lparen.Col)
+			in.shared[name] = &builtin{function: b.function, in: in, site: site}
+			node.Fn.(*syntax.Ident).Name = name
+		}
+	case *syntax.BinaryExpr:
+		adjustOperator(node)
+	}
+}
+
+func (in *Interpreter) builtinCalled(call *syntax.CallExpr) *builtin {
+	if name, ok := call.Fn.(*syntax.Ident); ok {
+		if binding, ok := name.Binding.(*resolve.Binding); ok && binding.Scope == resolve.Predeclared {
+			b, _ := in.shared[name.Name].(*builtin)
+			return b
+		}
+	}
+	return nil
+}
+
+// textOf returns the source of a short expression, or "".
+func (in *Interpreter) textOf(expr syntax.Expr) string {
+	if name, ok := expr.(*syntax.Ident); ok {
+		return name.Name
+	}
+	const longest, longestLine = 24, 400
+	start, end := expr.Span()
+	line := in.sources.Line(in.file, int(start.Line))
+	if start.Line != end.Line || end.Col-start.Col > longest || len(line) > longestLine {
+		return ""
+	}
+	if _, ok := expr.(*syntax.IndexExpr); ok {
+		end.Col++ // its span stops short of the bracket
+	}
+	text := []rune(line)
+	return string(text[min(int(start.Col)-1, len(text)):min(int(end.Col)-1, len(text))])
+}
+
+// adjustOperator routes two kinds of operation through builtins. Starlark takes
+// values of different types to be unequal, but p == 0 must work. And it would
+// make a list of a billion items before any limit could refuse it.
+func adjustOperator(e *syntax.BinaryExpr) {
+	call := func(name string, args ...syntax.Expr) syntax.Expr {
+		return &syntax.CallExpr{Fn: &syntax.Ident{NamePos: e.OpPos, Name: name}, Lparen: e.OpPos, Args: args, Rparen: e.OpPos}
+	}
+	switch {
+	case slices.Contains(comparisons, e.Op) && mayBeAddress(e.X) && mayBeAddress(e.Y):
+		e.X, e.Op, e.Y = call("$"+e.Op.String(), e.X, e.Y), syntax.OR, &syntax.Ident{NamePos: e.OpPos, Name: "False"}
+	case e.Op == syntax.STAR && isSequence(e.X):
+		e.Y = call(repeatName(e.X), e.Y)
+	case e.Op == syntax.STAR && isSequence(e.Y):
+		e.X = call(repeatName(e.Y), e.X)
+	}
+}
+
+var comparisons = []syntax.Token{syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE}
+
+// mayBeAddress is false for most literals, which keeps i < 100 a plain comparison.
+func mayBeAddress(e syntax.Expr) bool {
+	literal, ok := e.(*syntax.Literal)
+	if !ok {
+		return true
+	}
+	n, isSmall := literal.Value.(int64)
+	return literal.Token == syntax.INT && (!isSmall || n == 0 || n >= chunk.Reserved)
+}
+
+func isSequence(e syntax.Expr) bool { return repeatName(e) != "" }
+
+func repeatName(e syntax.Expr) string {
+	switch e := e.(type) {
+	case *syntax.ListExpr:
+		return "$items"
+	case *syntax.Literal:
+		if e.Token == syntax.STRING || e.Token == syntax.BYTES {
+			return "$bytes"
+		}
+	}
+	return ""
+}
+
+// keepResult has a piece that is one expression store its value.
+func keepResult(file *syntax.File) {
+	if len(file.Stmts) != 1 {
+		return
+	}
+	if statement, ok := file.Stmts[0].(*syntax.ExprStmt); ok {
+		file.Stmts[0] = assignment(syntax.Start(statement), resultName, statement.X)
+	}
+}
+
+// carryGlobalsOver starts a piece with "x = x" for each earlier global that it
+// assigns, so that x += 1 finds the old value.
+func (in *Interpreter) carryGlobalsOver(file *syntax.File) {
+	var carried []syntax.Stmt
+	for _, global := range file.Module.(*resolve.Module).Globals {
+		at, name := global.First.NamePos, global.First.Name
+		if in.shared.Has(name) {
+			carried = append(carried, assignment(at, name, &syntax.Ident{NamePos: at, Name: name}))
+		}
+		if !in.shared.Has(name) || !slices.Contains(in.globals, name) {
+			in.globals = append(in.globals, name)
+		}
+	}
+	file.Stmts = append(carried, file.Stmts...)
+}
+
+func assignment(at syntax.Position, name string, value syntax.Expr) syntax.Stmt {
+	return &syntax.AssignStmt{OpPos: at, Op: syntax.EQ, LHS: &syntax.Ident{NamePos: at, Name: name}, RHS: value}
+}

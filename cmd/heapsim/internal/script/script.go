@@ -1,0 +1,202 @@
+// Package script runs Starlark programs that call malloc and free.
+//
+// An [Interpreter] has one machine and one set of globals. It parses a script,
+// notes what the source says about each call (prepare.go), and runs it under
+// limits (limits.go). The functions that scripts can call are the table in
+// builtins.go; each turns its arguments into a call of the machine.
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/tracker"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// Config is how to run a script.
+type Config struct {
+	Flags   []machine.Choice // these win over the script's heap()
+	Limits  Limits
+	Explain int // the level of explanation at the start
+
+	Out      io.Writer // gets what the script prints
+	Style    style.Style
+	Verbatim bool // Out is no terminal's, so control characters may stay
+
+	// OnMachine, if set, gets the machine before its first call, to watch it.
+	// A script that looks at the heap and then calls heap() gets a second one.
+	OnMachine func(*machine.Machine)
+}
+
+// Dialect is Starlark with all that C programmers expect to be allowed.
+var Dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
+
+// defaults are the settings in which a script differs from the libraries.
+var defaults = []machine.Choice{{Name: "fill", Value: "true"}}
+
+// Interpreter runs one script, whole or piece by piece.
+type Interpreter struct {
+	config  Config
+	file    string
+	source  strings.Builder
+	lines   int
+	sources tracker.Sources
+
+	machine *machine.Machine
+	maxWord uint64
+	chosen  []machine.Choice // by heap()
+	looks   looks
+	thread  *starlark.Thread
+	out     *clockedWriter
+
+	// shared has the builtins and the globals of earlier pieces.
+	shared  starlark.StringDict
+	globals []string // their names, in order of first assignment
+	calls   map[position]*callSite
+	current invocation
+	names   names
+	made    uint64 // pointers that allocations have returned
+	blank   []pointer
+
+	failures  []report.Failure
+	stopped   *report.Failure
+	cutShort  bool
+	abandoned bool // a piece is still running, so nothing may be touched
+}
+
+// New returns an interpreter for the script called file. Close it when done.
+func New(file string, config Config) (*Interpreter, error) {
+	config.Limits = config.Limits.withDefaults()
+	in := &Interpreter{config: config, file: file, calls: map[position]*callSite{}, out: &clockedWriter{w: config.Out}}
+	in.shared = in.predeclared()
+	if err := in.startMachine(nil); err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// startMachine makes the machine, in place of one that has not been used.
+func (in *Interpreter) startMachine(chosen []machine.Choice) error {
+	settings, err := machine.Resolve(defaults, chosen, in.config.Flags)
+	if err != nil {
+		return err
+	}
+	m, err := machine.New(in.file, settings)
+	if err != nil {
+		return err
+	}
+	if err := in.Close(); err != nil {
+		return err
+	}
+	m.Name = in.nameOf
+	in.machine, in.chosen, in.maxWord = m, chosen, m.Heap.Layout().MaxWord
+	in.shared["SIZE_MAX"] = starlark.MakeUint64(in.maxWord)
+	for _, site := range in.calls {
+		site.id = 0 // those were the old tracker's
+	}
+	in.startLooking()
+	if in.config.OnMachine != nil {
+		in.config.OnMachine(m)
+	}
+	return nil
+}
+
+// Machine returns the machine that the script runs on.
+func (in *Interpreter) Machine() *machine.Machine { return in.machine }
+
+// Close gives the machine's arena back.
+func (in *Interpreter) Close() error {
+	if in.machine == nil || in.abandoned {
+		return nil
+	}
+	return in.machine.Close()
+}
+
+// Abandoned reports whether a limit or an interrupt came in the middle of one
+// long Starlark operation, which cannot be stopped. The interpreter is then of
+// no further use, and the process should end soon.
+func (in *Interpreter) Abandoned() bool { return in.abandoned }
+
+// Run runs a script, or its next piece, and returns an [*Error] if that is at
+// fault. A run that the machine stops is no error: [Interpreter.Finish] tells of it.
+func (in *Interpreter) Run(ctx context.Context, source string) error {
+	_, err := in.run(ctx, source, false)
+	return err
+}
+
+// Eval is Run for a piece typed at a prompt. If the piece is an expression it
+// returns the value, else nil. A function may use globals that come later.
+func (in *Interpreter) Eval(ctx context.Context, source string) (starlark.Value, error) {
+	return in.run(ctx, source, true)
+}
+
+// Stopped returns why the machine stopped the latest piece, or nil.
+func (in *Interpreter) Stopped() *report.Failure { return in.stopped }
+
+// Failures returns the calls of expect that have failed.
+func (in *Interpreter) Failures() []report.Failure { return in.failures }
+
+func (in *Interpreter) run(ctx context.Context, source string, atPrompt bool) (starlark.Value, error) {
+	portion := syntax.FilePortion{Content: []byte(source), FirstLine: int32(in.lines + 1), FirstCol: 1}
+	in.source.WriteString(strings.TrimSuffix(source, "\n") + "\n")
+	in.lines += strings.Count(strings.TrimSuffix(source, "\n"), "\n") + 1
+	in.sources.Add(in.file, in.source.String())
+	in.stopped = nil
+	in.thread = &starlark.Thread{Print: func(_ *starlark.Thread, text string) { in.print(text) }}
+
+	var globals starlark.StringDict
+	err := in.supervise(ctx, func() error {
+		program, err := in.compile(portion, atPrompt)
+		if err == nil {
+			globals, err = program.Init(in.thread, in.shared)
+		}
+		return err
+	})
+	if in.abandoned {
+		return nil, err
+	}
+	value := globals[resultName]
+	delete(globals, resultName)
+	maps.Copy(in.shared, globals)
+	in.names.stale = true
+
+	in.cutShort = err != nil
+	if stop, ok := errors.AsType[*machine.Stop](err); ok {
+		in.stopped = &report.Failure{Message: stop.Error(), At: in.stackOf(err)}
+		return nil, nil
+	}
+	return value, in.located(err)
+}
+
+func (in *Interpreter) print(text string) {
+	if !in.config.Verbatim {
+		text = words.PrintableLines(text)
+	}
+	fmt.Fprintln(in.out, text)
+	in.charge(uint64(len(text)) + printCost)
+}
+
+// Finish checks the heap a last time and returns the outcome. A script that
+// was cut short has no leaks, since it never got to its frees.
+func (in *Interpreter) Finish() *report.Outcome {
+	in.scanNames(everything)
+	return &report.Outcome{
+		File:     in.file,
+		Report:   in.machine.Report(tracker.ReportOptions{Roots: in.roots, Unfinished: in.cutShort}),
+		Raw:      in.machine.Settings.Raw,
+		Failures: in.failures,
+		Stopped:  in.stopped,
+		Source:   in.sources.Line,
+	}
+}
