@@ -55,8 +55,8 @@ func (a *app) record(ctx context.Context, output string, argv []string) error {
 	a.worsen(result.Status)
 
 	// Standard output is the program's.
-	summary := fmt.Sprintf("heapsim: %s ended with %s; %s has %s by %s", argv[0], result.Ending, output,
-		english.Plural(result.Calls, "call", ""), english.Plural(result.Processes, "process", "processes"))
+	summary := fmt.Sprintf("heapsim: recorded %s by %s in %s (%s)",
+		english.Plural(result.Calls, "call", ""), english.Plural(result.Processes, "process", "processes"), output, result.Ending)
 	fmt.Fprintln(a.stderr, words.Printable(summary))
 	if result.Warning != "" {
 		fmt.Fprintln(a.stderr, "heapsim:", result.Warning)

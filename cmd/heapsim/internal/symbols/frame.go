@@ -16,8 +16,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
-	"unicode"
 )
 
 // A Frame is one call in progress. What is not known is left zero.
@@ -47,17 +45,6 @@ func (f Frame) String() string {
 		return f.Place()
 	}
 	return f.Place() + " in " + f.Function
-}
-
-// Printable replaces whatever a terminal would act on rather than show. Names
-// come from traces and binaries, which anyone may have written.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
 }
 
 // A Stack is a list of frames, innermost first.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // A Resolver finds source locations, and keeps what it has read for the next
@@ -39,8 +41,8 @@ func (r *Resolver) Resolve(at Frame) Stack {
 	}
 	for i := range stack {
 		f := &stack[i]
-		f.Object, f.Symbol = Printable(f.Object), Printable(f.Symbol)
-		f.Function, f.File = Printable(f.Function), Printable(f.File)
+		f.Object, f.Symbol = words.Printable(f.Object), words.Printable(f.Symbol)
+		f.Function, f.File = words.Printable(f.Function), words.Printable(f.File)
 	}
 	return stack
 }

@@ -134,7 +134,7 @@ func TestMtraceCallers(t *testing.T) {
 		"[0x400567]":                     {Offset: 0x400567},
 		"./my [old] prog:[0x11]":         {Object: "./my [old] prog", Offset: 0x11},
 		"libstdc++.so:(_Znwm+1c)[0xa9]":  {Object: "libstdc++.so", Offset: 0xa9, Symbol: "_Znwm", Function: "operator new"},
-		"./red\x1b[31m:(main-0x4)[0x11]": {Object: "./red\uFFFD[31m", Offset: 0x11, Symbol: "main", Function: "main"},
+		"./red\x1b[31m:(main-0x4)[0x11]": {Object: `./red\x1b[31m`, Offset: 0x11, Symbol: "main", Function: "main"},
 	} {
 		_, r, err := readAll(strings.Repeat("@ "+text+" + (nil) 0\n", 2), Options{})
 		require.NoError(t, err)

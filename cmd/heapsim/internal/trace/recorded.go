@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // A recording's first line is Magic, a space and the version of the format,
@@ -142,7 +143,7 @@ func declaration(f *fields, what string, next int) {
 	}
 }
 
-func printable(f *fields, what string) string { return symbols.Printable(f.text(what)) }
+func printable(f *fields, what string) string { return words.Printable(f.text(what)) }
 
 func (p *recordedParser) frame(f *fields) {
 	declaration(f, "frame", len(p.frames)+1)
@@ -207,7 +208,7 @@ func (p *recordedParser) exec(command string) {
 		return
 	}
 	process := &p.processes[p.speaker-1]
-	process.Command = symbols.Printable(command)
+	process.Command = words.Printable(command)
 	if p.following() {
 		p.push(Exec).PID = process.PID
 		p.blocks.reset()

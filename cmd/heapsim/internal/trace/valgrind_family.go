@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // family follows one of the processes in a valgrind log.
@@ -73,7 +73,7 @@ func (f *family) join(pid int) *member {
 // started handles valgrind's banner, which it prints for each new program.
 func (f *family) started(m *member, command string) {
 	r := f.reader
-	r.processes[m.index].Command = symbols.Printable(command)
+	r.processes[m.index].Command = words.Printable(command)
 	if m == f.current && len(r.blocks.list) > 1 {
 		r.push(Exec).PID = m.pid
 		r.blocks.reset()
