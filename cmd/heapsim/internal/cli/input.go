@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+)
+
+// addTraceFlags gives a command the flags that say how to read a trace.
+func addTraceFlags(cmd *cobra.Command, options *trace.Options) {
+	flags := cmd.Flags()
+	flags.IntVar(&options.PID, "pid", 0, "follow only this `PROCESS` of a trace")
+	flags.StringVar(&options.Binary, "binary", "", "the traced program is now at this `PATH`")
+	flags.IntVar(&options.MaxLine, "max-line", trace.DefaultMaxLine, "refuse a trace line over `N` bytes")
+	flags.IntVar(&options.MaxLines, "max-lines", trace.DefaultMaxLines, "refuse a trace over `N` lines")
+}
+
+// program is an open script or trace. Close it when done.
+type program struct {
+	*files.Input
+	trace  *trace.Reader // nil for a script
+	source string        // of a script
+}
+
+// openProgram opens a script or a trace, and tells which by its content.
+func (a *app) openProgram(name string, limits script.Limits, options trace.Options) (*program, error) {
+	input, err := files.Open(name, a.stdin)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{Input: input}
+	if err := p.load(limits, options); err != nil {
+		input.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *program) load(limits script.Limits, options trace.Options) error {
+	text := bufio.NewReaderSize(p.Input, trace.HeadSize)
+	head, err := text.Peek(trace.HeadSize)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return fmt.Errorf("%s: %w", p.Name, err)
+	case trace.Looks(head):
+		p.trace, err = trace.NewReader(p.Name, text, options)
+	default:
+		p.source, err = script.Load(p.Name, text, limits)
+	}
+	return err
+}

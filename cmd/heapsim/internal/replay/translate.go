@@ -1,0 +1,96 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
+)
+
+const (
+	// stackDepth is enough to see past a wrapper or two, such as xmalloc.
+	stackDepth = 4
+	// beyondArena is added to a wild address that lies in the arena, where it
+	// might hit a block by chance.
+	beyondArena heap.Addr = 1 << 63
+	writtenByte           = 'w'
+)
+
+var machineOps = [...]machine.Op{
+	trace.Malloc: machine.Malloc, trace.Calloc: machine.Calloc, trace.Realloc: machine.Realloc,
+	trace.Memalign: machine.Memalign, trace.Free: machine.Free, trace.Write: machine.Memset,
+}
+
+// translate turns a trace's call into the machine's.
+func (p *Player) translate(c *trace.Call) {
+	call := &p.call
+	call.Op, call.Site, call.Line = machineOps[c.Op], p.siteOf(c), c.Line
+	call.Size, call.Count, call.Align, call.Value = c.Size, c.Count, c.Align, writtenByte
+	call.Ptr, call.PtrName = p.blocks[c.Block].Ptr, ""
+	switch c.Pointer {
+	case trace.Interior:
+		call.Ptr = call.Ptr.Add(int64(c.Offset))
+	case trace.Wild:
+		addr := heap.Addr(c.Address)
+		call.PtrName = addr.String()
+		if addr >= chunk.Reserved && c.Address < p.Machine.Heap.Options().Arena {
+			addr += beyondArena
+		}
+		call.Ptr = tracker.At(addr)
+	}
+	// The program's realloc(p, 0) freed. A bare dlmalloc would shrink p, and
+	// anyone would allocate if p has become NULL.
+	if c.Op == trace.Realloc && c.Size == 0 && c.Pointer != trace.Null && (p.Machine.Settings.Raw || call.Ptr.IsNull()) {
+		call.Op = machine.Free
+	}
+}
+
+// siteOf falls back on the trace's own line, which takes no memory.
+func (p *Player) siteOf(c *trace.Call) tracker.SiteID {
+	if c.Stack == 0 {
+		return tracker.Line(c.Line)
+	}
+	for int(c.Stack) >= len(p.sites) {
+		p.sites = append(p.sites, 0)
+	}
+	if p.sites[c.Stack] == 0 {
+		frames := Frames(p.source.Stack(c.Stack))
+		depth := cmp.Or(p.Machine.Settings.StackDepth, stackDepth)
+		p.sites[c.Stack] = p.Machine.Tracker.Site(frames[:min(len(frames), depth)]...)
+	}
+	return p.sites[c.Stack]
+}
+
+// Frames returns a stack from the user's own frame outwards, without the
+// runtime's frames that start a program or a thread.
+func Frames(stack symbols.Stack) tracker.Site {
+	stack = stack[stack.User():]
+	for len(stack) > 1 && (stack[len(stack)-1].InRuntime() || stack[len(stack)-1].Function == "_start") {
+		stack = stack[:len(stack)-1]
+	}
+	site := make(tracker.Site, len(stack))
+	for i, f := range stack {
+		site[i] = tracker.Frame{File: cmp.Or(f.File, f.Place()), Line: f.Line, Function: f.Function}
+	}
+	return site
+}
+
+// Report is the machine's report, with the mistakes from before an exec, and
+// with wild pointers as the program had them.
+func (p *Player) Report(options tracker.ReportOptions) *tracker.Report {
+	r := p.Machine.Report(options)
+	r.Mistakes = slices.Concat(p.earlier, r.Mistakes)
+	for i := range r.Mistakes {
+		if f := &r.Mistakes[i]; f.Addr-beyondArena < heap.Addr(p.Machine.Heap.Options().Arena) {
+			recorded := f.Addr - beyondArena
+			f.Addr, f.Message = recorded, strings.ReplaceAll(f.Message, f.Addr.String(), recorded.String())
+		}
+	}
+	return r
+}
