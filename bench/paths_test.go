@@ -20,7 +20,7 @@ func TestEachPathKeepsToItsName(t *testing.T) {
 		"tree":             {heap.FromTree: true},
 		"top":              {heap.FromTop: true},
 		"grow-and-trim":    {heap.FromSystem: true, heap.Sbrk: true, heap.SbrkDown: true},
-		"mapping":          {heap.Mmap: true, heap.Munmap: true},
+		"mapping":          {heap.FromMapping: true, heap.Mmap: true, heap.Munmap: true},
 		"realloc-in-place": {heap.Grow: true, heap.Shrink: true},
 		"realloc-move":     {heap.MoveBlocked: true, heap.FromTop: true, heap.FromExactBin: true},
 		"realloc-remap":    {heap.Remap: true, heap.Mremap: true},
