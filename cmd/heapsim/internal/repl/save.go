@@ -1,0 +1,121 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.starlark.net/resolve"
+	"go.starlark.net/syntax"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+func (r *repl) save(ctx context.Context, name string) error {
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && !r.saved[name] {
+		return fmt.Errorf("%s exists; `save! %[1]s` replaces it", name)
+	}
+	return r.replace(ctx, name)
+}
+
+func (r *repl) replace(ctx context.Context, name string) error {
+	if name == "" {
+		return errors.New("save needs a file, as in `save heap.star`")
+	}
+	source := r.session.script()
+	err := files.Write(name, func(w io.Writer) error {
+		_, err := io.WriteString(w, source)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	r.saved[name] = true
+	r.note("Saved %s to %s.", words.Count(strings.Count(source, "\n"), "line"), name)
+	return r.rehearse(ctx, name, source)
+}
+
+// rehearse runs a saved script. It can fail where its pieces did not, since
+// the limits now count for all of them together.
+func (r *repl) rehearse(ctx context.Context, name, source string) error {
+	interpreter, err := script.New(name, script.Config{Limits: r.Limits, Out: io.Discard})
+	if err != nil {
+		return err
+	}
+	defer interpreter.Close()
+	if err := interpreter.Run(ctx, source); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("as one script, it stops at %w", err)
+	}
+	return nil
+}
+
+// script returns the kept pieces as a file that "heapsim run" accepts.
+func (s *session) script() string {
+	var body, head strings.Builder
+	for _, piece := range s.kept {
+		fmt.Fprintln(&body, piece)
+	}
+	for _, name := range s.undefinedIn(body.String()) {
+		fmt.Fprintf(&head, "%s = None  # named below before it has a value\n", name)
+	}
+	if trace.Looks([]byte(body.String())) { // a first line of "42" does
+		head.WriteString("heap()\n")
+	}
+	return head.String() + body.String()
+}
+
+var undefined = regexp.MustCompile(`^undefined: (\S+)`)
+
+// undefinedIn returns the names that a prompt lets pass, in code that never
+// ran, and a whole script does not.
+func (s *session) undefinedIn(source string) (names []string) {
+	parsed, err := script.Dialect.Parse(file, source, 0)
+	if err == nil {
+		err = resolve.File(parsed, s.builtins.Has, s.builtins.Has)
+	}
+	faults, _ := errors.AsType[resolve.ErrorList](err)
+	for _, fault := range faults {
+		if match := undefined.FindStringSubmatch(fault.Msg); match != nil {
+			names = append(names, match[1])
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+var decimal = regexp.MustCompile(`^(0|[1-9]\d*)$`)
+
+// heapCall returns the line of a script that makes the same choices as flags.
+func heapCall(flags []machine.Choice) string {
+	var arguments []string
+	for _, setting := range machine.Table {
+		var values []string
+		for _, flag := range flags {
+			switch {
+			case flag.Name != setting.Name:
+			case decimal.MatchString(flag.Value):
+				values = append(values, flag.Value)
+			case flag.Value == "true":
+				values = append(values, "True")
+			default:
+				values = append(values, syntax.Quote(flag.Value, false))
+			}
+		}
+		name := strings.ReplaceAll(setting.Name, "-", "_")
+		if len(values) == 1 {
+			arguments = append(arguments, name+"="+values[0])
+		} else if len(values) > 1 {
+			arguments = append(arguments, name+"=["+strings.Join(values, ", ")+"]")
+		}
+	}
+	return "heap(" + strings.Join(arguments, ", ") + ")"
+}
