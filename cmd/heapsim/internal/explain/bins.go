@@ -1,0 +1,131 @@
+package explain
+
+import (
+	"fmt"
+
+	"github.com/heapsim/heapsim/bins"
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// Walking down a trie, and entering and leaving a bin.
+
+func (t *telling) searching(e bins.Searching) {
+	switch {
+	case e.Stage == bins.OwnBin:
+		t.say("walk down %v (sizes %s) by the bits of %d, binary %[3]b", e.Bin, draw.Sizes(e.Bin), t.need)
+	case e.Stage == bins.PassedSubtree:
+		t.say("the next larger sizes are in the last right subtree that was passed by: keep left in it")
+	case bins.For(t.need).IsTree():
+		t.smallestOf(fmt.Sprintf("%v has no fit, and %v is the next with a chunk", bins.For(t.need), e.Bin))
+	default:
+		t.smallestOf(fmt.Sprintf("%v is the lowest with a chunk", e.Bin))
+	}
+}
+
+// smallestOf tells of a search in a bin whose chunks are all big enough. With
+// only one node on the way, there is no walk to tell of.
+func (t *telling) smallestOf(which string) {
+	start := t.read
+	root, ok := accept[bins.Examined](t)
+	if !ok || comes[bins.Examined](t) {
+		t.read = start
+		t.say("%s: keep left in it, to find its smallest", which)
+		return
+	}
+	if chosen, ok := peek[heap.Chose](t); ok && chosen.DV.Size < t.need {
+		t.next()
+	}
+	t.say("%s; its smallest is %s", which, t.span(root.Span))
+}
+
+func (t *telling) examined(e bins.Examined) {
+	verdict := "fits, but is no tighter"
+	switch {
+	case e.Size == e.Need:
+		verdict = "is an exact fit"
+	case e.Best:
+		verdict = "is the best so far"
+	case e.Size < e.Need:
+		verdict = "is too small"
+	}
+	if step, ok := accept[bins.Stepped](t); ok {
+		verdict += "; " + turn(step)
+		if !comes[bins.Examined](t) {
+			verdict += ", to a dead end"
+		}
+	}
+	t.say("%s %s", t.span(e.Span), verdict)
+}
+
+func turn(step bins.Stepped) string {
+	if step.Side == chunk.Left {
+		return fmt.Sprintf("bit %d of %d is 0: go left", step.Bit, step.Key)
+	}
+	return fmt.Sprintf("bit %d of %d is 1: go right", step.Bit, step.Key)
+}
+
+// filed tells of a chunk's way into its bin, from the first event of that on.
+func (t *telling) filed(first chunk.Event) {
+	if t.textbook {
+		for step := first; !isInserted(step) && step != nil; {
+			step = t.next()
+		}
+		t.say("it joins the free list, which is in address order")
+		return
+	}
+	step, stepped := first.(bins.Stepped)
+	if !stepped {
+		t.inserted(first.(bins.Inserted), false)
+		return
+	}
+	bin := bins.For(step.Key)
+	t.say("it belongs in %v (sizes %s): walk down by the bits of %d, binary %[3]b", bin, draw.Sizes(bin), step.Key)
+	for ; stepped; step, stepped = accept[bins.Stepped](t) {
+		t.say("%s is in the way; %s", t.span(step.From), turn(step))
+	}
+	if e, ok := accept[bins.Inserted](t); ok {
+		t.inserted(e, true)
+	}
+}
+
+func isInserted(event chunk.Event) bool {
+	_, ok := event.(bins.Inserted)
+	return ok
+}
+
+func (t *telling) inserted(e bins.Inserted, walked bool) {
+	t.concerns(e.Span)
+	switch {
+	case e.Place == bins.AtFront:
+		t.say("it goes to the front of %v, since %d / 8 = %d", e.Bin, e.Size, e.Bin.Index())
+	case e.Place == bins.AsRoot:
+		t.say("it belongs in %v (sizes %s), which was empty: it is the root", e.Bin, draw.Sizes(e.Bin))
+	case e.Place == bins.AsLeft:
+		t.say("that place is empty: it becomes the left child of %v", e.At)
+	case e.Place == bins.AsRight:
+		t.say("that place is empty: it becomes the right child of %v", e.At)
+	case walked:
+		t.say("the node there, %v, has the same size: it joins that node's ring", e.At)
+	default:
+		t.say("it belongs in %v, whose root, %v, has the same size: it joins the root's ring", e.Bin, e.At)
+	}
+}
+
+func (t *telling) removed(e bins.Removed) {
+	t.concerns(e.Span)
+	heir, replaced := accept[bins.Replaced](t)
+	switch {
+	case t.textbook:
+		t.say("take it off the free list")
+	case e.Emptied:
+		t.say("take it out of %v, which is now empty", e.Bin)
+	case !replaced:
+		t.say("take it out of %v", e.Bin)
+	case heir.WasLeaf:
+		t.say("take it out of %v; a leaf from below it, %v, takes its place", e.Bin, heir.Heir)
+	default:
+		t.say("take it out of %v; its ring mate %v takes its place", e.Bin, heir.Heir)
+	}
+}

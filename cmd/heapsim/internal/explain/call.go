@@ -1,0 +1,189 @@
+package explain
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// What a call is and what it returned: all that is said before the first event
+// and after the last.
+
+func (t *telling) opening() {
+	switch step := t.step; {
+	case step.Op == machine.Calloc && comes[heap.Requested](t):
+		t.say("%d times %d is %s", step.Count, step.Size, words.Count(step.Count*step.Size, "byte"))
+	case step.Op == machine.Strdup:
+		t.say("the text and its NUL take %s", words.Count(len(step.Call.Data)+1, "byte"))
+	case step.Op == machine.Memalign && comes[heap.Requested](t):
+		t.say("every pointer is a multiple of %d anyway, so this is a plain malloc", t.layout.Align)
+	case step.Op == machine.Valloc:
+		t.say("valloc is memalign to a page, %d bytes", heap.PageSize)
+	case step.Op == machine.Pvalloc:
+		t.say("pvalloc is memalign to a page, %d bytes, for a whole number of pages", heap.PageSize)
+	case step.Op == machine.Realloc:
+		t.openRealloc()
+	case step.Op == machine.Free:
+		t.sayIfQuarantined()
+	}
+}
+
+func (t *telling) openRealloc() {
+	switch step := t.step; {
+	case step.Call.Ptr.IsNull():
+		t.say("realloc of NULL is malloc")
+	case step.Size == 0 && !t.machine.Settings.Raw && step.Err == nil:
+		t.say("a size of 0 frees the block, as in glibc")
+		t.sayIfQuarantined()
+	case comes[heap.Requested](t):
+		t.say("the tracker keeps the old chunk from the allocator, so it allocates anew and copies")
+	}
+}
+
+func (t *telling) sayIfQuarantined() {
+	newest := heap.Addr(0)
+	for block := range t.machine.Tracker.Quarantined() {
+		newest = block.Addr
+		break
+	}
+	if newest != 0 && newest == t.step.Call.Ptr.Addr() && !t.refused() {
+		t.say("the chunk goes into quarantine: to the allocator it is still live")
+	}
+}
+
+// refused reports whether the pointer to free or resize was not a live block's.
+func (t *telling) refused() bool {
+	err := t.step.Err
+	return errors.Is(err, tracker.DoubleFree) || errors.Is(err, tracker.InvalidFree) || errors.Is(err, tracker.InvalidRealloc)
+}
+
+func (t *telling) closing() {
+	if t.told < t.read {
+		t.say("the call gets no further")
+	}
+	if t.step.Op >= machine.Read {
+		t.accessed()
+	}
+	t.findings()
+	switch step := t.step; {
+	case t.refused():
+		t.say("the tracker refuses the call, and the allocator never sees it")
+	case step.Op.Allocates():
+		t.allocated()
+	case step.Op == machine.Free:
+		t.freed()
+	case step.Op == machine.Sbrk:
+		t.returns(machine.Address(step.Result.Ptr))
+	case step.Op < machine.Read && step.Err == nil:
+		t.answered()
+	}
+}
+
+// findingsShown is how many findings of one call are spelt out.
+const findingsShown = 5
+
+func (t *telling) findings() {
+	for i, finding := range t.step.Findings {
+		if i == findingsShown {
+			t.say("and %s", words.Count(len(t.step.Findings)-i, "more finding"))
+			return
+		}
+		t.say("%s: %s", string(finding.Kind), finding.Message)
+		t.sentences[len(t.sentences)-1].Mistake = true
+	}
+}
+
+func (t *telling) allocated() {
+	step := t.step
+	if step.Err != nil && len(step.Findings) == 0 && len(step.Events) == 0 {
+		t.say("%v", step.Err)
+	}
+	if t.mapped && step.Op == machine.Calloc {
+		t.say("fresh pages are zero already")
+	}
+	switch many := step.Op == machine.IndependentCalloc || step.Op == machine.IndependentComalloc; {
+	case errors.Is(step.Err, heap.ErrCorrupt) || errors.Is(step.Err, tracker.ErrStopped):
+		t.say("the run stops here")
+	case !many:
+		t.returns(machine.Address(step.Result.Ptr))
+	case step.Err != nil:
+		t.returns("None")
+	case len(step.Ptrs) > 3:
+		t.returns(fmt.Sprintf("[%v %v ... %v]", step.Ptrs[0], step.Ptrs[1], step.Ptrs[len(step.Ptrs)-1]))
+	default:
+		t.returns(fmt.Sprint(step.Ptrs))
+	}
+}
+
+func (t *telling) returns(value string) {
+	if t.step.Target == "" {
+		t.say("returns %s", value)
+	} else {
+		t.say("%s = %s", t.step.Target, value)
+	}
+}
+
+func (t *telling) freed() {
+	switch step := t.step; {
+	case step.Call.Ptr.IsNull():
+		t.say("free(NULL) does nothing")
+	case len(step.Events) > 0 || len(t.sentences) > len(step.Findings):
+	case t.machine.Settings.Raw:
+		t.say("nothing is freed")
+	case step.Err != nil:
+		t.say("the block counts as freed, but damaged tags keep its chunk from the allocator")
+	default:
+		t.say("the tracker keeps this from the allocator, for a mistake already reported or ignored")
+	}
+}
+
+var meaningOf = map[heap.Param]string{
+	heap.TrimThreshold: "once the heap has next grown or shrunk, free trims a top larger than this",
+	heap.Granularity:   "the heap now grows and shrinks in steps of this size",
+	heap.MmapThreshold: "a chunk of this size or more that the heap cannot supply now gets a direct mapping",
+}
+
+// answered closes the calls that return a number.
+func (t *telling) answered() {
+	switch step := t.step; {
+	case step.Op == machine.Check:
+		t.say("every tag, link and guard is checked: %s", words.Count(step.Number, "new finding"))
+		return
+	case step.Op == machine.Mallopt && step.Number == 1:
+		t.say("%s", meaningOf[step.Param])
+	case step.Op == machine.Mallopt && step.Param == heap.Granularity:
+		t.say("refused: the granularity must be a power of two, and at least %d", heap.PageSize)
+	case step.Op == machine.Mallopt:
+		t.say("refused: there is no such setting")
+	case step.Op == machine.Trim && len(step.Events) == 0:
+		t.say("there is nothing to give back")
+	case step.Op == machine.UsableSize && step.Call.Ptr.IsNull():
+		t.say("NULL has no chunk")
+	case step.Op == machine.UsableSize && t.guard != 0:
+		t.say("the guard starts right after the bytes that were asked for")
+	case step.Op == machine.UsableSize:
+		t.say("the chunk's size, less its overhead")
+	}
+	t.returns(fmt.Sprint(t.step.Number))
+}
+
+// accessed tells of a read or a write, in which the allocator has no part.
+func (t *telling) accessed() {
+	step := t.step
+	verb, p := "read", step.Call.Ptr
+	if step.Op.Stores() {
+		verb = "write"
+	}
+	where := p.String()
+	if block, ok := t.machine.Tracker.Lookup(p); ok {
+		where += fmt.Sprintf(", offset %d of block %s", int64(p.Addr()-block.Addr), block.Label())
+	}
+	if t.machine.Settings.Raw || step.Op == machine.Peek || step.Op == machine.Poke {
+		where += ", unchecked"
+	}
+	t.say("%s %s at %s", verb, words.Count(step.Size, "byte"), where)
+}

@@ -1,0 +1,138 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// Splitting, freeing and merging.
+
+func (t *telling) split(e heap.Split) {
+	if t.served && t.carving != 0 {
+		t.carved(e.Whole)
+		return
+	}
+	low, high := e.Whole.Split(e.Low)
+	t.concerns(low, high)
+	kept, _ := t.acceptMark(heap.Live)
+	t.served = true
+	if kept.Chunk == high.Chunk {
+		t.say("split: a lead of %d bytes, and %d from %v on", low.Size, high.Size, high.Chunk)
+		return
+	}
+	fate := "are left over"
+	if _, ok := t.acceptMark(heap.Top); ok {
+		fate = "stay top"
+	} else if _, ok := t.acceptMark(heap.Binned); ok {
+		fate = "stay free"
+	} else if _, ok := t.acceptMark(heap.DV); ok {
+		if fate = "become dv"; t.cutFrom == "dv" {
+			fate = "stay dv"
+		}
+	}
+	t.say("split: %d bytes for %s, and the other %d %s", low.Size, t.recipient(), high.Size, fate)
+}
+
+// marked tells of new tags that no split or merge has accounted for.
+func (t *telling) marked(e heap.Marked) {
+	switch {
+	case e.State == heap.Live && t.served && t.carving != 0:
+		t.carved(e.Span)
+	case e.State == heap.Live:
+		t.takenWhole(e.Span)
+	case e.State == heap.Mapped:
+		t.say("the mapping's chunk is now %s", t.span(e.Span))
+	case e.State == heap.Top:
+		t.say("top is now %s", t.span(e.Span))
+	case e.State == heap.DV:
+		t.say("%s has taken in dv, so it is dv now, and goes in no bin", t.span(e.Span))
+	default:
+		t.say("mark %s free, and copy its size to its foot", t.span(e.Span))
+	}
+}
+
+func (t *telling) takenWhole(s chunk.Span) {
+	t.served = true
+	t.concerns(s)
+	usedUp := ""
+	if t.cutFrom == "dv" {
+		usedUp = ", and there is no dv now"
+	}
+	if s.Size == t.need {
+		t.say("nothing is left over: all %d bytes go to %s%s", s.Size, t.recipient(), usedUp)
+	} else {
+		t.say("the spare %d bytes are too few for a chunk, so all %d go to %s%s", s.Size-t.need, s.Size, t.recipient(), usedUp)
+	}
+}
+
+func (t *telling) merged(e heap.Merged) {
+	t.concerns(e.Low, e.High)
+	sum := fmt.Sprintf("merge: %d + %d = %d bytes at %v", e.Low.Size, e.High.Size, e.Low.Size+e.High.Size, e.Low.Chunk)
+	if _, isTop := t.acceptMark(heap.Top); isTop && t.tookDV {
+		sum += ", the new top; dv was part of it, so there is no dv now"
+	} else if isTop {
+		sum += ", the new top"
+	}
+	t.say("%s", sum)
+}
+
+func (t *telling) freeing(e heap.Freeing) {
+	t.tookDV = false
+	t.concerns(e.Span)
+	if t.step.Call.Ptr.Addr() != t.layout.Payload(e.Chunk) && t.machine.Settings.Quarantine != 0 {
+		if t.manyMore(isFreeing, "chunks leave the quarantine, and are freed in turn") {
+			return
+		}
+		t.say("the quarantine is full, so its oldest chunk goes to the allocator")
+		t.concerns(e.Span)
+	}
+	head := fmt.Sprintf("the head of %v is %#x: %d bytes", e.Chunk, uint64(e.Head), e.Size)
+	switch unmapped := comes[heap.SystemCall](t); {
+	case unmapped && t.version == heap.V283:
+		t.say("%s; PINUSE is clear and prev_foot is odd, the mark of a direct mapping", head)
+	case unmapped:
+		t.say("%s and neither flag, the mark of a direct mapping", head)
+	case e.Head.PrevInUse():
+		t.say("%s, and PINUSE says that no free chunk is before it", head)
+	default:
+		t.say("%s, and PINUSE is clear, so the chunk before is free", head)
+	}
+}
+
+func isFreeing(event chunk.Event) bool {
+	_, ok := event.(heap.Freeing)
+	return ok
+}
+
+func (t *telling) foundPrevious(e heap.FoundPrevious) {
+	t.concerns(e.Span)
+	which := ""
+	if t.tookDV = e.State == heap.DV; t.tookDV {
+		which = ", which is dv"
+	}
+	t.say("prev_foot is %d, so that chunk starts %[1]d bytes back, at %v%s", e.Size, e.Chunk, which)
+}
+
+func (t *telling) foundNext(e heap.FoundNext) {
+	if e.State == heap.Live {
+		t.say("%s: no merge, but its PINUSE is cleared", t.nextChunk(e))
+	} else {
+		t.say("%s", t.nextChunk(e))
+	}
+}
+
+// nextChunk says what was found after the chunk being freed or grown.
+func (t *telling) nextChunk(e heap.FoundNext) string {
+	switch e.State {
+	case heap.Live:
+		t.concerns(e.Span)
+		name := t.machine.Label(t.layout.Payload(e.Chunk)) + " at "
+		return fmt.Sprintf("the next chunk, %s%v, has CINUSE set", strings.TrimPrefix(name, " at "), e.Chunk)
+	case heap.Binned:
+		return fmt.Sprintf("the next chunk, %s, has CINUSE clear: it is free", t.span(e.Span))
+	}
+	return fmt.Sprintf("the next chunk is %v, %s", e.State, t.span(e.Span))
+}

@@ -1,0 +1,88 @@
+// Package explain says in plain words why each call did what it did.
+//
+// It reads the events that the allocator emitted during the call, and never
+// works a decision out for itself. A cursor moves along those events
+// (telling.go), and each sentence uses up the ones that it tells of:
+//
+//	Requested                    20 + 4 for the head makes a 24-byte chunk
+//	Missed                       small bins 3 and 4 are empty, ...
+//	Searching, Examined, Chose   tree bin 2 is the lowest with a chunk; ...
+//	Removed                      take it out of tree bin 2
+//	Split, Marked, Marked        split: 24 bytes for d, and 584 become dv
+//
+// The result is data, a [Narration], so that a page can step through it one
+// decision at a time. A [Printer] writes it for a terminal.
+package explain
+
+import (
+	"strings"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// Narration is the story of one call. It stays valid after its step has gone.
+type Narration struct {
+	Line      int    // of the script or the trace; 0 if unknown
+	Heading   string // the call, such as "d = malloc(20)"
+	Sentences []Sentence
+}
+
+// Sentence is one decision, or one thing done.
+type Sentence struct {
+	Text string
+	// From and To are its share of the events, Step.Events[From:To]. The shares
+	// follow each other without gaps, and may be empty.
+	From, To int
+	Chunks   []chunk.Span // what it is about
+	Words    []Word       // the tags and links written, in order
+	// MoreWords counts the words left out of a sentence that sums up a long run.
+	MoreWords int
+	Mistake   bool // it tells of a finding
+}
+
+// Word is one tag or link that the allocator wrote.
+type Word struct {
+	Addr     heap.Addr
+	Old, New uint64
+	Role     string // such as "head of 0x10000" or "fd of small bin 3's head"
+	Meaning  string // of the new value, such as "24 | PINUSE"; may be empty
+}
+
+// Narrator explains the calls of one machine.
+type Narrator struct {
+	machine  *machine.Machine
+	layout   *chunk.Layout
+	guard    uint64
+	textbook bool // a textbook fit, whose learners know of one list and no bins
+	version  heap.Version
+}
+
+// New returns a narrator for m.
+func New(m *machine.Machine) *Narrator {
+	options := m.Heap.Options()
+	return &Narrator{
+		machine:  m,
+		layout:   m.Heap.Layout(),
+		guard:    m.Tracker.Guard(),
+		textbook: options.Fit != heap.FitDlmalloc,
+		version:  options.Version,
+	}
+}
+
+// Narrate explains a step. Call it from a watcher of the machine, since it
+// looks up the names of blocks.
+func (n *Narrator) Narrate(step *machine.Step) Narration {
+	t := telling{Narrator: n, step: step}
+	t.opening()
+	for event := t.next(); event != nil; event = t.next() {
+		t.tell(event)
+	}
+	t.closing()
+	return Narration{Line: step.Line, Heading: plain(step.Call.String()), Sentences: t.sentences}
+}
+
+// plain makes a user's text safe for one line of a terminal.
+func plain(text string) string { return strings.ReplaceAll(words.Printable(text), "\t", " ") }

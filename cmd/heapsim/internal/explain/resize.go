@@ -1,0 +1,87 @@
+package explain
+
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// The calls that reshape a chunk: realloc, memalign and the independent ones.
+
+func (t *telling) resizing(e heap.Resizing) {
+	t.need = e.Need
+	t.concerns(e.Span)
+	t.say("%s; %v has %d now", t.sizing(e.Bytes, e.Need), e.Chunk, e.Size)
+	next, looked := accept[heap.FoundNext](t)
+	if looked {
+		t.say("%s", t.nextChunk(next))
+	}
+	if planned, ok := accept[heap.Planned](t); ok {
+		t.concerns(e.Span, next.Span)
+		t.planned(planned.Plan, e.Size, next)
+	}
+}
+
+func (t *telling) planned(plan heap.Plan, size uint64, next heap.FoundNext) {
+	together := size + next.Size
+	switch plan {
+	case heap.Keep:
+		t.say("that is enough, with too little to spare for another chunk: nothing changes")
+	case heap.Shrink:
+		t.say("that is more than enough: shrink in place")
+	case heap.Grow:
+		t.cutFrom = next.State.String()
+		t.say("together they have %d bytes, which is enough: grow in place", together)
+	case heap.MoveBlocked:
+		t.say("a live chunk cannot be pushed aside, so the block must move")
+	case heap.MoveTooSmall:
+		if together == t.need {
+			t.say("growing would use up top, some of which must always remain: the block must move")
+		} else {
+			t.say("together they have only %d bytes, so the block must move", together)
+		}
+	case heap.MoveOnlyTop:
+		t.say("together they would do, but dlmalloc 2.8.3 grows only into top: the block must move")
+	case heap.KeepMapping:
+		t.say("its direct mapping is big enough, and not by much: nothing changes")
+	case heap.Remap:
+		t.say("it has a direct mapping, so the system is asked to resize that")
+	case heap.MoveOutOfMapping:
+		t.say("so small a block is not worth a direct mapping: it must move")
+	}
+}
+
+func (t *telling) aligning(e heap.Aligning) {
+	t.need, t.interim = e.Need, true
+	t.say("%s", t.sizing(e.Bytes, e.Need))
+	t.say("ask for %d more, and %d for a lead, so that a pointer at a multiple of %[1]d is sure to fit", e.Alignment, t.layout.MinSize)
+}
+
+func (t *telling) aligned(e heap.Aligned) {
+	t.interim = false
+	t.concerns(e.Span)
+	p := t.layout.Payload(e.Chunk)
+	switch {
+	case e.Lead == 0:
+		t.say("its pointer, %v, happens to be aligned already", p)
+	case t.mapped:
+		t.say("the first aligned pointer is %d bytes on, at %v; in a mapping that lead is just skipped", e.Lead, p+heap.Addr(e.Lead))
+	default:
+		t.say("the first aligned pointer that leaves room for a chunk before it is %v", p+heap.Addr(e.Lead))
+	}
+}
+
+func (t *telling) startCarving(e heap.Carving) {
+	t.need, t.interim, t.carving = e.Total, true, e.Count
+	extras := "head"
+	if t.guard != 0 {
+		extras = "head and guard"
+	}
+	t.say("%s, each with its %s and rounded up, will take %d bytes, found in one search", words.Count(e.Count, "element"), extras, e.Total)
+}
+
+// carved sums up the rest of an independent call, however many elements it has.
+func (t *telling) carved(whole chunk.Span) {
+	t.read = len(t.step.Events)
+	t.say("cut %s into %s, side by side; the last keeps any excess", t.span(whole), words.Count(t.carving, "live chunk"))
+}

@@ -1,0 +1,182 @@
+package explain
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/heapsim/heapsim/bins"
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// How a request finds its chunk.
+
+func (t *telling) requested(e heap.Requested) {
+	firstMention := t.need == 0
+	t.need, t.served, t.cutFrom = e.Need, false, ""
+	kind := ": a small request"
+	if t.textbook {
+		kind = ""
+	} else if bins.For(e.Need).IsTree() {
+		kind = ": a large request"
+	}
+	if firstMention {
+		t.say("%s%s", t.sizing(e.Bytes, e.Need), kind)
+	} else {
+		t.say("look for a chunk of %d bytes%s", e.Need, kind)
+	}
+}
+
+// sizing shows how the bytes asked of the allocator came to a chunk size.
+func (t *telling) sizing(bytes, need uint64) string {
+	sum := fmt.Sprint(bytes)
+	if t.guard != 0 && bytes >= t.guard {
+		sum = fmt.Sprintf("%d + %d for the guard", bytes-t.guard, t.guard)
+	}
+	sum += fmt.Sprintf(" + %d for the head", t.layout.Overhead)
+	if t.layout.Footers {
+		sum += " and footer"
+	}
+	switch added := need - bytes - t.layout.Overhead; {
+	case added == 0:
+		return fmt.Sprintf("%s makes a chunk of %d", sum, need)
+	case added >= t.layout.Align:
+		return fmt.Sprintf("%s is raised to the smallest chunk, %d", sum, need)
+	}
+	return fmt.Sprintf("%s rounds up to a chunk of %d", sum, need)
+}
+
+func (t *telling) missed(e heap.Missed) {
+	switch e.Source {
+	case heap.FromExactBin:
+		t.missedSmallBins(e.Bin)
+	case heap.FromTree:
+		t.say("no chunk in %v (sizes %s) or above is big enough", e.Bin, draw.Sizes(e.Bin))
+	default:
+		top, _ := accept[heap.Missed](t)
+		t.missedTop(e.Span, top.Span)
+	}
+}
+
+func (t *telling) missedSmallBins(own bins.Bin) {
+	empty := fmt.Sprintf("small bins %d and %d are empty", own.Index(), own.Index()+1)
+	if (own + 1).IsTree() {
+		empty = fmt.Sprintf("%v is empty", own)
+	}
+	chosen, known := ahead[heap.Chose](t)
+	if _, ok := accept[heap.Missed](t); ok {
+		t.say("%s, and so is every larger bin", empty)
+	} else if comes[heap.PreferredDV](t) || !known {
+		t.say("%s", empty)
+	} else if chosen.Source == heap.FromTree {
+		t.say("%s, %s, and no larger small bin has a chunk", empty, t.lackOfDV(chosen.DV))
+	} else {
+		t.say("%s, and %s", empty, t.lackOfDV(chosen.DV))
+	}
+}
+
+func (t *telling) lackOfDV(dv chunk.Span) string {
+	if dv.Size == 0 {
+		return "there is no dv"
+	}
+	t.concerns(dv)
+	return fmt.Sprintf("dv has only %d bytes", dv.Size)
+}
+
+func (t *telling) missedTop(dv, top chunk.Span) {
+	before := t.lackOfDV(dv) + ", and "
+	if t.textbook {
+		before = ""
+	}
+	t.concerns(top)
+	switch top.Size {
+	case 0:
+		t.say("%sthere is no top yet", before)
+	case t.need:
+		t.say("%stop has exactly %d bytes, but some of top must always remain", before, top.Size)
+	default:
+		t.say("%stop has only %d bytes", before, top.Size)
+	}
+}
+
+func (t *telling) preferredDV(e heap.PreferredDV) {
+	accept[heap.Chose](t)
+	t.cutFrom = "dv"
+	if e.Rival.Size == 0 {
+		t.say("dv, %s, is big enough, so no larger bin is tried", t.span(e.DV))
+	} else {
+		t.say("dv, %s, fits at least as tightly as the tree's best, %s, so dv wins", t.span(e.DV), t.span(e.Rival))
+	}
+}
+
+var pickOf = map[heap.Fit]string{
+	heap.FitFirst: "the first that is big enough",
+	heap.FitNext:  "the first that is big enough, from where the last scan stopped,",
+	heap.FitBest:  "the smallest that is big enough",
+	heap.FitWorst: "the largest",
+}
+
+func (t *telling) scanned(e heap.Scanned) {
+	looked := fmt.Sprintf("%s fit looks at %s of %s", e.Fit, words.Comma(e.Examined), words.Count(e.Listed, "free chunk"))
+	switch {
+	case e.Listed == 0:
+		t.say("the free list is empty")
+	case e.Found.Size == 0:
+		t.say("%s: none is big enough", looked)
+	default:
+		accept[heap.Chose](t)
+		t.say("%s: %s is %s", looked, pickOf[e.Fit], t.span(e.Found))
+	}
+}
+
+func (t *telling) chose(e heap.Chose) {
+	bin, own := bins.For(e.Size), bins.For(t.need)
+	switch e.Source {
+	case heap.FromExactBin:
+		t.concerns(e.Span)
+		if bin == own {
+			t.say("%v holds chunks of just this size; its front one is %v", bin, e.Chunk)
+		} else {
+			t.say("%v is empty, but %v, 8 bytes up, is not; its front chunk is %v", own, bin, e.Chunk)
+		}
+	case heap.FromLargerBin:
+		t.say("%v is the next with a chunk; its front one is %s", bin, t.span(e.Span))
+	case heap.FromTree:
+		t.choseFromTree(e)
+	case heap.FromDV:
+		t.cutFrom = "dv"
+		t.say("dv, %s, is big enough", t.span(e.Span))
+	case heap.FromTop:
+		t.cutFrom = "top"
+		if t.textbook {
+			t.say("top, %s, is big enough", t.span(e.Span))
+		} else {
+			t.say("%s, but top, %s, is big enough", t.lackOfDV(e.DV), t.span(e.Span))
+		}
+	case heap.FromMapping:
+		t.choseMapping(e)
+	default: // new space, which the sentence before has told of
+		if split, ok := accept[heap.Split](t); ok {
+			t.split(split)
+		}
+	}
+}
+
+func (t *telling) choseFromTree(e heap.Chose) {
+	if e.DV.Size >= t.need {
+		t.concerns(e.DV)
+		t.say("the best fit is %s, which is tighter than dv (%d bytes)", t.span(e.Span), e.DV.Size)
+	} else {
+		t.say("the best fit is %s", t.span(e.Span))
+	}
+}
+
+func (t *telling) failed(e heap.Failed) {
+	if errors.Is(e.Cause, heap.ErrOverflow) {
+		t.say("with its padding the size would not fit in %d bits, so the call fails at once", 8*t.layout.Word)
+	} else {
+		t.say("there is nowhere left to look: out of memory")
+	}
+}

@@ -1,0 +1,155 @@
+package explain
+
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// Getting memory from the system, and giving it back.
+
+func (t *telling) tellOfSystem(event chunk.Event) {
+	switch e := event.(type) {
+	case heap.SystemCall:
+		t.systemCall(e)
+	case heap.OverMmapThreshold:
+		t.say("%d reaches the mmap threshold, %d, so it is to have a mapping of its own", t.need, e.Threshold)
+	case heap.Growing:
+		t.growing(e)
+	case heap.BreakMoved:
+		t.say("the heap ends at %v, so someone else has moved the break: top cannot grow, and the new space must hold it all", e.Expected)
+	case heap.Grew:
+		t.grew(e)
+	case heap.Closing:
+		t.closingSegment(e)
+	case heap.OverTrimMark:
+		t.concerns(e.Top)
+		t.say("top has passed the trim threshold, %d bytes, so free tries to trim it", e.Mark)
+	case heap.Trimming:
+		t.trim(e)
+	case heap.Releasing:
+		t.releasing(e)
+	case heap.TrimDisabled:
+		t.say("nothing was given back, so free will not try to trim until the heap has grown")
+	default:
+		t.say("unexplained: %T %+v", event, event)
+	}
+}
+
+func (t *telling) systemCall(e heap.SystemCall) {
+	end := e.Addr + heap.Addr(e.Size)
+	switch failed := e.Addr == 0; {
+	case e.Call == heap.Sbrk && failed && t.step.Op == machine.Sbrk:
+		t.say("there is no room to move the break up by %d bytes", e.Size)
+	case e.Call == heap.Sbrk && failed:
+		t.say("sbrk(%d) fails; from now on the heap grows by mmap alone", e.Size)
+	case e.Call == heap.Sbrk && t.step.Op == machine.Sbrk:
+		t.say("the break moves from %v to %v, and the allocator is not told", e.Addr, end)
+	case e.Call == heap.Sbrk:
+		t.say("sbrk(%d) moves the break from %v to %v", e.Size, e.Addr, end)
+	case e.Call == heap.SbrkDown:
+		t.say("sbrk(-%d) moves the break down to %v", e.Size, e.Addr)
+	case e.Call == heap.Mmap && failed:
+		t.say("mmap(%d) fails: no run of free pages is that long", e.Size)
+	case e.Call == heap.Mmap:
+		t.say("mmap(%d) gives the pages from %v to %v", e.Size, e.Addr, end)
+	case e.Call == heap.Munmap:
+		t.say("munmap gives the %d bytes at %v back to the system", e.Size, e.Addr)
+	case failed:
+		t.say("mremap to %d bytes fails, so the block must move", e.Size)
+	case e.Addr == e.OldAddr:
+		t.say("mremap resizes the mapping in place, from %d bytes to %d", e.OldSize, e.Size)
+	default:
+		t.say("the pages above are not free, so mremap moves the mapping to %v, with %d bytes", e.Addr, e.Size)
+	}
+}
+
+func (t *telling) choseMapping(e heap.Chose) {
+	t.acceptMark(heap.Mapped)
+	t.mapped = true
+	t.say("they hold one chunk, %s, which has no neighbours", t.span(e.Span))
+}
+
+func (t *telling) growing(e heap.Growing) {
+	how := ""
+	if !e.Contiguous {
+		how = "; sbrk has failed before, so use mmap"
+	}
+	t.say("the heap must grow, in steps of %d, to hold %d bytes and %d in reserve%s", e.Unit, e.Need, e.Pad, how)
+}
+
+func (t *telling) grew(e heap.Grew) {
+	top, _ := t.acceptMark(heap.Top)
+	switch e.How {
+	case heap.FirstSegment:
+		t.say("that is the first segment; all but its reserve is top, %s", t.span(top))
+	case heap.Appended:
+		t.say("that starts where the heap ended, so top grows to %d bytes", top.Size)
+	case heap.Prepended:
+		t.say("that ends where a segment starts, so the segment now starts at %v", e.Segment.Base)
+	case heap.NewSegment:
+		t.say("that cannot join an old segment, so it is a new one; top moves to %s", t.span(top))
+	}
+}
+
+func (t *telling) closingSegment(e heap.Closing) {
+	record, _ := t.acceptMark(heap.Record)
+	fence, _ := t.acceptMark(heap.Fenceposts)
+	t.say("close the old segment with a record at %v and fenceposts at %v, which look live, so no merge passes them", record.Chunk, fence.Chunk)
+	if left, ok := t.acceptMark(heap.Binned); ok {
+		t.concerns(e.OldTop)
+		t.say("the rest of the old top, %s, is now an ordinary free chunk", t.span(left))
+	}
+}
+
+func (t *telling) trim(e heap.Trimming) {
+	t.trimming = true
+	t.concerns(e.Top)
+	switch {
+	case e.Spare == 0:
+		t.say("top has %d bytes and keeps more than %d: not one whole step of growth is spare", e.Top.Size, e.Keep)
+	case e.Pinned:
+		t.say("top could spare %d bytes, but someone else has moved the break beyond it", e.Spare)
+	default:
+		t.say("top has %d bytes and keeps more than %d: in whole steps, %d are spare", e.Top.Size, e.Keep, e.Spare)
+	}
+}
+
+func (t *telling) releasing(e heap.Releasing) {
+	if !t.trimming {
+		t.trimming = true
+		t.say("now and then, dlmalloc 2.8.6 has a free look for unused segments")
+	}
+	if !t.manyMore(isReleasing, "unused segments are unmapped in the same way") {
+		t.say("the mapped segment at %v is nothing but one free chunk", e.Segment.Base)
+	}
+}
+
+func isReleasing(event chunk.Event) bool {
+	_, ok := event.(heap.Releasing)
+	return ok
+}
+
+// longEnough is how many sentences a narration has before repeats are summed up.
+const longEnough = 24
+
+// manyMore sums up the rest of a long narration, if that is a run of episodes
+// like the one whose first event has just been read.
+func (t *telling) manyMore(startsEpisode func(chunk.Event) bool, what string) bool {
+	if len(t.sentences) < longEnough {
+		return false
+	}
+	episodes := 1
+	for _, event := range t.step.Events[t.read:] {
+		if startsEpisode(event) {
+			episodes++
+		}
+	}
+	if episodes == 1 {
+		return false
+	}
+	t.read = len(t.step.Events)
+	t.say("%s more %s", words.Comma(episodes), what)
+	return true
+}
