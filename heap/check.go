@@ -120,8 +120,7 @@ func (h *Heap) compareFree(free, placed []chunk.Chunk) (faults []*chunk.Fault) {
 }
 
 // CheckNext verifies what freeing the live chunk s would rely on after it:
-// that the next chunk's head is true, as far as the heap can know, and that
-// it can be merged with if it is free. Unlike [Heap.Check] it takes constant time.
+// its footer, and the next chunk's tags as far as the heap can know them. Unlike [Heap.Check] it takes constant time.
 func (h *Heap) CheckNext(s chunk.Span) *chunk.Fault {
 	m := &h.mem
 	if h.hasMapping(s.Chunk) {
@@ -129,6 +128,9 @@ func (h *Heap) CheckNext(s chunk.Span) *chunk.Fault {
 	}
 	if !m.Holds(s.Chunk) || !m.Fits(s.Chunk, s.Size) {
 		return nil
+	}
+	if m.Footers && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer {
+		return h.wrongFooter(s)
 	}
 	next := h.describe(s.Next())
 	if next.Chunk == h.top.Chunk {

@@ -120,9 +120,9 @@ func (h *Heap) Bytes(a Addr, size uint64) ([]byte, error) {
 }
 
 // Word returns one word of a chunk or of a bin's head, whatever it holds. It
-// reports false if the chunk lies outside the arena.
+// reports false if the word lies outside the arena.
 func (h *Heap) Word(c chunk.Chunk, f chunk.Field) (uint64, bool) {
-	if !h.mem.Holds(c) || f > chunk.Index {
+	if size := Addr(len(h.sys.Bytes)); Addr(c) >= size || h.mem.FieldAddr(c, f+1) > size {
 		return 0, false
 	}
 	return h.mem.Get(c, f), true

@@ -5,6 +5,9 @@ import "github.com/heapsim/heapsim/chunk"
 // Realloc resizes the chunk that p points to, in place if it can, and returns
 // where it now is. A failure leaves the chunk as it was. Realloc(0, size) is
 // Malloc, and a size of 0 shrinks the chunk to the minimum without freeing it.
+//
+// If damage only shows when the spare bytes are freed, the resizing stands, and
+// Realloc returns the pointer as well as the error.
 func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 	if p == 0 {
 		return h.Malloc(size)
@@ -27,10 +30,10 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 		resized, err = h.resizeInPlace(s, need, head&chunk.PINUSE|chunk.CINUSE)
 	}
 	switch {
+	case resized != 0:
+		return h.mem.Payload(resized), err
 	case err != nil:
 		return 0, err
-	case resized != 0:
-		return h.mem.Payload(resized), nil
 	}
 	return h.move(p, size, min(size, usable))
 }
@@ -65,7 +68,12 @@ func (h *Heap) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk,
 		return 0, nil
 	}
 	chunk.Emit(m, Planned{Plan: Grow})
-	return s.Chunk, h.growInto(s, after, state, need, flags)
+	if state == Binned {
+		if err := h.unbin(after); err != nil {
+			return 0, err
+		}
+	}
+	return s.Chunk, h.growInto(h.merge(s, after), state, need, flags)
 }
 
 // following returns the chunk after the live chunk s, and its state.
@@ -87,19 +95,17 @@ func (h *Heap) following(s span) (after span, state State, err error) {
 	return after, state, nil
 }
 
-// growInto extends s into the free chunk after it.
-func (h *Heap) growInto(s, after span, state State, need uint64, flags chunk.Tag) error {
+// growInto keeps need bytes of a live chunk that has taken in the free one
+// after it. The rest goes where that one was.
+func (h *Heap) growInto(both span, state State, need uint64, flags chunk.Tag) error {
 	switch state {
 	case Top:
-		h.cutTop(h.merge(s, after), need, flags)
+		h.cutTop(both, need, flags)
 	case DV:
-		_, rest := h.cut(h.merge(s, after), need, flags)
+		_, rest := h.cut(both, need, flags)
 		h.setDV(rest)
 	default:
-		if err := h.unbin(after); err != nil {
-			return err
-		}
-		if _, rest := h.cut(h.merge(s, after), need, flags); rest.Size != 0 {
+		if _, rest := h.cut(both, need, flags); rest.Size != 0 {
 			return h.giveBack(rest, live)
 		}
 	}
@@ -114,10 +120,7 @@ func (h *Heap) move(p Addr, size, toCopy uint64) (Addr, error) {
 	}
 	h.sys.Copy(moved, p, toCopy)
 	chunk.Emit(&h.mem, Copied{From: p, To: moved, Size: toCopy})
-	if err := h.Free(p); err != nil {
-		return 0, err
-	}
-	return moved, nil
+	return moved, h.Free(p)
 }
 
 // UsableSize returns how many bytes the chunk that p points to can hold,

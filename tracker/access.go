@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/heapsim/heapsim/heap"
@@ -14,7 +15,7 @@ import (
 func (t *Tracker) Read(p Ptr, size uint64) ([]byte, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.access(reading, p, size)
+	memory, err := t.access(p, size, nil)
 	return slices.Clone(memory), err
 }
 
@@ -25,8 +26,7 @@ func (t *Tracker) Read(p Ptr, size uint64) ([]byte, error) {
 func (t *Tracker) Write(p Ptr, data []byte) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.access(writing, p, uint64(len(data)))
-	copy(memory, data)
+	_, err := t.access(p, uint64(len(data)), func(memory []byte) { copy(memory, data) })
 	return err
 }
 
@@ -36,8 +36,7 @@ func (t *Tracker) Write(p Ptr, data []byte) error {
 func (t *Tracker) Memset(p Ptr, value byte, size uint64) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.access(writing, p, size)
-	fill(memory, value)
+	_, err := t.access(p, size, func(memory []byte) { fill(memory, value) })
 	return err
 }
 
@@ -47,16 +46,12 @@ func (t *Tracker) Memset(p Ptr, value byte, size uint64) error {
 func (t *Tracker) Memcpy(to, from Ptr, size uint64) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	source, readErr := t.access(reading, from, size)
+	source, readErr := t.access(from, size, nil)
 	if source == nil {
 		return readErr
 	}
-	target, err := t.access(writing, to, size)
-	copy(target, source)
-	if readErr != nil {
-		return readErr
-	}
-	return err
+	_, err := t.access(to, size, func(memory []byte) { copy(memory, source) })
+	return cmp.Or(readErr, err)
 }
 
 // Bytes returns a window onto the size bytes at p, as unchecked as a C
@@ -74,44 +69,43 @@ func (t *Tracker) Bytes(p Ptr, size uint64) ([]byte, error) {
 	return memory, nil
 }
 
-type direction string
-
-const (
-	reading direction = "read"
-	writing direction = "write"
-)
-
-// access checks size bytes at p, and returns them if they are mapped.
-func (t *Tracker) access(dir direction, p Ptr, size uint64) (memory []byte, err error) {
+// access checks size bytes at p, and returns them if they are mapped. For a
+// write, store then changes them.
+func (t *Tracker) access(p Ptr, size uint64, store func(memory []byte)) ([]byte, error) {
 	if size == 0 {
 		return []byte{}, nil
 	}
-	memory, unmapped := t.heap.Bytes(p.addr, size)
+	verb := "read"
+	if store != nil {
+		verb = "write"
+	}
+	memory, err := t.heap.Bytes(p.addr, size)
 	_, r := t.resolve(p)
+	var finding *Finding
+	good := r != nil && err == nil && t.within(r, p.addr, size)
 	switch {
-	case r != nil && unmapped == nil && t.within(r, p.addr, size):
-		if dir == writing && r.flags&holdsPointers != 0 {
+	case good:
+	case err != nil && t.window(p.addr, 1) == nil:
+		err = t.unmapped(verb, p, size, err)
+	case r != nil:
+		finding = t.outOfBounds(verb, p, size, r, err)
+	default:
+		finding = t.notLive(verb, p, size)
+	}
+	if store != nil && memory != nil {
+		store(memory)
+		if !good {
+			t.noteStrayWrite(p, size, r, finding)
+		} else if r.flags&holdsPointers != 0 {
 			offset := uint64(p.addr - r.addr)
 			t.stored.forget(r, offset-min(offset, t.layout.Word-1), offset+size)
 		}
-	case unmapped != nil && t.window(p.addr, 1) == nil:
-		err = t.unmapped(string(dir), p, size, unmapped)
-	default:
-		var finding *Finding
-		if r != nil {
-			finding = t.outOfBounds(dir, p, size, r, unmapped)
-		} else {
-			finding = t.notLive(dir, p, size)
-		}
-		if dir == writing && unmapped == nil {
-			t.noteStrayWrite(p, size, r, finding)
-		}
-		if err = finding.orNil(); err == nil {
-			err = unmapped
-		}
+	}
+	if finding != nil {
+		err = finding.orNil()
 	}
 	if t.options.Logger != nil {
-		t.log(string(dir), p, size, err)
+		t.log(verb, p, size, err)
 	}
 	return memory, err
 }

@@ -19,17 +19,20 @@ func (t *Tracker) noteStrayWrite(p Ptr, size uint64, r *record, finding *Finding
 			start = max(start, r.end())
 		}
 	}
-	t.strays.add(start, end, from, t.lastID, finding)
+	t.strays.add(stray{start, end, from, t.lastID})
+	if r == nil || start < r.addr || end > r.end()+heap.Addr(t.Guard()) {
+		t.assessDamage(finding)
+	}
 }
 
-func (t *Tracker) outOfBounds(dir direction, p Ptr, size uint64, r *record, unmapped error) *Finding {
+func (t *Tracker) outOfBounds(verb string, p Ptr, size uint64, r *record, unmapped error) *Finding {
 	kind, offset := Overrun, int64(p.addr-r.addr)
 	if offset < 0 {
 		kind = Underrun
 	}
 	return t.report(kind, r.id, 0, func(f *Finding) {
 		f.Block, f.Offset, f.cause = t.block(r), offset, unmapped
-		what := fmt.Sprintf("%s of %s", dir, words.Count(size, "byte"))
+		what := fmt.Sprintf("%s of %s", verb, words.Count(size, "byte"))
 		if kind == Underrun {
 			f.Addr = p.addr
 			f.Message = fmt.Sprintf("%s starts %s", what, relativeTo(f.Block, p.addr))
@@ -52,11 +55,11 @@ func (t *Tracker) outOfBounds(dir direction, p Ptr, size uint64, r *record, unma
 }
 
 // notLive reports an access to mapped memory through a pointer to no live block.
-func (t *Tracker) notLive(dir direction, p Ptr, size uint64) *Finding {
+func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 	if finding := t.findings.repeat(findingKey{UseAfterFree, t.here, p.id, 0}); finding != nil {
 		return finding // without searching the history again
 	}
-	what := fmt.Sprintf("%s of %s", dir, words.Count(size, "byte"))
+	what := fmt.Sprintf("%s of %s", verb, words.Count(size, "byte"))
 	old := t.history.find(p)
 	if old == nil && p.id == 0 {
 		return t.report(InvalidAccess, 0, 0, func(f *Finding) {

@@ -12,100 +12,100 @@ import (
 // it, and any of them may be noticed first. This file traces a damaged tag or
 // link back to its cause, so that one mistake is one finding.
 
-// culprit returns the live block whose overrun reached c, or nil.
-func (t *Tracker) culprit(c chunk.Chunk) (found *record) {
-	for addr := heap.Addr(c); uint64(addr) < t.heap.Options().Arena; {
-		_, r := t.blockBefore(addr)
-		if r == nil || !t.guardDamaged(r) || t.nextFault(r) == nil && !t.layout.Footers {
-			break
-		}
-		found = r
-		if t.headOf(r) == r.head {
-			break
-		}
-		addr = heap.Addr(t.span(r).Chunk) // it is a victim itself
-	}
-	return found
+// blameHead accounts for a block whose head is not as it was left. It returns
+// the finding if that is new.
+func (t *Tracker) blameHead(r *record) *Finding {
+	head, _ := t.extent(r)
+	return t.blame(r.id, head, func(f *Finding) {
+		f.Block, f.cause = t.block(r), t.headFault(r)
+		f.Message = fmt.Sprintf("the head of %v was overwritten, by an underrun or a stray write; %v", f.Block, f.cause)
+	})
 }
 
-// accountFor finds the one mistake behind faults that were met together,
-// perhaps on the way from the chunk origin. It returns the finding for it as
-// cause, and also as fresh if it was made just now.
-func (t *Tracker) accountFor(faults []*chunk.Fault, origin chunk.Chunk) (fresh, cause *Finding) {
-	// A broken link or size shows at one end and may have been damaged at the other.
-	suspects := []chunk.Chunk{origin}
-	for _, fault := range faults {
-		suspects = append(suspects, fault.Chunk)
-		if fault.Field > chunk.Head {
-			suspects = append(suspects, chunk.Chunk(fault.Found))
-		}
+// blameFaults is blameHead for what the heap has found wrong with itself.
+func (t *Tracker) blameFaults(faults ...*chunk.Fault) *Finding {
+	addr := t.layout.FieldAddr(faults[0].Chunk, faults[0].Field)
+	if _, r := t.blockAround(addr); r != nil && t.headOf(r) != r.head {
+		return t.blameHead(r)
 	}
-	for _, c := range suspects {
-		if stray := t.strayAt(c, faults); stray != nil {
-			return nil, stray.finding
-		}
-	}
-	for _, c := range suspects {
-		if r := t.culprit(c); r != nil {
-			if finding := t.reportOverrun(r); finding != nil {
-				return finding, finding
-			}
-			if stray := t.strays.covering(r.end(), t.Guard(), 0); stray != nil {
-				return nil, stray.finding
-			}
-		}
-	}
-	finding := t.reportCorruption(faults)
-	return finding, finding
-}
-
-// strayAt returns a known write over the tags of c or, if a link is at fault,
-// over its links.
-func (t *Tracker) strayAt(c chunk.Chunk, faults []*chunk.Fault) *stray {
-	first, last := chunk.Head, chunk.Head
-	for _, fault := range faults[:min(len(faults), 8)] {
-		first, last = min(first, fault.Field), max(last, fault.Field)
-	}
-	if last > chunk.Head {
-		last = chunk.Index
-	}
-	if head, _ := t.heap.Word(c, chunk.Head); !chunk.Tag(head).PrevInUse() {
-		first = chunk.PrevFoot
-	}
-	return t.strays.covering(t.layout.FieldAddr(c, first), uint64(last-first+1)*t.layout.Word, 0)
-}
-
-func (t *Tracker) reportCorruption(faults []*chunk.Fault) *Finding {
-	first := faults[0]
-	addr := t.layout.FieldAddr(first.Chunk, first.Field)
-	finding := t.report(HeapCorruption, 0, addr, func(f *Finding) {
-		f.Addr, f.Noticed, f.Message, f.cause = addr, true, first.Error(), first
-		if _, r := t.blockAround(addr); r != nil && t.span(r).Chunk == first.Chunk {
-			f.Block = t.block(r)
-			f.Message = fmt.Sprintf("the head of %v was overwritten, by an underrun or a stray write: %v", f.Block, first)
-		} else if old := t.history.find(At(addr)); old != nil && r == nil {
-			t.concern(f, old)
-			f.Message += fmt.Sprintf("; that word was last part of %v, which %s", f.Block, old.fate())
-		}
+	return t.blame(0, addr, func(f *Finding) {
+		f.Message, f.cause = faults[0].Error(), faults[0]
 		if len(faults) > 1 {
 			f.Message += fmt.Sprintf(" (and %s)", words.Count(len(faults)-1, "more fault"))
 		}
+		if _, owner := t.blockAround(addr); owner == nil {
+			if old := t.history.find(At(addr)); old != nil {
+				t.concern(f, old)
+				f.Message += fmt.Sprintf("; that word was last part of %v, which %s", f.Block, old.fate())
+			}
+		}
 	})
-	for _, fault := range faults {
-		word := t.layout.FieldAddr(fault.Chunk, fault.Field)
-		t.strays.add(word, word+heap.Addr(t.layout.Word), 0, 0, finding)
+}
+
+// blame puts a damaged word down to a known mistake, else to an overrun that
+// the guards give away, and else reports it as corruption.
+func (t *Tracker) blame(id uint64, word heap.Addr, describe func(*Finding)) *Finding {
+	if t.damage.known {
+		return nil
 	}
-	return finding
+	for _, r := range t.suspects() {
+		if t.headOf(r) == r.head { // else it is a victim itself
+			t.reportOverrun(r)
+		}
+	}
+	if !t.damage.known {
+		t.damage.blame(t.report(HeapCorruption, id, word, func(f *Finding) {
+			f.Addr, f.Noticed = word, true
+			describe(f)
+		}))
+	}
+	return t.damage.cause
+}
+
+// damage is the first mistake that is known to have hit the allocator's own
+// words. The allocator copies bad links about, so a fault can show far from
+// that write, and all later faults are put down to it.
+type damage struct {
+	known  bool
+	cause  *Finding // nil if it was ignored
+	checks int
+}
+
+// maxDamageChecks bounds the walks of the heap that stray writes can cause.
+const maxDamageChecks = 16
+
+func (d *damage) blame(finding *Finding) {
+	if !d.known {
+		d.known, d.cause = true, finding
+	}
+}
+
+// assessDamage looks at whether the write behind a finding hit a tag or a link.
+func (t *Tracker) assessDamage(finding *Finding) {
+	d := &t.damage
+	if d.checks++; !d.known && (d.checks > maxDamageChecks || len(t.heap.Check()) > 0 || t.anyHeadChanged()) {
+		d.blame(finding)
+	}
+}
+
+func (t *Tracker) anyHeadChanged() bool {
+	for _, r := range t.records.all() {
+		if t.headOf(r) != r.head {
+			return true
+		}
+	}
+	return false
 }
 
 // tooDamaged returns the error of an allocation that ran into a fault.
 func (t *Tracker) tooDamaged(fault *chunk.Fault) error {
-	_, cause := t.accountFor([]*chunk.Fault{fault}, 0)
-	switch {
+	t.blameFaults(fault)
+	switch cause := t.damage.cause; {
 	case cause == nil || cause.Kind == HeapCorruption:
 		return fault
 	case cause.Block.ID == 0:
 		return fmt.Errorf("after the %s at %v: %w", cause.Kind, cause.Addr, fault)
+	default:
+		return fmt.Errorf("after the %s of block %s: %w", cause.Kind, cause.Block.Label(), fault)
 	}
-	return fmt.Errorf("after the %s of block %s: %w", cause.Kind, cause.Block.Label(), fault)
 }

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,30 +22,34 @@ func (t *Tracker) Check() []Finding {
 }
 
 func (t *Tracker) check() {
-	var suspects []*record
-	for _, r := range t.records.all() {
-		if !t.intact(r) {
-			suspects = append(suspects, r)
-		}
-	}
-	slices.SortFunc(suspects, byID)
-	for _, r := range suspects {
+	for _, r := range t.suspects() {
 		t.examine(r)
 	}
 	for i := range t.quarantine.held {
 		t.inspectDetained(&t.quarantine.held[i])
 	}
 	if faults := t.heap.Check(); len(faults) > 0 {
-		t.accountFor(faults, 0)
+		t.blameFaults(faults...)
 	}
+}
+
+// suspects returns the blocks that are not intact. They come in address order,
+// which puts an overrun before its victims.
+func (t *Tracker) suspects() (found []*record) {
+	for _, r := range t.records.all() {
+		if !t.intact(r) {
+			found = append(found, r)
+		}
+	}
+	slices.SortFunc(found, func(a, b *record) int { return cmp.Compare(a.addr, b.addr) })
+	return found
 }
 
 // examine reports what is wrong with a block that is not intact, and whether
 // its chunk is still safe to hand to the allocator.
 func (t *Tracker) examine(r *record) (finding *Finding, sound bool) {
 	if t.headOf(r) != r.head {
-		finding, _ = t.accountFor([]*chunk.Fault{t.headFault(r)}, 0)
-		return finding, false
+		return t.blameHead(r), false
 	}
 	return t.reportOverrun(r), t.nextFault(r) == nil
 }
@@ -76,45 +81,33 @@ func (t *Tracker) blockAfter(r *record) *record {
 func (t *Tracker) reportOverrun(r *record) *Finding {
 	offset, found := changed(t.guardOf(r), t.options.GuardByte)
 	first := r.end() + heap.Addr(offset)
-	if len(found) == 0 || r.flags&overrunKnown != 0 || t.strays.covering(first, 1, r.id) != nil {
+	if len(found) == 0 || r.flags&overrunKnown != 0 || t.strays.explain(first, r.id, r.id) {
 		return nil
 	}
 	r.flags |= overrunKnown
-	reachesEnd := offset+uint64(len(found)) == t.Guard()
 	finding := t.report(Overrun, r.id, first, func(f *Finding) {
 		f.Block, f.Addr, f.Offset, f.Found = t.block(r), first, int64(r.size+offset), excerpt(found)
 		f.Noticed = true
 		f.Message = fmt.Sprintf("%v was written past its end: at offset %d the guard holds %s, not %02x",
 			f.Block, f.Offset, hexBytes(found), t.options.GuardByte)
-		if fault := t.nextFault(r); fault != nil {
+		if t.nextFault(r) != nil {
 			f.Message += "; the write went on past the guard, into " + t.beyond(r)
-		} else if reachesEnd {
+		} else if t.spills(r) {
 			f.Message += "; the write may have gone on past the guard, but " + t.beyond(r) + " is intact"
 		}
 	})
-	t.strays.add(first, t.overrunEnd(r), r.id, t.lastID, finding)
+	t.strays.add(stray{first, t.overrunEnd(r), r.id, t.lastID})
+	if t.spills(r) {
+		t.assessDamage(finding)
+	}
 	return finding
 }
 
-// overrunEnd estimates how far an unchecked overrun of r went: through each
-// following block whose head and guard are both damaged.
-func (t *Tracker) overrunEnd(r *record) heap.Addr {
-	for {
-		_, nextHead := t.extent(r)
-		if t.nextFault(r) == nil {
-			return nextHead
-		}
-		next := t.blockAfter(r)
-		if next == nil || !t.guardDamaged(next) {
-			return nextHead + heap.Addr(t.layout.Word)
-		}
-		r = next
-	}
-}
-
-func (t *Tracker) guardDamaged(r *record) bool {
-	_, found := changed(t.guardOf(r), t.options.GuardByte)
-	return len(found) > 0
+// spills reports whether the last byte of r's guard is damaged, so that the
+// write may have gone further.
+func (t *Tracker) spills(r *record) bool {
+	guard := t.guardOf(r)
+	return len(guard) > 0 && guard[len(guard)-1] != t.options.GuardByte
 }
 
 // beyond names the head that follows r's chunk.
@@ -130,4 +123,25 @@ func (t *Tracker) beyond(r *record) string {
 		return "the head of dv"
 	}
 	return fmt.Sprintf("the head of the chunk at %v", next)
+}
+
+// overrunEnd estimates how far an unchecked overrun of r went: up to the first
+// live block above it whose head is whole.
+func (t *Tracker) overrunEnd(r *record) heap.Addr {
+	_, end := t.extent(r)
+	for t.spills(r) {
+		next := t.blockAbove(r)
+		if next == nil || next.addr <= r.addr { // blocks overlap only in a wrecked heap
+			return end + zoneSize
+		}
+		r = next
+		if t.headOf(r) == r.head {
+			end, _ = t.extent(r)
+			break
+		}
+		if end = r.addr; t.spills(r) {
+			_, end = t.extent(r)
+		}
+	}
+	return end
 }

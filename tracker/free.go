@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -60,9 +61,7 @@ func (t *Tracker) free(s slot, r *record) (finding *Finding) {
 	t.stats.ActiveBytes -= r.size
 	t.records.vacate(s)
 	if sound {
-		if late := t.dispose(old); finding == nil {
-			finding = late
-		}
+		finding = cmp.Or(finding, t.dispose(old))
 	}
 	return finding
 }
@@ -87,8 +86,7 @@ func (t *Tracker) release(old *freed) *Finding {
 	if !ok { // only a heap that is damaged already can lose the memory of a live block
 		fault = t.headFault(&old.record)
 	}
-	finding, _ := t.accountFor([]*chunk.Fault{fault}, t.span(&old.record).Chunk)
-	return finding
+	return t.blameFaults(fault)
 }
 
 // badRelease reports a free or realloc of a pointer that starts no live block.

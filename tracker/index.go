@@ -59,33 +59,38 @@ func (t *Tracker) removeFromIndex(s slot, r *record) {
 	}
 }
 
-// blockBefore returns the last live block that begins at or below addr and
-// touches its zone, or nil.
-func (t *Tracker) blockBefore(addr heap.Addr) (slot, *record) {
+func (t *Tracker) buildIndex() {
 	if t.index == nil {
 		t.index = &index{zones: map[zone][]indexEntry{}}
 		for s, r := range t.records.all() {
 			t.addToIndex(s, r)
 		}
 	}
-	z := zone(addr / zoneSize)
-	entries := t.index.zones[z]
-	after, _ := slices.BinarySearch(entries, entryFor(z, addr+1, 0))
-	if after == 0 {
-		return 0, nil
+}
+
+// blockAbove returns the nearest live block above r, or nil if there is none
+// within the megabyte that an unchecked overrun is followed across.
+func (t *Tracker) blockAbove(r *record) *record {
+	t.buildIndex()
+	_, end := t.extent(r)
+	for z := range zonesOf(end, end+1<<20) {
+		entries := t.index.zones[z]
+		if i, _ := slices.BinarySearch(entries, entryFor(z, end, 0)); i < len(entries) {
+			return t.records.at(slot(entries[i]))
+		}
 	}
-	s := slot(entries[after-1])
-	return s, t.records.at(s)
+	return nil
 }
 
 // blockAround returns the live block in whose extent addr lies, or nil.
 func (t *Tracker) blockAround(addr heap.Addr) (slot, *record) {
-	if uint64(addr) >= t.heap.Options().Arena {
-		return 0, nil
-	}
-	if s, r := t.blockBefore(addr); r != nil {
-		if _, end := t.extent(r); addr < end {
-			return s, r
+	t.buildIndex()
+	z := zone(addr / zoneSize)
+	entries := t.index.zones[z]
+	if after, _ := slices.BinarySearch(entries, entryFor(z, addr+1, 0)); after > 0 {
+		s := slot(entries[after-1])
+		if _, end := t.extent(t.records.at(s)); addr < end {
+			return s, t.records.at(s)
 		}
 	}
 	return 0, nil

@@ -31,8 +31,6 @@ func (t *Tracker) LiveSince(mark Mark) []Block {
 	return blocks
 }
 
-func byID(a, b *record) int { return cmp.Compare(a.id, b.id) }
-
 func (t *Tracker) slotsByID(since Mark) []slot {
 	type entry struct {
 		id   uint64

@@ -1,9 +1,9 @@
 package tracker
 
 import (
+	"cmp"
 	"fmt"
 
-	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -25,27 +25,22 @@ func (t *Tracker) detain(old *freed) (finding *Finding) {
 		q.held = q.held[1:]
 		q.bytes -= oldest.head.Size()
 		found := t.inspectDetained(oldest)
-		if t.headOf(&oldest.record) != oldest.head {
-			found, _ = t.accountFor([]*chunk.Fault{t.headFault(&oldest.record)}, 0)
-		} else if late := t.release(oldest); late != nil {
-			found = late
+		if t.headOf(&oldest.record) == oldest.head {
+			found = cmp.Or(found, t.release(oldest))
 		}
-		if finding == nil {
-			finding = found
-		}
+		finding = cmp.Or(finding, found)
 	}
 	return finding
 }
 
 func (t *Tracker) inspectDetained(old *freed) *Finding {
+	if t.headOf(&old.record) != old.head {
+		return t.blameHead(&old.record)
+	}
 	offset, found := changed(t.window(old.addr, old.size+t.Guard()), t.options.FillFreed)
 	first := old.addr + heap.Addr(offset)
-	if len(found) == 0 || t.strays.covering(first, 1, 0).since(old.id) {
+	if len(found) == 0 || t.strays.explain(first, old.id, 0) {
 		return nil
-	}
-	if t.headOf(&old.record) != old.head {
-		finding, _ := t.accountFor([]*chunk.Fault{t.headFault(&old.record)}, 0)
-		return finding
 	}
 	finding := t.report(UseAfterFree, old.id, first, func(f *Finding) {
 		t.concern(f, old)
@@ -53,9 +48,6 @@ func (t *Tracker) inspectDetained(old *freed) *Finding {
 		f.Message = fmt.Sprintf("%v was written after it was freed: offset %d holds %s, not %02x",
 			f.Block, offset, hexBytes(found), t.options.FillFreed)
 	})
-	t.strays.add(first, first+heap.Addr(len(found)), old.id, t.lastID, finding)
+	t.fill(old.addr, old.size+t.Guard(), t.options.FillFreed) // so that it is reported once
 	return finding
 }
-
-// since reports whether w, which may be nil, came after the block id was made.
-func (w *stray) since(id uint64) bool { return w != nil && id <= w.lastID }

@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/heapsim/heapsim/chunk"
 )
@@ -28,32 +29,39 @@ func (r Reach) phrase() string {
 func (t *Tracker) classify(roots iter.Seq[Ptr]) []Reach {
 	reach := make([]Reach, t.records.used)
 	var pending []slot
-	// flood gives mark to all that the pending blocks lead to. A block that
-	// was taken for lost turns out to be indirect if a later one leads to it.
-	flood := func(mark Reach, origin *record) {
+	// flood marks the unmarked blocks that s leads to, and s itself as first.
+	flood := func(s slot, first, rest Reach) {
+		reach[s], pending = first, append(pending, s)
 		for len(pending) > 0 {
 			r := t.records.at(pending[len(pending)-1])
 			pending = pending[:len(pending)-1]
-			for s := range t.pointees(r) {
-				if reach[s] == 0 {
-					pending = append(pending, s)
-				}
-				if reach[s] <= Lost && t.records.at(s) != origin {
-					reach[s] = mark
+			for next := range t.pointees(r) {
+				if reach[next] == 0 {
+					reach[next], pending = rest, append(pending, next)
 				}
 			}
 		}
 	}
 	for root := range roots {
 		if s, ok := t.target(root); ok && reach[s] == 0 {
-			reach[s], pending = Reachable, append(pending, s)
+			flood(s, Reachable, Reachable)
 		}
 	}
-	flood(Reachable, nil)
+
+	// A first pass finds blocks that no earlier one leads to. Taken in reverse,
+	// those that are still unmarked at their turn have nothing leading to them.
+	held := slices.Clone(reach)
+	var candidates []slot
 	for _, s := range t.slotsByID(0) {
 		if reach[s] == 0 {
-			reach[s], pending = Lost, append(pending, s)
-			flood(Indirect, t.records.at(s))
+			candidates = append(candidates, s)
+			flood(s, Lost, Indirect)
+		}
+	}
+	reach = held
+	for _, s := range slices.Backward(candidates) {
+		if reach[s] == 0 {
+			flood(s, Lost, Indirect)
 		}
 	}
 	return reach

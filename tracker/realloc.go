@@ -54,12 +54,13 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	byHand := !sound || t.options.Quarantine != 0
 	top := t.heap.Top()
 	addr, err := t.relocate(r, size, byHand)
-	if fault, ok := errors.AsType[*chunk.Fault](err); ok && !byHand {
-		t.accountFor([]*chunk.Fault{fault}, t.span(r).Chunk)
+	fault, damaged := errors.AsType[*chunk.Fault](err)
+	if damaged && addr == 0 && !byHand {
+		t.blameFaults(fault)
 		sound, byHand = false, true
 		addr, err = t.relocate(r, size, byHand)
 	}
-	if err != nil {
+	if addr == 0 {
 		return Ptr{}, err
 	}
 
@@ -83,9 +84,12 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	r.flags &= holdsPointers
 	t.place(s, r, addr, size)
 
-	if byHand && sound {
+	switch {
+	case damaged:
+		t.blameFaults(fault)
+	case byHand && sound:
 		t.dispose(old)
-	} else if old != nil && !byHand && t.heap.Top().Next() == top.Next() { // else new tags may lie there
+	case old != nil && !byHand && t.heap.Top().Next() == top.Next(): // else new tags may lie there
 		t.fillVacated(old)
 	}
 	return r.ptr(s), nil

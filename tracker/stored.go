@@ -15,10 +15,9 @@ import (
 func (t *Tracker) WritePtr(p, value Ptr) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.access(writing, p, t.layout.Word)
 	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], uint64(value.addr))
-	copy(memory, word[:])
+	_, err := t.access(p, t.layout.Word, func(memory []byte) { copy(memory, word[:]) })
 	if _, r := t.resolve(p); r != nil && value.id != 0 && t.within(r, p.addr, t.layout.Word) {
 		t.stored.remember(r, uint64(p.addr-r.addr), value)
 	}
@@ -31,7 +30,7 @@ func (t *Tracker) WritePtr(p, value Ptr) error {
 func (t *Tracker) ReadPtr(p Ptr) (Ptr, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.access(reading, p, t.layout.Word)
+	memory, err := t.access(p, t.layout.Word, nil)
 	if _, r := t.resolve(p); r != nil {
 		return t.stored.recall(r, uint64(p.addr-r.addr), wordAt(memory)), err
 	}

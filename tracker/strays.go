@@ -1,46 +1,50 @@
 package tracker
 
-import "github.com/heapsim/heapsim/heap"
+import (
+	"slices"
+
+	"github.com/heapsim/heapsim/heap"
+)
 
 // stray is a write outside its block that has been reported.
 type stray struct {
 	start, end heap.Addr
-	from       uint64   // ID of the block that it belonged to
-	lastID     uint64   // blocks after this one were made later, with fresh guards
-	finding    *Finding // nil if it was ignored
+	from       uint64 // ID of the live block that it belonged to, if any
+	lastID     uint64 // blocks after this one were made later, and are unharmed
 }
 
-// strays remembers stray writes, so that their damage is not reported again.
+// strays remembers stray writes, so that the guards they hit are not reported too.
 type strays map[zone][]stray
 
-func (s *strays) add(start, end heap.Addr, from, lastID uint64, finding *Finding) {
+func (s *strays) add(w stray) {
 	if *s == nil {
 		*s = strays{}
 	}
-	for z := range zonesOf(start, end) {
+	for z := range zonesOf(w.start, w.end) {
 		list := (*s)[z]
-		// A loop that writes byte by byte is one write.
-		if n := len(list); n > 0 && list[n-1].finding == finding && start <= list[n-1].end && list[n-1].start <= end {
-			last := &list[n-1]
-			last.start, last.end, last.lastID = min(last.start, start), max(last.end, end), lastID
-			continue
+		if n := len(list); n == 0 || !list[n-1].absorb(w) {
+			(*s)[z] = append(list, w)
 		}
-		(*s)[z] = append(list, stray{start, end, from, lastID, finding})
 	}
 }
 
-// covering returns the latest stray write that touched size bytes at addr. If
-// victim is not 0, it must have come from elsewhere while that block existed.
-func (s strays) covering(addr heap.Addr, size, victim uint64) *stray {
-	end := addr + heap.Addr(size)
-	for z := range zonesOf(addr, max(end, addr+1)) {
-		list := s[z]
-		for i := len(list) - 1; i >= 0; i-- {
-			w := &list[i]
-			if w.start < end && addr < w.end && (victim == 0 || victim != w.from && victim <= w.lastID) {
-				return w
-			}
-		}
+// absorb makes one write of a loop that goes on byte by byte, or over and over.
+func (w *stray) absorb(next stray) bool {
+	if w.start == next.start && w.end == next.end {
+		*w = next
+		return true
 	}
-	return nil
+	if w.from != next.from || w.lastID != next.lastID || next.end < w.start || w.end < next.start {
+		return false
+	}
+	w.start, w.end = min(w.start, next.start), max(w.end, next.end)
+	return true
+}
+
+// explain reports whether a write hit addr while the block id existed. Writes
+// from the block except, unless that is 0, do not count.
+func (s strays) explain(addr heap.Addr, id, except uint64) bool {
+	return slices.ContainsFunc(s[zone(addr/zoneSize)], func(w stray) bool {
+		return w.start <= addr && addr < w.end && id <= w.lastID && (except == 0 || w.from != except)
+	})
 }

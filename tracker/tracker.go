@@ -40,6 +40,7 @@ type state struct {
 	index      *index // nil until an address has to be looked up
 	stored     storedPointers
 	strays     strays
+	damage     damage
 	quarantine quarantine
 	findings   findings
 }
