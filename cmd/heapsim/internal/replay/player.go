@@ -106,6 +106,17 @@ func (p *Player) Step() (*trace.Call, error) {
 	return c, err
 }
 
+// StepHalfway is Step for a realloc that moves its block. It stops where the
+// new block is allocated and the old one is not yet freed, and is the last
+// step that the player can take.
+func (p *Player) StepHalfway() error {
+	c, err := p.source.Next()
+	if err != nil {
+		return err
+	}
+	return p.play(&trace.Call{Op: trace.Malloc, Size: c.Size, Result: len(p.blocks), Stack: c.Stack, Line: c.Line})
+}
+
 func (p *Player) play(c *trace.Call) error {
 	p.translate(c)
 	if c.Bytes() > p.largest && p.call.Op.Allocates() && !c.Pointer.Bad() {

@@ -1,0 +1,35 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// whyRefused says what a request found in the heap.
+func whyRefused(r *replay.Refusal, a *account.Account) string {
+	if errors.Is(r, heap.ErrOverflow) {
+		return fmt.Sprintf("%s asks for more than a %d-bit heap can hold", r.Call, r.Heap.Bits)
+	}
+	if a == nil {
+		return r.Call + " found no room"
+	}
+	free, unused := a.Bytes.Free(), r.Heap.Arena-chunk.Reserved-a.Footprint
+	cause := "too little memory is left"
+	if r.Size > r.Heap.Arena {
+		cause = "it is larger than the whole arena"
+	} else if r.Size < free+unused {
+		cause = "that many bytes are left, but no one piece can hold its chunk"
+	}
+	found := "the heap has no free chunk"
+	if a.FreeChunks > 0 {
+		found = fmt.Sprintf("the heap has %s free in %s, the largest of %s",
+			words.Count(free, "byte"), words.Count(a.FreeChunks, "chunk"), words.Count(a.LargestFree, "byte"))
+	}
+	return fmt.Sprintf("%s failed: %s; %s; the system has %s more to give", r.Call, cause, found, words.Count(unused, "byte"))
+}
