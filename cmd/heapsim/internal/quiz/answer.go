@@ -1,0 +1,95 @@
+package quiz
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// answer is the right answer to an exercise.
+type answer struct {
+	text string
+	// matches marks a reply, in lower case. Its error is for one that is not
+	// wrong but cannot be understood.
+	matches func(reply string) (bool, error)
+}
+
+// number takes a value in hexadecimal or decimal, or a sum such as "24 | PINUSE".
+// Digits alone are right if they are right in either base.
+func number(want uint64, text string) answer {
+	flags := strings.NewReplacer("pinuse", "1", "cinuse", "2", "|", "+", ",", "", "_", "", " ", "")
+	return answer{text, func(reply string) (right bool, err error) {
+		reply, _, _ = strings.Cut(reply[strings.LastIndex(reply, "=")+1:], "(")
+		err = errors.New("a number, such as 0x1b or 27")
+		for _, base := range []int{10, 16} {
+			if got, ok := sum(flags.Replace(reply), base); ok {
+				right, err = right || got == want, nil
+			}
+		}
+		return right, err
+	}}
+}
+
+func sum(text string, usualBase int) (total uint64, ok bool) {
+	for term := range strings.SplitSeq(text, "+") {
+		base := usualBase
+		if digits, isHex := strings.CutPrefix(term, "0x"); isHex {
+			term, base = digits, 16
+		}
+		n, err := strconv.ParseUint(term, base, 64)
+		if err != nil {
+			return 0, false
+		}
+		total += n
+	}
+	return total, true
+}
+
+var placeName = regexp.MustCompile(`\b(?:(s|small|t|tree)[ _-]*(?:bins?)?[ #\[]*0*(\d+)|(dv|designated victim)|(top))\b`)
+
+// place takes "small bin 3", "small 3", "s3", "treebin[0]", "dv" or "top".
+func place(want string, size uint64) answer {
+	return answer{fmt.Sprintf("%s (%d bytes)", want, size), func(reply string) (bool, error) {
+		matches := placeName.FindAllStringSubmatch(reply, -1)
+		if len(matches) != 1 {
+			return false, errors.New("one place, such as small 3, tree 0, dv or top")
+		}
+		switch match := matches[0]; {
+		case match[3] != "":
+			return want == "dv", nil
+		case match[4] != "":
+			return want == "top", nil
+		case match[1][0] == 's':
+			return want == "small bin "+match[2], nil
+		default:
+			return want == "tree bin "+match[2], nil
+		}
+	}}
+}
+
+var word = regexp.MustCompile(`\w+`)
+
+// names takes rows in any order, by name or by address. It does not matter
+// whether the subject of the question is among them.
+func names(want []string, subject string, rows []row) answer {
+	idle := []string{subject, "and", "with", "only", "none", "nothing", "no"}
+	return answer{cmp.Or(strings.Join(want, ", "), "none"), func(reply string) (bool, error) {
+		named := map[string]bool{}
+		for _, name := range word.FindAllString(reply, -1) {
+			i := slices.IndexFunc(rows, func(r row) bool {
+				return strings.EqualFold(r.name, name) || r.Chunk.String() == "0x"+strings.TrimPrefix(name, "0x")
+			})
+			if i >= 0 {
+				named[rows[i].name] = true
+			} else if !slices.Contains(idle, name) {
+				return false, errors.New("names from the picture, such as b, F1 or top, or none")
+			}
+		}
+		delete(named, subject)
+		return len(named) == len(want) && !slices.ContainsFunc(want, func(name string) bool { return !named[name] }), nil
+	}}
+}
