@@ -91,7 +91,7 @@ func (r *repl) help(_ context.Context, topic string) error {
 	for _, f := range script.Functions() {
 		if topic == f.Name || topic == "all" {
 			found = true
-			r.entry(28, signature(f), f.Help)
+			r.entry(0, signature(f), f.Help)
 		}
 	}
 	for _, c := range commands() {
@@ -102,7 +102,7 @@ func (r *repl) help(_ context.Context, topic string) error {
 	}
 	if topic == "heap" {
 		for _, setting := range machine.Table {
-			r.entry(14, "  "+strings.ReplaceAll(setting.Name, "-", "_"), setting.Help)
+			r.entry(16, "  "+strings.ReplaceAll(setting.Name, "-", "_"), setting.Help)
 		}
 	}
 	if !found {
@@ -120,7 +120,7 @@ Tab completes a name. Ctrl-C stops a loop. explain(0) turns narration off.
 `)
 	for _, c := range commands() {
 		if c.help != "" {
-			r.entry(13, "  "+c.name+" "+c.argument, c.help)
+			r.entry(15, "  "+c.name+" "+c.argument, c.help)
 		}
 	}
 	line := "\nFunctions:"
