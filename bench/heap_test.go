@@ -82,7 +82,7 @@ func BenchmarkSegments(b *testing.B) {
 	atTwoSizes(b, "segments", 1000, func(b *testing.B, segments int) {
 		h, blocks := NewHeap(b, heap.Options{}), make([]heap.Addr, segments)
 		var err error
-		for b.Loop() {
+		round := func() {
 			h.Reset()
 			for i := 0; i < segments && err == nil; i++ {
 				h.Sbrk(heap.PageSize)
@@ -93,6 +93,10 @@ func BenchmarkSegments(b *testing.B) {
 			}
 			require.NoError(b, err)
 			_, err = h.Trim(0)
+		}
+		round() // so that the host has the pages ready
+		for b.Loop() {
+			round()
 		}
 		require.NoError(b, err)
 		require.Len(b, h.Segments(), segments)

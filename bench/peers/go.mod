@@ -19,8 +19,9 @@ require (
 )
 
 require (
-	github.com/apache/arrow-go/v18 v18.9.0 // indirect
+	github.com/apache/arrow-go/v18 v18.9.0
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
+	github.com/google/btree v1.1.3 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/mattn/go-colorable v0.1.14 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
@@ -29,7 +30,7 @@ require (
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/spf13/pflag v1.0.9 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
-	modernc.org/memory v1.13.2 // indirect
+	modernc.org/memory v1.13.2
 )
 
 require github.com/heapsim/heapsim v0.0.0

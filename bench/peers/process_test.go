@@ -1,0 +1,90 @@
+package peers
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heapsim/heapsim/bench/workload"
+	"github.com/heapsim/heapsim/cmd/heapsim/harness"
+)
+
+// These benchmarks time whole processes. One run is one op.
+
+// millionCalls leaves 10,000 blocks live.
+func millionCalls() *workload.Workload { return workload.Small(10_000, 495_000) }
+
+// BenchmarkReplay finds the leaks in an mtrace log, as glibc's Perl script does.
+func BenchmarkReplay(b *testing.B) {
+	log := scratchFile(b, "million.mtrace", workload.Mtrace(millionCalls().Whole()))
+	const leaksFound = 1
+	b.Run("heapsim", func(b *testing.B) { timeProcess(b, leaksFound, buildHeapsim(b), "replay", log) })
+	b.Run("mtrace", func(b *testing.B) { timeProcess(b, leaksFound, tool(b, "mtrace"), log) })
+}
+
+// BenchmarkRecord runs programs as they are and under "heapsim record". The
+// driver does nothing but allocate, so it is the worst case.
+func BenchmarkRecord(b *testing.B) {
+	skipUnlessLinux(b)
+	compare := func(b *testing.B, argv ...string) {
+		b.Run("plain", func(b *testing.B) { timeProcess(b, 0, argv...) })
+		b.Run("heapsim", func(b *testing.B) { timeProcess(b, 0, recording(b, argv)...) })
+	}
+	b.Run("driver", func(b *testing.B) { compare(b, newDriver(b).argv(b, millionCalls(), 0)...) })
+	b.Run("perl", func(b *testing.B) {
+		compare(b, tool(b, "perl"), "-e", `my %h; $h{$_ * 7919 % 50021} .= "$_," for 1 .. 300000; print scalar sort values %h`)
+	})
+}
+
+func TestTheDriverMakesEveryCall(t *testing.T) {
+	skipUnlessLinux(t)
+	w, d := workload.Small(100, 100), newDriver(t)
+	// Its own few calls are the same in both runs.
+	recorded := func(calls int) int {
+		argv := recording(t, d.argv(t, w, calls))
+		run(t, 0, argv)
+		count := 0
+		require.NoError(t, harness.ReadTrace(argv[3], func(*harness.Call) { count++ }))
+		return count
+	}
+	assert.Equal(t, 1234, recorded(1234)-recorded(0))
+}
+
+func recording(tb testing.TB, argv []string) []string {
+	tool(tb, "cc")
+	return slices.Concat([]string{buildHeapsim(tb), "record", "-o", filepath.Join(tb.TempDir(), "trace"), "--"}, argv)
+}
+
+func skipUnlessLinux(tb testing.TB) {
+	if runtime.GOOS != "linux" {
+		skip(tb, errors.New("heapsim record needs Linux"))
+	}
+}
+
+func buildHeapsim(tb testing.TB) string {
+	program := filepath.Join(tb.TempDir(), "heapsim.exe") // Windows needs the ending, and no other system minds
+	run(tb, 0, []string{"go", "build", "-C", root, "-o", program, "./cmd/heapsim"})
+	return program
+}
+
+func timeProcess(b *testing.B, status int, argv ...string) {
+	run(b, status, argv) // to warm up
+	for b.Loop() {
+		run(b, status, argv)
+	}
+}
+
+func run(tb testing.TB, status int, argv []string) {
+	var stderr strings.Builder
+	cmd := exec.CommandContext(tb.Context(), argv[0], argv[1:]...)
+	cmd.Stderr = &stderr
+	err := cmd.Run()
+	require.Equal(tb, status, cmd.ProcessState.ExitCode(), "%s: %v\n%s", argv[0], err, &stderr)
+}
