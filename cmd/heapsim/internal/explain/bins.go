@@ -14,9 +14,9 @@ import (
 func (t *telling) searching(e bins.Searching) {
 	switch {
 	case e.Stage == bins.OwnBin:
-		t.say("walk down %v (sizes %s) by the bits of %d, binary %[3]b", e.Bin, draw.Sizes(e.Bin), t.need)
+		t.say("walk down %v (sizes %s) by the bits of %d = %[3]b", e.Bin, draw.Sizes(e.Bin), t.need)
 	case e.Stage == bins.PassedSubtree:
-		t.say("the next larger sizes are in the last right subtree that was passed by: keep left in it")
+		t.say("the next larger sizes are in the last right branch passed by: keep left there")
 	case bins.For(t.need).IsTree():
 		t.smallestOf(fmt.Sprintf("%v has no fit, and %v is the next with a chunk", bins.For(t.need), e.Bin))
 	default:
@@ -31,7 +31,7 @@ func (t *telling) smallestOf(which string) {
 	root, ok := accept[bins.Examined](t)
 	if !ok || comes[bins.Examined](t) {
 		t.read = start
-		t.say("%s: keep left in it, to find its smallest", which)
+		t.say("%s: keep left in it", which)
 		return
 	}
 	if chosen, ok := peek[heap.Chose](t); ok && chosen.DV.Size < t.need {
@@ -53,7 +53,7 @@ func (t *telling) examined(e bins.Examined) {
 	if step, ok := accept[bins.Stepped](t); ok {
 		verdict += "; " + turn(step)
 		if !comes[bins.Examined](t) {
-			verdict += ", to a dead end"
+			verdict += ": a dead end"
 		}
 	}
 	t.say("%s %s", t.span(e.Span), verdict)
@@ -61,9 +61,9 @@ func (t *telling) examined(e bins.Examined) {
 
 func turn(step bins.Stepped) string {
 	if step.Side == chunk.Left {
-		return fmt.Sprintf("bit %d of %d is 0: go left", step.Bit, step.Key)
+		return fmt.Sprintf("bit %d of %d is 0, so left", step.Bit, step.Key)
 	}
-	return fmt.Sprintf("bit %d of %d is 1: go right", step.Bit, step.Key)
+	return fmt.Sprintf("bit %d of %d is 1, so right", step.Bit, step.Key)
 }
 
 // filed tells of a chunk's way into its bin, from the first event of that on.
@@ -81,7 +81,7 @@ func (t *telling) filed(first chunk.Event) {
 		return
 	}
 	bin := bins.For(step.Key)
-	t.say("it belongs in %v (sizes %s): walk down by the bits of %d, binary %[3]b", bin, draw.Sizes(bin), step.Key)
+	t.say("it belongs in %v (sizes %s): walk down by %d = %[3]b", bin, draw.Sizes(bin), step.Key)
 	for ; stepped; step, stepped = accept[bins.Stepped](t) {
 		t.say("%s is in the way; %s", t.span(step.From), turn(step))
 	}
@@ -109,7 +109,7 @@ func (t *telling) inserted(e bins.Inserted, walked bool) {
 	case walked:
 		t.say("the node there, %v, has the same size: it joins that node's ring", e.At)
 	default:
-		t.say("it belongs in %v, whose root, %v, has the same size: it joins the root's ring", e.Bin, e.At)
+		t.say("the root of %v, %v, has the same size: it joins that node's ring", e.Bin, e.At)
 	}
 }
 

@@ -89,16 +89,16 @@ func (t *telling) freeing(e heap.Freeing) {
 		t.say("the quarantine is full, so its oldest chunk goes to the allocator")
 		t.concerns(e.Span)
 	}
-	head := fmt.Sprintf("the head of %v is %#x: %d bytes", e.Chunk, uint64(e.Head), e.Size)
+	head := fmt.Sprintf("%v has head %#x: %d bytes", e.Chunk, uint64(e.Head), e.Size)
 	switch unmapped := comes[heap.SystemCall](t); {
 	case unmapped && t.version == heap.V283:
 		t.say("%s; PINUSE is clear and prev_foot is odd, the mark of a direct mapping", head)
 	case unmapped:
 		t.say("%s and neither flag, the mark of a direct mapping", head)
 	case e.Head.PrevInUse():
-		t.say("%s, and PINUSE says that no free chunk is before it", head)
+		t.say("%s; PINUSE is set, so no merge backwards", head)
 	default:
-		t.say("%s, and PINUSE is clear, so the chunk before is free", head)
+		t.say("%s; PINUSE is clear, so the chunk before is free", head)
 	}
 }
 
@@ -118,7 +118,7 @@ func (t *telling) foundPrevious(e heap.FoundPrevious) {
 
 func (t *telling) foundNext(e heap.FoundNext) {
 	if e.State == heap.Live {
-		t.say("%s: no merge, but its PINUSE is cleared", t.nextChunk(e))
+		t.say("%s: no merge; clear its PINUSE", t.nextChunk(e))
 	} else {
 		t.say("%s", t.nextChunk(e))
 	}

@@ -25,27 +25,39 @@ func (t *telling) requested(e heap.Requested) {
 	if firstMention {
 		t.say("%s%s", t.sizing(e.Bytes, e.Need), kind)
 	} else {
-		t.say("look for a chunk of %d bytes%s", e.Need, kind)
+		t.say("look for %s%s", chunkOf(e.Need), kind)
 	}
 }
 
 // sizing shows how the bytes asked of the allocator came to a chunk size.
 func (t *telling) sizing(bytes, need uint64) string {
-	sum := fmt.Sprint(bytes)
-	if t.guard != 0 && bytes >= t.guard {
-		sum = fmt.Sprintf("%d + %d for the guard", bytes-t.guard, t.guard)
-	}
-	sum += fmt.Sprintf(" + %d for the head", t.layout.Overhead)
+	tags := "head"
 	if t.layout.Footers {
-		sum += " and footer"
+		tags = "head and footer"
+	}
+	sum := fmt.Sprintf("%d + %d for the %s", bytes, t.layout.Overhead, tags)
+	if t.guard != 0 {
+		sum = fmt.Sprintf("%d + %d (guard) + %d (%s)", bytes-t.guard, t.guard, t.layout.Overhead, tags)
 	}
 	switch added := need - bytes - t.layout.Overhead; {
 	case added == 0:
-		return fmt.Sprintf("%s makes a chunk of %d", sum, need)
+		return fmt.Sprintf("%s makes %s", sum, chunkOf(need))
 	case added >= t.layout.Align:
-		return fmt.Sprintf("%s is raised to the smallest chunk, %d", sum, need)
+		return fmt.Sprintf("%s is raised to the smallest chunk, %d bytes", sum, need)
 	}
-	return fmt.Sprintf("%s rounds up to a chunk of %d", sum, need)
+	return fmt.Sprintf("%s rounds up to %s", sum, chunkOf(need))
+}
+
+// chunkOf returns "a 24-byte chunk" or "an 80-byte chunk".
+func chunkOf(size uint64) string {
+	spokenFirst := size
+	for spokenFirst >= 1000 {
+		spokenFirst /= 1000
+	}
+	if fmt.Sprint(size)[0] == '8' || spokenFirst == 11 || spokenFirst == 18 {
+		return fmt.Sprintf("an %d-byte chunk", size)
+	}
+	return fmt.Sprintf("a %d-byte chunk", size)
 }
 
 func (t *telling) missed(e heap.Missed) {
@@ -93,7 +105,7 @@ func (t *telling) missedTop(dv, top chunk.Span) {
 	t.concerns(top)
 	switch top.Size {
 	case 0:
-		t.say("%sthere is no top yet", before)
+		t.say("%sthe heap has no top yet", before)
 	case t.need:
 		t.say("%stop has exactly %d bytes, but some of top must always remain", before, top.Size)
 	default:

@@ -14,7 +14,7 @@ func (t *telling) tellOfSystem(event chunk.Event) {
 	case heap.SystemCall:
 		t.systemCall(e)
 	case heap.OverMmapThreshold:
-		t.say("%d reaches the mmap threshold, %d, so it is to have a mapping of its own", t.need, e.Threshold)
+		t.say("%d reaches the mmap threshold, %d: try a direct mapping", t.need, e.Threshold)
 	case heap.Growing:
 		t.growing(e)
 	case heap.BreakMoved:
@@ -76,7 +76,7 @@ func (t *telling) growing(e heap.Growing) {
 	if !e.Contiguous {
 		how = "; sbrk has failed before, so use mmap"
 	}
-	t.say("the heap must grow, in steps of %d, to hold %d bytes and %d in reserve%s", e.Unit, e.Need, e.Pad, how)
+	t.say("the heap must grow, in steps of %d, to hold %d bytes and a margin of %d%s", e.Unit, e.Need, e.Pad, how)
 }
 
 func (t *telling) grew(e heap.Grew) {

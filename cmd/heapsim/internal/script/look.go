@@ -1,14 +1,20 @@
 package script
 
 import (
+	"fmt"
+	"strings"
+
 	"go.starlark.net/starlark"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 )
 
 // The functions that draw and explain.
 
 type looks struct {
+	artist   *draw.Artist
 	printer  *explain.Printer
 	watching bool
 }
@@ -19,7 +25,7 @@ func (in *Interpreter) startLooking() {
 	if in.looks.printer != nil {
 		level = in.looks.printer.Level
 	}
-	in.looks = looks{printer: &explain.Printer{Out: in.out, Style: in.config.Style}}
+	in.looks = looks{artist: draw.New(in.machine, in.config.Style), printer: &explain.Printer{Out: in.out, Style: in.config.Style}}
 	in.SetExplain(level)
 }
 
@@ -34,13 +40,52 @@ func (in *Interpreter) SetExplain(level int) {
 }
 
 func setExplain(c *invocation) starlark.Value {
-	c.in.SetExplain(int(c.size(0)))
+	level := uint64(explain.Decisions)
+	if on, isBool := c.args[0].(starlark.Bool); isBool && !bool(on) {
+		level = explain.Off
+	} else if !isBool && c.args[0] != nil {
+		level = c.size(0)
+	}
+	if level > explain.EachWord {
+		c.fail("the level is 0, 1 or 2")
+	} else if c.err == nil {
+		c.in.SetExplain(int(level))
+	}
 	return starlark.None
 }
 
-func dump(c *invocation) starlark.Value {
-	c.fail("not built yet")
-	return nil
+// artist gets ready for a picture, which looks at every chunk and every name.
+func (c *invocation) artist() *draw.Artist {
+	c.in.scanNames(everything)
+	c.in.chargeForWalk()
+	return c.in.looks.artist
 }
 
-var drawBins, hexdump, whatis = dump, dump, dump
+// show prints a picture. That has made its names safe, and may have colour.
+func (c *invocation) show(picture string) starlark.Value {
+	if c.err == nil {
+		fmt.Fprintln(c.in.out, picture)
+		c.in.charge(uint64(len(picture)) + printCost)
+	}
+	return starlark.None
+}
+
+func dump(c *invocation) starlark.Value { return c.show(c.artist().Dump()) }
+
+func drawBins(c *invocation) starlark.Value { return c.show(c.artist().Bins()) }
+
+func hexdump(c *invocation) starlark.Value {
+	addr := c.pointer(0).Addr()
+	if c.args[1] == nil {
+		return c.show(c.artist().HexdumpChunk(addr))
+	}
+	return c.show(c.artist().Hexdump(addr, c.size(1)))
+}
+
+func whatis(c *invocation) starlark.Value {
+	text := c.artist().Whatis(c.pointer(0))
+	if !c.site.unused {
+		return starlark.String(text)
+	}
+	return c.show(strings.Join(style.Wrap("", "  ", text), "\n"))
+}

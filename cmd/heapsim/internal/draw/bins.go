@@ -1,0 +1,128 @@
+package draw
+
+import (
+	"fmt"
+	"math/bits"
+	"strings"
+
+	"github.com/heapsim/heapsim/bins"
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// What the bins that hold chunks share between them.
+const (
+	ringChunksShown = 48
+	trieNodesShown  = 32
+)
+
+// Bins draws every bin that holds a chunk, both bitmaps, and the two free
+// chunks that are in no bin.
+func (a *Artist) Bins() string {
+	h := a.machine.Heap
+	s := NewSurvey(a.machine)
+	b := binPage{machine: a.machine, page: page{style: a.style}}
+	if isTextbook(a.machine) {
+		b.freeList(s)
+	} else {
+		occupied := h.BinMap()
+		b.bitmap("smallmap", occupied.Small())
+		for bin := range bins.FirstTree {
+			b.ring(bin, share(ringChunksShown, occupied.Small()))
+		}
+		b.bitmap("treemap", occupied.Tree())
+		for bin := bins.FirstTree; bin < bins.Count; bin++ {
+			b.trie(bin, share(trieNodesShown, occupied.Tree()))
+		}
+		b.loner("dv", h.DV())
+	}
+	b.loner("top", h.Top())
+	b.listDamage(s.damage)
+	return b.String()
+}
+
+type binPage struct {
+	machine *machine.Machine
+	page
+}
+
+// share divides a budget among the bins of a bitmap.
+func share(budget int, bitmap uint32) int { return max(1, budget/max(1, bits.OnesCount32(bitmap))) }
+
+func (b *binPage) bitmap(name string, m uint32) {
+	b.add(b.style.Strong, "%-8s  %08b %08b %08b %08b  (bins 31 to 0)", name, m>>24, m>>16&0xff, m>>8&0xff, m&0xff)
+}
+
+func (b *binPage) loner(name string, s chunk.Span) {
+	if s.Size == 0 {
+		b.add(unpainted, "%-8s  none", name)
+	} else {
+		b.add(unpainted, "%-8s  %v, %d bytes, in no bin", name, s.Chunk, s.Size)
+	}
+}
+
+// label returns a free chunk's address, with the name that its block had.
+func (b *binPage) label(s chunk.Span) string {
+	if name := formerName(b.machine, s); name != "" {
+		return fmt.Sprintf("%v (%s)", s.Chunk, name)
+	}
+	return s.Chunk.String()
+}
+
+// chain is the start of a ring or a list, and a count of the rest.
+type chain struct {
+	shown []chunk.Span
+	more  int
+}
+
+func (c *chain) add(s chunk.Span, limit int) {
+	if len(c.shown) < limit {
+		c.shown = append(c.shown, s)
+	} else {
+		c.more++
+	}
+}
+
+func (c *chain) labels(label func(chunk.Span) string) (labels []string) {
+	for _, s := range c.shown {
+		labels = append(labels, label(s))
+	}
+	if c.more > 0 {
+		labels = append(labels, words.Comma(c.more)+" more")
+	}
+	return labels
+}
+
+func (b *binPage) ring(bin bins.Bin, limit int) {
+	var ring chain
+	end, paint := "head", unpainted
+	for entry, fault := range b.machine.Heap.Bin(bin) {
+		if fault != nil {
+			end, paint = "! broken link", b.style.Bad
+		} else {
+			ring.add(entry.Span, min(limit, 12))
+		}
+	}
+	if len(ring.shown) > 0 || end != "head" {
+		links := append(append([]string{"head"}, ring.labels(b.label)...), end)
+		b.flow(paint, fmt.Sprintf("  bin %d, size %s: ", bin.Index(), Sizes(bin)), strings.Join(links, " <-> "))
+	}
+}
+
+func (b *binPage) freeList(s *Survey) {
+	var list chain
+	for _, p := range s.pieces {
+		if p.state == heap.Binned {
+			list.add(p.Span, ringChunksShown/2)
+		}
+	}
+	b.add(b.style.Strong, "the free list of %s fit, in address order", b.machine.Heap.Options().Fit)
+	for _, line := range list.labels(func(s chunk.Span) string { return fmt.Sprintf("%s, %d bytes", b.label(s), s.Size) }) {
+		b.add(unpainted, "  %s", line)
+	}
+	if len(list.shown) == 0 {
+		b.add(unpainted, "  empty")
+	}
+}

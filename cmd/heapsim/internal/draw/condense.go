@@ -1,0 +1,71 @@
+package draw
+
+import "github.com/heapsim/heapsim/heap"
+
+// A heap of more than a screen is drawn as a few chunks that matter, with
+// runs of the others summed up between them.
+
+const (
+	fullDump     = 64 // pieces that are all shown
+	endsShown    = 3  // at the start, and again at the end
+	changesShown = 10
+	stretches    = 12 // into which the rest is divided, to show where the free memory is
+)
+
+// run is the pieces from one index up to another: one row of a dump.
+type run struct{ from, to int }
+
+func (d *dump) rows() (rows []run) {
+	stretch := len(d.pieces)/stretches + 1
+	shown := d.notable()
+	for from := 0; from < len(d.pieces); {
+		to := from + 1
+		for !shown[from] && to < len(d.pieces) && !shown[to] && to%stretch != 0 {
+			to++
+		}
+		rows, from = append(rows, run{from, to}), to
+	}
+	return rows
+}
+
+// notable reports for each piece whether it gets a row of its own.
+func (d *dump) notable() []bool {
+	count := len(d.pieces)
+	shown := make([]bool, count)
+	damaged, changed := 0, 0
+	for i, p := range d.pieces {
+		shown[i] = count <= fullDump || i < endsShown || i >= count-endsShown || p.state == heap.Top || p.state == heap.DV
+		if p.damaged && damaged < damageShown {
+			damaged++
+			shown[max(i-1, 0)], shown[i] = true, true // the culprit is often the chunk before
+		} else if d.changed[i] && changed < changesShown {
+			changed++
+			shown[i] = true
+		}
+	}
+	return shown
+}
+
+type tally struct {
+	live, free, changed, damaged int
+	bytes, liveBytes, freeBytes  uint64
+}
+
+func (d *dump) tally(r run) (t tally) {
+	for i := r.from; i < r.to; i++ {
+		p := d.pieces[i]
+		t.bytes += p.Size
+		if p.isLive() || p.block != 0 {
+			t.live, t.liveBytes = t.live+1, t.liveBytes+p.Size
+		} else if p.state.IsFree() {
+			t.free, t.freeBytes = t.free+1, t.freeBytes+p.Size
+		}
+		if d.changed[i] {
+			t.changed++
+		}
+		if p.damaged {
+			t.damaged++
+		}
+	}
+	return t
+}

@@ -1,0 +1,68 @@
+// Package draw makes the terminal's pictures of a heap: the map of its chunks,
+// its bins, and its words with their roles.
+//
+// Each picture starts from a [Survey], one walk that gets past damage and that
+// changes nothing, neither in the heap nor in the tracker's findings. The
+// pictures keep to 80 columns and to about a screen, however large the heap.
+// What they leave out they count, and damage is always shown first.
+package draw
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// Artist draws one machine. Each picture is lines of text, with no final newline.
+type Artist struct {
+	machine  *machine.Machine
+	style    style.Style
+	lastDump []piece // nil before the first
+}
+
+// New returns an artist for m.
+func New(m *machine.Machine, s style.Style) *Artist { return &Artist{machine: m, style: s} }
+
+// page is a picture being drawn.
+type page struct {
+	style style.Style
+	lines []string
+}
+
+func unpainted(text string) string { return text }
+
+// add appends a line, which is cut off if it is too wide.
+func (p *page) add(paint func(string) string, format string, args ...any) {
+	line := strings.TrimRight(fmt.Sprintf(format, args...), " ")
+	p.lines = append(p.lines, paint(style.Clip(line, style.Columns)))
+}
+
+// flow appends text after lead, and wraps it to line up with its own start.
+func (p *page) flow(paint func(string) string, lead, text string) {
+	for _, line := range style.Wrap(lead, strings.Repeat(" ", style.Width(lead)), text) {
+		p.lines = append(p.lines, paint(strings.TrimRight(line, " ")))
+	}
+}
+
+// damageShown is how many damaged places a picture spells out.
+const damageShown = 6
+
+func (p *page) listDamage(damage []string) {
+	for _, text := range damage[:min(len(damage), damageShown)] {
+		p.flow(p.style.Bad, "! ", text)
+	}
+	if more := len(damage) - damageShown; more > 0 {
+		p.add(p.style.Bad, "! and %s", words.Count(more, "more damaged place"))
+	}
+}
+
+func (p *page) String() string { return strings.Join(p.lines, "\n") }
+
+// shortName makes a user's name for a block fit into a picture.
+func shortName(name string) string {
+	const widest = 20
+	return style.Clip(strings.ReplaceAll(words.Printable(name), "\t", " "), widest)
+}

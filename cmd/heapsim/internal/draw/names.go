@@ -1,0 +1,63 @@
+package draw
+
+import (
+	"fmt"
+
+	"github.com/heapsim/heapsim/bins"
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
+)
+
+// What the pictures call things.
+
+func nameOf(block tracker.Block) string {
+	if block.Name == "" {
+		return fmt.Sprintf("#%d", block.ID)
+	}
+	return shortName(block.Name)
+}
+
+// nameOf returns the program's name for the block in p, or "".
+func (s *Survey) nameOf(p piece) string {
+	if p.block == 0 && !p.isLive() && p.state != unknown {
+		return ""
+	}
+	return shortName(s.machine.Label(s.layout.Payload(p.Chunk)))
+}
+
+// formerName returns the variable whose block was just this free chunk, or "".
+func formerName(m *machine.Machine, free chunk.Span) string {
+	layout := m.Heap.Layout()
+	addr := layout.Payload(free.Chunk)
+	block, _, ok := m.Tracker.LastFreed(addr)
+	if !ok || block.Addr != addr || free.Size-layout.SizeFor(block.Size+m.Tracker.Guard()) >= layout.MinSize {
+		return ""
+	}
+	return shortName(block.Name)
+}
+
+func stateName(state heap.State) string {
+	switch state {
+	case reserve:
+		return "reserve"
+	case foreign:
+		return "foreign"
+	case unknown:
+		return "?"
+	case heap.Fenceposts:
+		return "fence"
+	}
+	return state.String()
+}
+
+func isTextbook(m *machine.Machine) bool { return m.Heap.Options().Fit != heap.FitDlmalloc }
+
+// home returns where a binned chunk is kept.
+func (s *Survey) home(p piece) string {
+	if isTextbook(s.machine) {
+		return "the free list"
+	}
+	return bins.For(p.Size).String()
+}

@@ -1,0 +1,78 @@
+package draw
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+// Whatis says what p points to, in one line of any length.
+func (a *Artist) Whatis(p tracker.Ptr) string {
+	s, addr := NewSurvey(a.machine), p.Addr()
+	role := s.RoleOf(addr)
+	switch {
+	case addr == 0:
+		return "0x0 is NULL"
+	case addr < chunk.Reserved:
+		return fmt.Sprintf("%v is in the first 64 KiB, which hold NULL and the heads of the bins, and are never handed out", addr)
+	case uint64(addr) >= a.machine.Heap.Options().Arena:
+		return fmt.Sprintf("%v is beyond the end of the arena", addr)
+	}
+	clauses := []string{s.place(addr, role)}
+	if role.InNextChunk {
+		clauses = append(clauses, "a live chunk borrows this word, the next one's prev_foot")
+	}
+	if i, mapped := s.ownerOf(addr); mapped && s.pieces[i].isChunk() {
+		clauses = append(clauses, s.aboutChunk(s.pieces[i]))
+	}
+	if s.faulty[addr&^heap.Addr(s.layout.Word-1)] {
+		clauses = append(clauses, "this word is damaged")
+	}
+	return words.Printable(strings.Join(append(clauses, s.history(p, role)...), "; "))
+}
+
+func (s *Survey) place(addr heap.Addr, role Role) string {
+	switch {
+	case role.Kind == Unmapped:
+		return fmt.Sprintf("%v is not mapped: the system has not handed it out, or has taken it back", addr)
+	case role.Kind == Payload:
+		return fmt.Sprintf("%v is byte %d of the %v", addr, addr-s.layout.Payload(role.Chunk.Chunk), role)
+	case addr == role.Start && (role.Kind == Tag || role.Kind == Link):
+		return fmt.Sprintf("%v is the %v", addr, role)
+	}
+	return fmt.Sprintf("%v is in the %v", addr, role)
+}
+
+func (s *Survey) aboutChunk(p piece) string {
+	state := p.state.String()
+	switch p.state {
+	case heap.Binned:
+		state = "free, in " + s.home(p)
+	case heap.Mapped:
+		state = "a direct mapping"
+	case heap.Record:
+		state = "the allocator's own"
+	}
+	text := fmt.Sprintf("the chunk %v (%d bytes) is %s", p.Chunk, p.Size, state)
+	if block, ok := s.blockIn(p); ok {
+		text += fmt.Sprintf(", and holds %v", block)
+	}
+	return text
+}
+
+// history tells of the freed block that p came from, or that last lay there.
+func (s *Survey) history(p tracker.Ptr, role Role) (clauses []string) {
+	t := s.machine.Tracker
+	_, live := t.Lookup(p)
+	if !live && p.ID() != 0 {
+		clauses = append(clauses, fmt.Sprintf("the pointer is stale, since its block, #%d, has been freed or moved", p.ID()))
+	}
+	if block, freedAt, ok := t.LastFreed(p.Addr()); ok && !live && (role.Kind != Payload || block.ID == p.ID()) {
+		clauses = append(clauses, fmt.Sprintf("%v lay here until line %d", block, freedAt.Top().Line))
+	}
+	return clauses
+}
