@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
+	"github.com/heapsim/heapsim/tracker/words"
+)
+
+func init() { commands = append(commands, (*app).viewCommand) }
+
+type viewFlags struct {
+	output string
+	calls  view.Range
+	chosen []machine.Choice
+	limits script.Limits
+	trace  trace.Options
+}
+
+func (a *app) viewCommand() *cobra.Command {
+	var flags viewFlags
+	cmd := &cobra.Command{
+		Use:   "view -o FILE.html FILE",
+		Short: "Make a web page that steps through a script or a trace",
+		Long: `Run a script or a trace, and write one web page that steps through it, call by
+call or decision by decision. The page needs no server and no network.
+
+The exit status is 0 if all is clean, 1 for findings or a failed expect, and 2
+for bad usage or input.`,
+		Example: `  heapsim view -o list.html list.star
+  heapsim view -o app.html --calls 200000-250000 app.trace`,
+		Args: cobra.MatchAll(atLeastOne("a script or a trace"), cobra.MaximumNArgs(1)),
+		RunE: a.interruptible(func(ctx context.Context, args []string) error { return a.view(ctx, args[0], &flags) }),
+	}
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the page to `FILE`")
+	cmd.Flags().Var(rangeFlag{&flags.calls}, "calls", "show only these calls, as in 5000-9000, 5000- or -9000")
+	addMaxCallsFlag(cmd, &flags.calls.MaxCalls)
+	addSettingFlags(cmd, &flags.chosen)
+	addLimitFlags(cmd, &flags.limits)
+	addTraceFlags(cmd, &flags.trace)
+	return cmd
+}
+
+func addMaxCallsFlag(cmd *cobra.Command, limit *int) {
+	cmd.Flags().IntVar(limit, "max-calls", view.DefaultMaxCalls, "refuse a page of more than `N` calls")
+}
+
+func (a *app) view(ctx context.Context, name string, flags *viewFlags) error {
+	if flags.output == "" {
+		return errors.New("heapsim view needs a name for the page, as in -o heap.html")
+	}
+	if isSameFile(name, flags.output) {
+		return fmt.Errorf("%s: the page would replace its own input", name)
+	}
+	var recording *view.Recording
+	var refusal error
+	err := files.Write(flags.output, func(w io.Writer) (err error) {
+		recording, err = a.recordView(ctx, name, flags)
+		if _, ok := errors.AsType[*replay.Refusal](err); ok && recording != nil {
+			refusal = err // a heap that has run out of room is worth seeing
+		} else if err != nil {
+			return err
+		}
+		return recording.WritePage(w)
+	})
+	if tooMany, ok := errors.AsType[*view.TooManyCalls](err); ok {
+		r := tooMany.Range
+		return fmt.Errorf("%w\n  hint: choose a range, as in --calls %d-%d", err, r.First, r.First+r.MaxCalls-1)
+	} else if err != nil {
+		return err
+	}
+	if !recording.Clean {
+		a.worsen(statusFindings)
+	}
+	fmt.Fprintf(a.stderr, "wrote %s: %s; %s\n", words.Printable(flags.output), words.Count(recording.Last-recording.First+1, "call"), recording.Verdict)
+	return refusal
+}
+
+func isSameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err == nil && err2 == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+}
+
+func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*view.Recording, error) {
+	p, err := a.openProgram(name, flags.limits, flags.trace)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	if p.trace == nil {
+		return view.Script(ctx, p.Name, p.source, flags.chosen, flags.limits, flags.calls)
+	}
+	progress := a.startProgress(true)
+	defer progress.stop()
+	progress.reading("recording", p.Input)
+	return view.Trace(ctx, p.Name, p.trace, flags.chosen, flags.calls)
+}
+
+type rangeFlag struct{ calls *view.Range }
+
+func (f rangeFlag) String() string { return "" }
+func (f rangeFlag) Type() string   { return "FROM-TO" }
+
+func (f rangeFlag) Set(text string) error {
+	from, to, isRange := strings.Cut(strings.ReplaceAll(text, ",", ""), "-")
+	ends := [2]int{}
+	for i, end := range []string{from, to} {
+		n, err := strconv.Atoi(strings.TrimSpace(end))
+		if !isRange || end != "" && (err != nil || n < max(1, ends[0])) {
+			return errors.New("give a first and a last call, counted from 1, as in 5000-9000")
+		}
+		ends[i] = n
+	}
+	f.calls.First, f.calls.Last = ends[0], ends[1]
+	return nil
+}

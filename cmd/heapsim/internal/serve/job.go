@@ -1,0 +1,76 @@
+package serve
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
+)
+
+// A script can get stuck inside one Starlark operation, which nothing in its
+// process can stop. So each gets a process of its own, which reads a job and
+// writes a recording.
+
+// job is a posted script, and the limits that the server puts on it.
+type job struct {
+	Posted struct {
+		Source  string
+		Choices []machine.Choice
+	}
+	Limits   script.Limits
+	MaxCalls int
+}
+
+// fileName is what a posted script is called. It is never opened.
+const fileName = "script.star"
+
+// grace is how long a child gets, past the script's own limit, to write its recording.
+const grace = 30 * time.Second
+
+// runIn has a child do the job, and returns the recording as JSON.
+func (j *job) runIn(ctx context.Context, child func(context.Context) *exec.Cmd) ([]byte, error) {
+	input, err := json.Marshal(j)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(j.Limits.Time, script.DefaultLimits.Time)+grace)
+	defer cancel()
+	cmd := child(ctx)
+	cmd.Stdin = bytes.NewReader(input)
+	recording, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		complaint, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		return nil, errors.New(complaint)
+	} else if err != nil {
+		return nil, fmt.Errorf("the script's process did not finish: %w", err)
+	}
+	return recording, nil
+}
+
+// RunJob is the child's side. A fault in the script is part of the recording;
+// the error is for a run that leaves nothing to show.
+func RunJob(ctx context.Context, in io.Reader, out io.Writer) error {
+	var j job
+	if err := json.NewDecoder(in).Decode(&j); err != nil {
+		return fmt.Errorf("reading the job: %w", err)
+	}
+	source, err := script.Load(fileName, strings.NewReader(j.Posted.Source), j.Limits)
+	if err != nil {
+		return err
+	}
+	recording, err := view.Script(ctx, fileName, source, j.Posted.Choices, j.Limits, view.Range{MaxCalls: j.MaxCalls})
+	if recording == nil {
+		return err
+	}
+	return json.NewEncoder(out).Encode(recording)
+}

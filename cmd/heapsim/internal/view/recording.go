@@ -1,0 +1,90 @@
+// Package view records a run, and makes a web page to step through it.
+//
+// The page knows nothing of allocators. It holds five tables (regions, chunks,
+// bins, damage and words), and a recording is the changes to them:
+//
+//	machine.Step -> explain  -> one decision for each sentence     recorder.go
+//	its events   -> the board -> that decision's changes            board.go
+//	many calls   -> a reel: the whole board, then the changes      reel.go
+//
+// Reels are gzipped one by one, so the page unpacks only the one that it is in.
+// Its sources are the small modules in the web folder, which page.go puts into
+// one file.
+package view
+
+// Recording is all that the page is given. web/types.js has the same types.
+type Recording struct {
+	Title      string      `json:"title"`
+	Settings   string      `json:"settings"`
+	Source     []string    `json:"source,omitempty"` // a script's lines
+	FirstCalls map[int]int `json:"firstCalls"`       // by line of the script
+	First      int         `json:"first"`            // calls count from 1
+	Last       int         `json:"last"`
+	Format     format      `json:"format"`
+	Timeline   timeline    `json:"timeline"`
+	Findings   []finding   `json:"findings,omitempty"`
+	Omitted    string      `json:"omitted,omitempty"`
+	Verdict    string      `json:"verdict"`
+	Statistics string      `json:"statistics"`
+	Output     []printed   `json:"output,omitempty"`
+	Fault      *fault      `json:"fault,omitempty"`
+	Reels      []packed    `json:"reels"`
+
+	Clean bool `json:"-"` // as a report's
+}
+
+type finding struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	Where   string `json:"where,omitempty"`
+	Call    int    `json:"call"` // for a leak, the one that allocated it; 0 if unknown
+	Addr    uint64 `json:"addr,omitempty"`
+}
+
+// printed is what a script printed after a call.
+type printed struct {
+	Call int    `json:"call"`
+	Text string `json:"text"`
+}
+
+// fault is the error that ended a run.
+type fault struct {
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
+
+type call struct {
+	Heading   string     `json:"heading"`
+	Line      int        `json:"line,omitempty"`
+	Site      string     `json:"site,omitempty"`
+	Subject   uint64     `json:"subject,omitempty"` // an address in the chunk that it is about
+	Gauges    gauges     `json:"gauges"`
+	Decisions []decision `json:"decisions"`
+}
+
+type gauges struct {
+	Live      uint64 `json:"live"`
+	Blocks    uint64 `json:"blocks"`
+	Footprint uint64 `json:"footprint"`
+}
+
+type decision struct {
+	Text     string   `json:"text"`
+	About    []uint64 `json:"about,omitempty"`
+	Bins     []int    `json:"bins,omitempty"`
+	Followed []uint64 `json:"followed,omitempty"` // the addresses of the trie links that it took
+	Changes  []change `json:"changes,omitempty"`
+}
+
+// change is a table's name, a key, and the new value; nil deletes the key.
+type change [3]any
+
+// The tables, with their keys and values.
+const (
+	regionTable = "region" // address: region
+	chunkTable  = "chunk"  // address: piece
+	binTable    = "bin"    // number: how many chunks it has, while its bit is set
+	damageTable = "damage" // address of a word: harm
+	wordTable   = "word"   // address: word
+	wroteTable  = "wrote"  // the table of words again, for a change to point out
+)

@@ -1,0 +1,83 @@
+// Where memory goes on the screen. It wraps like text, at so many bytes a row,
+// so that all is to one scale. A chunk that would fill row after row is folded.
+
+/** @import {Scene} from "heapsim/scene.js" */
+import { countUpTo } from "heapsim/dom.js";
+
+/**
+ * A heading names a region, rows draw the addresses from start to end, and a
+ * fold stands for the rest of one chunk.
+ * @typedef {{kind: "heading" | "rows" | "fold", start: number, end: number, rows: number}} Band
+ */
+
+// Heights, in rem.
+const headingHeight = 1.5;
+const foldHeight = 1.45;
+const row = { tallest: 3.6, twoLines: 2.4, oneLine: 1.6, thin: 0.9 };
+
+/** Up to this many chunks, each gets room for a label. */
+const few = 150;
+export const closest = 32;
+
+/**
+ * @param {Scene} scene
+ * @param {number} perRow
+ * @param {number[]} large the chunks that may need a fold, in order
+ */
+function bandsAt(scene, perRow, large) {
+  /** @type {Band[]} */
+  const bands = [];
+  let next = 0;
+  for (const [base, region] of [...scene.regions].sort(([a], [b]) => a - b)) {
+    const end = base + region.size;
+    bands.push({ kind: "heading", start: base, end, rows: 0 });
+    if (!(scene.starts[countUpTo(scene.starts, end - 1) - 1] >= base)) continue;
+    let start = base;
+    for (; large[next] < end; next++) {
+      const chunkEnd = large[next] + scene.chunk(large[next]).size;
+      const rows = Math.floor((large[next] - start) / perRow) + 1;
+      const foldAt = start + rows * perRow;
+      if (large[next] >= start && chunkEnd - foldAt > perRow) {
+        bands.push({ kind: "rows", start, end: foldAt, rows }, { kind: "fold", start: foldAt, end: chunkEnd, rows: 0 });
+        start = chunkEnd;
+      }
+    }
+    const last = scene.starts[countUpTo(scene.starts, end - 1) - 1];
+    if (last >= start) bands.push({ kind: "rows", start, end, rows: Math.ceil((last + scene.chunk(last).size - start) / perRow) });
+  }
+  return bands;
+}
+
+/** @param {Band} band @param {number} rowHeight */
+export const heightOf = (band, rowHeight) => ({ heading: headingHeight, fold: foldHeight, rows: band.rows * rowHeight })[band.kind];
+
+/** @param {Band[]} bands @param {number} rowHeight */
+const totalHeight = (bands, rowHeight) => bands.reduce((sum, band) => sum + heightOf(band, rowHeight), 0);
+
+/**
+ * Lays memory out. Without a scale, it takes the closest at which all fits, but
+ * a small heap would rather scroll than shrink its chunks out of sight.
+ * @param {Scene} scene
+ * @param {number} room in rem
+ * @param {number} [scale] bytes in a row
+ */
+export function layOut(scene, room, scale) {
+  const isSmall = scene.chunks.size <= few;
+  const sizes = Float64Array.from(scene.chunks.values(), (chunk) => chunk.size).sort();
+  const typical = sizes[Math.floor((sizes.length - 1) / 3)] ?? 0;
+  const farthest = isSmall ? 128 * typical : 2 ** 40;
+
+  let perRow = scale ?? 4 * closest;
+  let large = Array.from(scene.starts);
+  for (; ; perRow *= 2) {
+    large = large.filter((start) => scene.chunk(start).size > perRow);
+    const bands = bandsAt(scene, perRow, large);
+    const rows = bands.reduce((sum, band) => sum + band.rows, 0);
+    const hopeless = 2 * perRow > farthest || rows <= scene.regions.size;
+    if (scale || hopeless || totalHeight(bands, isSmall ? row.twoLines : row.thin) <= room) {
+      const shortest = scale || isSmall ? row.oneLine : row.thin;
+      const rowHeight = Math.max(shortest, Math.min(row.tallest, (room - totalHeight(bands, 0)) / Math.max(rows, 1)));
+      return { perRow, bands, rowHeight, height: totalHeight(bands, rowHeight), twoLines: rowHeight >= row.twoLines };
+    }
+  }
+}

@@ -1,0 +1,80 @@
+// The bins: both bitmaps, and a card for each bin that holds a chunk. The links
+// drawn are the recorded words themselves, so a damaged one shows as it is.
+
+/** @import {Frame} from "heapsim/types.js" */
+import { byId, classes, comma, count, fill, hex, html, reveal } from "heapsim/dom.js";
+import { chunkAttributes } from "heapsim/pointing.js";
+import { drawTrie } from "heapsim/trie.js";
+import { ringAfter } from "heapsim/rings.js";
+
+const ringShown = 5;
+
+/** @param {Frame} frame */
+export function drawBins(frame) {
+  const { scene, shown, recording } = frame;
+  const { bins } = recording.format;
+  const visited = shown.flatMap((decision) => decision.bins ?? []);
+  const active = new Set([...visited, ...Array.from(frame.focus).flatMap((start) => scene.chunk(start).bin ?? [])]);
+  const numbers = [...bins.keys()];
+  fill(byId("bitmaps"), [
+    bitmap(frame, "smallmap", numbers.filter((n) => !bins[n].bits), active),
+    bitmap(frame, "treemap", numbers.filter((n) => bins[n].bits), active),
+  ]);
+
+  const attributes = chunkAttributes(frame);
+  const cards = numbers.filter((n) => scene.bins.has(n)).map((n) => {
+    const { name, sizes, bits } = bins[n];
+    const title = html("h4", {}, html("b", {}, name), `${sizes} · ${count(scene.bins.get(n) ?? 0, "chunk")}`);
+    const picture = bits ? drawTrie(frame, n, attributes) : drawRing(frame, n, attributes);
+    return html("div", { class: classes("card", active.has(n) && "active"), "data-bin": name }, title, picture);
+  });
+  const pane = fill(byId("bins-pane"), cards.length > 0 ? cards : [html("p", { class: "quiet" }, "Every bin is empty.")]);
+  const latest = [...active].findLast((n) => scene.bins.has(n));
+  const card = pane.querySelector(`[data-bin="${bins[latest ?? -1]?.name}"]`);
+  reveal(pane, card);
+  const focus = card?.querySelector(".focus") ?? null;
+  reveal(pane, focus);
+  const trie = focus?.closest(".scroller");
+  if (focus && trie) trie.scrollLeft += focus.getBoundingClientRect().left - trie.getBoundingClientRect().left - trie.clientWidth / 2;
+}
+
+/**
+ * @param {Frame} frame
+ * @param {string} name
+ * @param {number[]} numbers its bins, from bit 0 up
+ * @param {Set<number>} active
+ */
+function bitmap({ scene, recording }, name, numbers, active) {
+  const cells = numbers.map((n) => {
+    const { name, sizes, index } = recording.format.bins[n];
+    const isSet = scene.bins.has(n);
+    const cell = html("span", { class: classes("bit", isSet && "set", active.has(n) && "active"), title: `${name}: ${sizes}` }, String(index));
+    cell.addEventListener("click", () => reveal(byId("bins-pane"), byId("bins-pane").querySelector(`[data-bin="${name}"]`)));
+    return cell;
+  });
+  const value = numbers.reduce((sum, n, bit) => sum + Number(scene.bins.has(n)) * 2 ** bit, 0);
+  return html("div", { id: name }, html("b", {}, name), ...cells, html("code", {}, "0x" + value.toString(16).padStart(8, "0")));
+}
+
+/**
+ * @param {Frame} frame
+ * @param {number} bin
+ * @param {ReturnType<typeof chunkAttributes>} attributes
+ */
+function drawRing(frame, bin, attributes) {
+  const { members, broken } = ringAfter(frame, bin, frame.recording.format.bins[bin].head);
+  const items = [html("span", { class: "anchor" }, "head")];
+  let hidden = 0;
+  for (const [i, start] of members.entries()) {
+    if (i >= ringShown - 2 && i < members.length - 1 && members.length > ringShown && !frame.focus.has(start)) {
+      hidden++;
+      continue;
+    }
+    if (hidden > 0) items.push(html("span", { class: "more" }, `${comma(hidden)} more`));
+    items.push(html("span", attributes(start), hex(start)));
+    hidden = 0;
+  }
+  if (broken) items.push(html("span", { class: "broken", title: "This link leads to no chunk of the bin." }, `✕ ${broken}`));
+  const joined = items.flatMap((item, i) => (i > 0 ? [html("i", {}, item.matches(".broken") ? "→" : "⇄"), item] : [item]));
+  return html("div", { class: "scroller" }, html("div", { class: classes("ring", !broken && "closed") }, ...joined));
+}

@@ -1,0 +1,127 @@
+// Memory in address order, to scale. Only the rows on the screen are drawn.
+
+/** @import {Frame} from "heapsim/types.js" */
+/** @import {Band} from "heapsim/bands.js" */
+import { closest, heightOf, layOut } from "heapsim/bands.js";
+import { byId, bytes, classes, count, fill, hex, html, rem, styled } from "heapsim/dom.js";
+import { labelOf, pieces } from "heapsim/pieces.js";
+import { chunkAttributes } from "heapsim/pointing.js";
+
+const gutter = 6.2; // rem
+const tallest = 400_000; // rem; browsers cannot scroll much further
+
+export class MemoryView {
+  #pane = byId("memory-pane");
+  /** @type {Frame | undefined} */ #frame;
+  /** @type {ReturnType<typeof layOut> | undefined} */ #layout;
+  /** @type {number | undefined} bytes in a row; undefined to fit the pane */ #scale;
+  /** @type {number | undefined} */ #chosen;
+  /** @type {number[]} */ #lit = [];
+
+  /** @param {() => void} onPaint called after the elements are replaced */
+  constructor(onPaint) {
+    this.onPaint = onPaint;
+    this.#pane.addEventListener("scroll", () => this.#paint());
+    this.#pane.addEventListener("wheel", (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      this.zoom(event.deltaY < 0 ? 2 : 1 / 2);
+    }, { passive: false });
+    this.#pane.addEventListener("click", ({ target }) => {
+      if (target instanceof HTMLElement && target.dataset.zoom) this.zoom(8, Number(target.dataset.zoom));
+    });
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {number | undefined} chosen
+   */
+  draw(frame, chosen) {
+    [this.#frame, this.#chosen] = [frame, chosen];
+    this.#arrange(chosen);
+  }
+
+  /**
+   * @param {number | undefined} factor undefined to fit the pane again
+   * @param {number | undefined} addr to keep in sight
+   */
+  zoom(factor, addr = this.#chosen) {
+    if (!this.#layout || (factor && this.#layout.height * factor > tallest)) return;
+    this.#scale = factor && Math.min(2 ** 40, Math.max(closest, this.#layout.perRow / factor));
+    this.#arrange(addr);
+  }
+
+  /** @param {number[]} starts chunks that are pointed at, to be picked out of their crowds */
+  light(starts) {
+    const [before, pane] = [this.#lit, this.#pane];
+    this.#lit = starts.filter((start) => !pane.querySelector(`[data-chunk="${hex(start)}"]:not(.pin)`));
+    if (String(before) !== String(this.#lit) && !pane.matches(":hover")) this.#paint();
+  }
+
+  /** @param {number | undefined} addr to scroll to */
+  #arrange(addr) {
+    if (!this.#frame) return;
+    const [pane, unit] = [this.#pane, rem()];
+    const layout = (this.#layout = layOut(this.#frame.scene, pane.clientHeight / unit - 0.6, this.#scale));
+    styled(byId("rows"), { height: `${layout.height}rem` }).className = classes(layout.twoLines && "two-lines");
+    byId("scale").textContent = `${bytes(layout.perRow)} a row`;
+    byId("fit").setAttribute("aria-pressed", String(!this.#scale));
+
+    let top = 0;
+    for (const band of layout.bands) {
+      if (addr !== undefined && band.kind === "rows" && band.start <= addr && addr < band.end) {
+        const y = (top + Math.floor((addr - band.start) / layout.perRow) * layout.rowHeight) * unit;
+        if (y < pane.scrollTop || y + layout.rowHeight * unit > pane.scrollTop + pane.clientHeight) pane.scrollTop = y - pane.clientHeight / 3;
+      }
+      top += heightOf(band, layout.rowHeight);
+    }
+    this.#paint();
+  }
+
+  #paint() {
+    const [frame, layout, pane, unit] = [this.#frame, this.#layout, this.#pane, rem()];
+    if (!frame || !layout) return;
+    const { perRow, rowHeight } = layout;
+    const ruler = {
+      frame, perRow, rem: unit,
+      pixels: byId("rows").clientWidth - gutter * unit,
+      labelled: rowHeight >= 1.2,
+      attributes: chunkAttributes(frame),
+      singled: new Set([...frame.focus, ...frame.scene.damaged(), ...this.#lit, this.#chosen ?? 0]),
+    };
+    const [from, to] = [pane.scrollTop / unit - rowHeight, (pane.scrollTop + pane.clientHeight) / unit];
+    /** @type {HTMLElement[]} */
+    const elements = [];
+    /** @type {(element: HTMLElement, top: number, height: number) => void} */
+    const place = (element, top, height) => void elements.push(styled(element, { top: `${top}rem`, height: `${height}rem` }));
+
+    let top = 0;
+    for (const band of layout.bands) {
+      const height = heightOf(band, rowHeight);
+      if (band.kind !== "rows" && top + height > from && top < to) {
+        place(band.kind === "heading" ? heading(frame, band) : fold(ruler, band), top, height);
+      }
+      for (let i = Math.max(0, Math.floor((from - top) / rowHeight)); i < band.rows && top + i * rowHeight < to; i++) {
+        const start = band.start + i * perRow;
+        const row = html("div", { class: "row" }, html("code", {}, hex(start)), html("div", {}, ...pieces(ruler, start, band.end)));
+        place(row, top + i * rowHeight, rowHeight);
+      }
+      top += height;
+    }
+    fill(byId("rows"), elements.length > 0 ? elements : [html("p", { class: "quiet" }, "The heap has no memory from the system.")]);
+    this.onPaint();
+  }
+}
+
+/** @param {Frame} frame @param {Band} band */
+function heading({ scene }, { start, end }) {
+  const name = html("b", {}, scene.regions.get(start)?.kind);
+  return html("div", { class: "region" }, name, html("code", {}, `${hex(start)} to ${hex(end)}`), bytes(end - start));
+}
+
+/** @param {import("heapsim/pieces.js").Ruler} ruler @param {Band} band */
+function fold({ frame, attributes }, { start, end }) {
+  const chunk = frame.scene.around(start) ?? 0;
+  const text = html("span", {}, `⋯ ${count(end - start, "more byte")} of ${labelOf(frame, frame.scene.chunk(chunk))} ⋯`);
+  return html("div", { class: "row fold" }, html("code", {}, "⋮"), html("div", {}, html("div", attributes(chunk), text)));
+}

@@ -1,0 +1,79 @@
+// One row of memory. Chunks too narrow to see are drawn together as a crowd, so
+// a row never has more elements than it has room for.
+
+/** @import {Chunk, Frame} from "heapsim/types.js" */
+import { classes, comma, count, countUpTo, hex, html, percent, styled } from "heapsim/dom.js";
+import { stateName } from "heapsim/pointing.js";
+
+const narrowest = 4; // pixels
+
+/**
+ * @typedef {object} Ruler
+ * @property {Frame} frame
+ * @property {number} perRow
+ * @property {number} pixels in a row
+ * @property {number} rem
+ * @property {boolean} labelled whether rows are tall enough for text
+ * @property {ReturnType<typeof import("heapsim/pointing.js").chunkAttributes>} attributes
+ * @property {Set<number>} singled chunks that must show, however small
+ */
+
+/** @param {Frame} frame @param {Chunk} chunk */
+export const labelOf = (frame, chunk) => chunk.name || stateName(frame, chunk);
+
+/**
+ * @param {Ruler} ruler
+ * @param {number} rowStart
+ * @param {number} limit where its band ends
+ */
+export function pieces(ruler, rowStart, limit) {
+  const { scene } = ruler.frame;
+  const rowEnd = Math.min(limit, rowStart + ruler.perRow);
+  const scale = ruler.pixels / ruler.perRow;
+  /** @type {HTMLElement[]} */
+  const elements = [];
+  /** @type {(element: HTMLElement, start: number, end: number) => void} */
+  const place = (element, start, end) => {
+    const [from, to] = [Math.max(start, rowStart), Math.min(end, rowEnd)];
+    if (from < to) elements.push(styled(element, { left: percent((from - rowStart) / ruler.perRow), width: percent((to - from) / ruler.perRow) }));
+  };
+
+  let crowd = { start: 0, end: 0, chunks: 0, live: 0 };
+  const placeCrowd = () => {
+    if (crowd.chunks === 0) return;
+    const element = html("div", { class: "crowd", "data-zoom": crowd.start, title: `${count(crowd.chunks, "small chunk")}: click to zoom in` });
+    place(styled(element, { "--live-part": percent(crowd.live / (crowd.end - crowd.start)) }), crowd.start, crowd.end);
+    crowd = { start: 0, end: 0, chunks: 0, live: 0 };
+  };
+
+  // The chunk before the row comes too, since its guard may reach into it.
+  for (let i = Math.max(0, countUpTo(scene.starts, rowStart) - 2); scene.starts[i] < rowEnd; i++) {
+    const start = scene.starts[i];
+    const chunk = scene.chunk(start);
+    const end = start + chunk.size;
+    const isNarrow = chunk.size * scale < narrowest;
+    if (!isNarrow || (crowd.end - crowd.start) * scale >= 2 * narrowest || start !== crowd.end) placeCrowd();
+    if (isNarrow) {
+      crowd = { start: crowd.start || start, end, chunks: crowd.chunks + 1, live: crowd.live + (chunk.state === "live" ? chunk.size : 0) };
+      if (!ruler.singled.has(start)) continue;
+    }
+    const shown = Math.min(end, rowEnd) - Math.max(start, rowStart);
+    const element = html("div", ruler.attributes(start));
+    element.className += " " + classes(isNarrow && "pin", start < rowStart && "from-above", end > rowEnd && "goes-on");
+    if (ruler.labelled && shown * scale > 0.9 * ruler.rem && (shown >= chunk.size / 2 || shown >= ruler.perRow / 4)) {
+      const label = shown * scale < 5.6 * ruler.rem && chunk.bin !== undefined ? "free" : labelOf(ruler.frame, chunk);
+      element.append(html("b", {}, label), html("span", {}, comma(chunk.size)));
+    }
+    place(element, start, end);
+
+    let at = start;
+    for (const [role, length] of chunk.parts) {
+      if ((role === "head" || role === "guard") && length * scale >= 2) {
+        place(html("div", { class: `strip ${role}`, "data-about": hex(start), title: role }), at, at + length);
+      }
+      at += length;
+    }
+  }
+  placeCrowd();
+  return elements;
+}

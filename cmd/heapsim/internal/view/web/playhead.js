@@ -1,0 +1,106 @@
+// Finds any moment of a recording. Each reel starts with the whole scene, so a
+// seek unpacks one reel and applies, or undoes, some of its changes.
+
+/** @import {Call, Change, Decision, Frame, Position, Recording, Reel} from "heapsim/types.js" */
+import { countUpTo } from "heapsim/dom.js";
+import { Scene } from "heapsim/scene.js";
+
+const reelsKept = 6;
+
+/**
+ * @param {string} packed JSON, gzipped, in base 64
+ * @returns {Promise<Reel>}
+ */
+function unpack(packed) {
+  const text = atob(packed);
+  const zipped = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) zipped[i] = text.charCodeAt(i);
+  return new Response(new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+export class Playhead {
+  /** @type {Map<number, Promise<Reel>>} the latest used comes last */ #unpacked = new Map();
+  /** @type {Reel | undefined} */ #reel;
+  /** @type {Decision[]} all of the reel's */ #decisions = [];
+  /** @type {Change[][]} for each decision that has been applied, how to undo it */ #undo = [];
+  #scene = new Scene();
+
+  /** @param {Recording} recording */
+  constructor(recording) {
+    this.recording = recording;
+    this.firsts = recording.reels.map((reel) => reel.first);
+  }
+
+  /**
+   * Returns the reel that has a call, and the call's place in it.
+   * @param {number} number
+   */
+  async #find(number) {
+    const index = Math.max(0, countUpTo(this.firsts, number) - 1);
+    const reel = this.#unpacked.get(index) ?? unpack(this.recording.reels[index].packed);
+    this.#unpacked.delete(index);
+    this.#unpacked.set(index, reel);
+    if (this.#unpacked.size > reelsKept) this.#unpacked.delete([...this.#unpacked.keys()][0]);
+    return { reel: await reel, place: number - this.firsts[index] };
+  }
+
+  /**
+   * @param {number} number
+   * @returns {Promise<Call | undefined>}
+   */
+  async call(number) {
+    const { reel, place } = await this.#find(number);
+    return reel.calls[place];
+  }
+
+  /**
+   * Moves to the nearest position that exists. Earlier frames share the scene,
+   * and so are of no more use.
+   * @param {Position} wanted
+   * @returns {Promise<Frame>}
+   */
+  async seek(wanted) {
+    const { recording } = this;
+    const number = Math.max(recording.first - 1, Math.min(recording.last, wanted.call));
+    const { reel, place } = await this.#find(number);
+    /** @type {Call | undefined} */
+    const call = reel.calls[place];
+    const all = call?.decisions ?? [];
+    const decision = call && wanted.decision ? Math.max(1, Math.min(all.length, wanted.decision)) : undefined;
+    const made = all.slice(0, decision);
+    const shown = decision ? made.slice(-1) : made;
+
+    const before = reel.calls.slice(0, Math.max(0, place)).reduce((sum, c) => sum + c.decisions.length, 0);
+    this.#wind(reel, before + made.length);
+    const scene = this.#scene;
+    const undone = this.#undo.slice(this.#undo.length - shown.length).flat().reverse();
+    return {
+      recording, scene, call, made, shown,
+      position: { call: number, decision },
+      gauges: (made.length < all.length ? reel.calls[place - 1] : call)?.gauges ?? reel.gauges,
+      focus: new Set(shown.flatMap((d) => d.about ?? []).flatMap((addr) => scene.around(addr) ?? [])),
+      written: new Map(undone.filter(([table]) => table === "wrote").map(([, addr, old]) => [addr, old])),
+    };
+  }
+
+  /**
+   * @param {Reel} reel
+   * @param {number} applied how many of its decisions the scene should have
+   */
+  #wind(reel, applied) {
+    if (reel !== this.#reel) {
+      this.#reel = reel;
+      this.#decisions = reel.calls.flatMap((call) => call.decisions);
+      this.#undo = [];
+      this.#scene = new Scene();
+      for (const change of reel.start) this.#scene.apply(change);
+    }
+    while (this.#undo.length < applied) {
+      const { changes = [] } = this.#decisions[this.#undo.length];
+      this.#undo.push(changes.map((change) => this.#scene.apply(change)));
+    }
+    while (this.#undo.length > applied) {
+      for (const change of this.#undo.pop()?.reverse() ?? []) this.#scene.apply(change);
+    }
+  }
+}

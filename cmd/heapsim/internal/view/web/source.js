@@ -1,0 +1,86 @@
+// The program: a script's lines, or the calls of a trace around this one.
+
+/** @import {Frame} from "heapsim/types.js" */
+/** @import {Playhead} from "heapsim/playhead.js" */
+import { byId, classes, comma, fill, html, reveal } from "heapsim/dom.js";
+
+const linesShown = 2000;
+const callsAround = 20;
+const tokens = /(#.*)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\b(def|return|for|while|if|elif|else|in|and|or|not|break|continue)\b/;
+
+/** @param {string} text */
+function coloured(text) {
+  const kinds = [undefined, "comment", "string", "keyword"];
+  return text.split(tokens).map((part, i) => (part && kinds[i % 4] ? html("span", { class: kinds[i % 4] }, part) : part));
+}
+
+/**
+ * @param {string} label
+ * @param {import("heapsim/dom.js").Attributes} attributes
+ * @param {import("heapsim/dom.js").Child[]} text
+ */
+const row = (label, attributes, text) => html("div", attributes, html("span", { class: "number" }, label), html("code", {}, ...text));
+
+/**
+ * Lists lines of a script.
+ * @param {string[]} lines
+ * @param {number} from the first one's number
+ * @param {Record<number, number>} firstCalls
+ */
+export function listLines(lines, from = 1, firstCalls = {}) {
+  const rows = lines.map((text, i) => row(String(from + i), { "data-line": from + i, "data-call": firstCalls[from + i] }, coloured(text)));
+  fill(byId("listing"), rows);
+}
+
+/**
+ * Gives a class to one line, and takes it from any other.
+ * @param {string} name
+ * @param {number | undefined} line
+ */
+export function markLine(name, line) {
+  byId("listing").querySelector("." + name)?.classList.remove(name);
+  const element = byId("listing").querySelector(`[data-line="${line}"]`);
+  element?.classList.add(name);
+  return element;
+}
+
+/** @type {{lines?: string[], from?: number}} */
+let listed = {};
+
+/**
+ * @param {Frame} frame
+ * @param {Playhead} playhead
+ */
+export async function drawSource({ recording, call, position }, playhead) {
+  const { source, fault } = recording;
+  if (!source) return listCalls(playhead, position.call);
+  if (byId("source").classList.contains("edited")) return;
+
+  const line = call?.line ?? fault?.line ?? 1;
+  const from = byId("text").hidden ? line - ((line - 1) % linesShown) : 1;
+  if (listed.lines !== source || listed.from !== from) {
+    listed = { lines: source, from };
+    listLines(byId("text").hidden ? source.slice(from - 1, from - 1 + linesShown) : source, from, recording.firstCalls);
+    markLine("faulty", fault?.line);
+  }
+  const current = markLine("current", call?.line);
+  const atEnd = position.call === recording.last;
+  reveal(byId("source-pane"), (atEnd && byId("listing").querySelector(".faulty")) || current);
+}
+
+/**
+ * @param {Playhead} playhead
+ * @param {number} current
+ */
+async function listCalls(playhead, current) {
+  const { first, last } = playhead.recording;
+  const rows = [];
+  for (let n = Math.max(first, current - callsAround); n <= Math.min(last, current + callsAround); n++) {
+    const call = await playhead.call(n);
+    const attributes = { class: classes(n === current && "current"), "data-call": n, "data-line": call?.line, title: `line ${call?.line} of the trace` };
+    rows.push(row(comma(n), attributes, [call?.heading]));
+  }
+  fill(byId("listing"), rows).classList.add("calls");
+  byId("source-pane").scrollTop = 0;
+  reveal(byId("source-pane"), byId("listing").querySelector(".current"));
+}

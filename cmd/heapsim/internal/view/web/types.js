@@ -1,0 +1,83 @@
+// What Go records (recording.go has the same types, with their reasons), and
+// the frame that the views draw.
+
+/**
+ * @typedef {object} Recording
+ * @property {string} title
+ * @property {string} settings
+ * @property {string[]} [source] the script's lines; a trace has none
+ * @property {Record<number, number>} firstCalls by line
+ * @property {number} first the first call that was recorded, from 1
+ * @property {number} last
+ * @property {Format} format
+ * @property {Timeline} timeline
+ * @property {Finding[]} [findings]
+ * @property {string} [omitted] says how many findings are not listed
+ * @property {string} verdict
+ * @property {string} statistics
+ * @property {{call: number, text: string}[]} [output]
+ * @property {{line: number, text: string}} [fault]
+ * @property {{first: number, packed: string}[]} reels
+ *
+ * @typedef {object} Format
+ * @property {number} word bytes in one
+ * @property {number} window bytes recorded at the start of each part of a chunk
+ * @property {Record<"fd" | "left" | "right", number>} links their offsets in a chunk
+ * @property {string[]} flags
+ * @property {Record<string, {show: "tag" | "link" | "number" | "bytes", note: string}>} roles
+ * @property {Bin[]} bins
+ *
+ * @typedef {{name: string, index: number, sizes: string, head: number, bits?: number[]}} Bin
+ * @typedef {{stride: number, live?: number[], footprint?: number[]}} Timeline
+ * @typedef {{kind: string, message: string, where?: string, call: number, addr?: number}} Finding
+ * @typedef {{live: number, blocks: number, footprint: number}} Gauges
+ *
+ * @typedef {{start: Change[], gauges: Gauges, calls: Call[]}} Reel
+ * @typedef {object} Call
+ * @property {string} heading
+ * @property {number} [line]
+ * @property {string} [site]
+ * @property {number} [subject] an address in the chunk that it is about
+ * @property {Gauges} gauges
+ * @property {Decision[]} decisions
+ *
+ * @typedef {object} Decision
+ * @property {string} text
+ * @property {number[]} [about]
+ * @property {number[]} [bins]
+ * @property {number[]} [followed] the addresses of the trie links that it took
+ * @property {Change[]} [changes]
+ *
+ * @typedef {[table: Table, key: number, value: any]} Change a value of null deletes the key
+ * @typedef {"region" | "chunk" | "bin" | "damage" | "word" | "wrote"} Table
+ * @typedef {{size: number, kind: string}} Region
+ * @typedef {[hex: string, size?: number, ...flags: boolean[]]} Word a head comes decoded
+ * @typedef {{chunk: number, text: string}} Damage
+ *
+ * @typedef {object} Chunk
+ * @property {number} size
+ * @property {string} state
+ * @property {number} [bin]
+ * @property {string} [name]
+ * @property {number} [line] where it was allocated
+ * @property {[role: string, bytes: number][]} parts one after another, from its start
+ */
+
+/**
+ * A place in the recording: after a whole call or, with a decision, after that
+ * many of its decisions.
+ * @typedef {{call: number, decision?: number}} Position
+ *
+ * @typedef {object} Frame
+ * @property {Recording} recording
+ * @property {import("heapsim/scene.js").Scene} scene
+ * @property {Position} position
+ * @property {Call} [call] none before the first
+ * @property {Gauges} gauges
+ * @property {Decision[]} made the call's decisions so far
+ * @property {Decision[]} shown those that this step made
+ * @property {Set<number>} focus the chunks that they are about
+ * @property {Map<number, Word | undefined>} written the words that they wrote, as they were before
+ */
+
+export {};
