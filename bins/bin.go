@@ -99,5 +99,13 @@ func (m Map) Small() uint32 { return uint32(m) }
 // Tree returns the bits of the tree bins.
 func (m Map) Tree() uint32 { return uint32(m >> perKind) }
 
-func (m *Map) set(b Bin)   { *m |= 1 << (b % Count) }
-func (m *Map) clear(b Bin) { *m &^= 1 << (b % Count) }
+func (m *Map) set(b Bin) { *m |= 1 << (b % Count) }
+
+// clearIf compiles without a branch, which no processor could predict.
+func (m *Map) clearIf(b Bin, empty bool) {
+	var bit Map
+	if empty {
+		bit = 1
+	}
+	*m &^= bit << (b % Count)
+}

@@ -28,6 +28,8 @@ import "github.com/heapsim/heapsim/chunk"
 type Bins struct {
 	mem      *chunk.Memory
 	occupied Map
+	// List, if set while the bins are empty, is kept up to date with them.
+	List *List
 }
 
 // New writes the heads of empty bins into mem.
@@ -45,47 +47,77 @@ func New(mem *chunk.Memory) Bins {
 // Occupied returns which bins hold a chunk.
 func (b *Bins) Occupied() Map { return b.occupied }
 
-// Insert files a free chunk in the bin for its size.
+// Front returns the newest chunk of a small bin that holds one. Like the
+// result of [Bins.BestFit], it is not verified until it is removed.
+func (b *Bins) Front(bin Bin) chunk.Span {
+	return chunk.Span{Chunk: b.mem.Link(bin.Head(), chunk.Fd), Size: 8 * uint64(bin)}
+}
+
+// Insert files a free chunk in the bin for its size. It joins a ring directly
+// after its anchor: a small bin's head, or the trie's node of that size.
 func (b *Bins) Insert(s chunk.Span) error {
-	if s.Size >= MinTreeSize {
-		return b.insertInTree(s)
-	}
-	bin := For(s.Size)
-	if err := b.joinRing(bin.Head(), s.Chunk); err != nil {
-		return err
+	m, c, bin := b.mem, s.Chunk, For(s.Size)
+	if b.List != nil {
+		b.List.add(s)
 	}
 	b.occupied.set(bin)
-	chunk.Emit(b.mem, Inserted{Span: s, Bin: bin, Place: AtFront, At: bin.Head()})
+	anchor, place := bin.Head(), AtFront
+	if bin.IsTree() {
+		var err error
+		if anchor, err = b.findOrAddNode(s, bin); anchor == 0 {
+			return err
+		}
+		m.Set(c, chunk.Parent, 0)
+		place = InRing
+	}
+
+	after := m.Link(anchor, chunk.Fd)
+	if !m.Holds(after) {
+		return b.brokenRing(anchor, chunk.Fd, chunk.Bk)
+	}
+	m.Set(c, chunk.Fd, uint64(after))
+	m.Set(c, chunk.Bk, uint64(anchor))
+	m.Set(anchor, chunk.Fd, uint64(c))
+	m.Set(after, chunk.Bk, uint64(c))
+	chunk.Emit(m, Inserted{Span: s, Bin: bin, Place: place, At: anchor})
 	return nil
 }
 
-// Remove takes a free chunk out of its bin.
+// Remove takes a free chunk out of its bin, once its tags and its ring agree
+// that it is there.
 func (b *Bins) Remove(s chunk.Span) error {
+	m, c := b.mem, s.Chunk
+	if !b.isChunk(c) || !m.Fits(c, s.Size) || m.Head(c) != chunk.FreeTag(s.Size) || m.Get(s.Next(), chunk.PrevFoot) != s.Size {
+		return b.notFree(s)
+	}
+	before, after := m.Link(c, chunk.Bk), m.Link(c, chunk.Fd)
+	if !m.Holds(after) || m.Link(after, chunk.Bk) != c {
+		return b.brokenRing(c, chunk.Fd, chunk.Bk)
+	}
+	if !m.Holds(before) || m.Link(before, chunk.Fd) != c {
+		return b.brokenRing(c, chunk.Bk, chunk.Fd)
+	}
+
+	if before != c {
+		m.Set(before, chunk.Fd, uint64(after))
+		m.Set(after, chunk.Bk, uint64(before))
+	}
+	if b.List != nil {
+		b.List.remove(s)
+	}
 	if s.Size >= MinTreeSize {
-		return b.removeFromTree(s)
+		return b.removeNode(s, before)
 	}
-	before, after, err := b.leaveRing(s.Chunk)
-	if err != nil {
-		return err
-	}
-	bin := For(s.Size)
-	if before == after { // only the head is left
-		b.occupied.clear(bin)
-	}
-	chunk.Emit(b.mem, Removed{Span: s, Bin: bin, Emptied: before == after})
+	bin, emptied := For(s.Size), before == after // only the head is left
+	b.occupied.clearIf(bin, emptied)
+	chunk.Emit(m, Removed{Span: s, Bin: bin, Emptied: emptied})
 	return nil
 }
 
-// Front returns the newest chunk of a small bin that holds one.
-func (b *Bins) Front(bin Bin) (chunk.Span, error) {
-	s := chunk.Span{Chunk: b.mem.Link(bin.Head(), chunk.Fd), Size: 8 * uint64(bin)}
-	if !b.isChunk(s.Chunk) || !b.mem.Fits(s.Chunk, s.Size) {
-		return s, b.mem.Fault(bin.Head(), chunk.Fd, "the first chunk of %v", bin)
-	}
-	if want := chunk.FreeTag(s.Size); b.mem.Head(s.Chunk) != want {
-		return s, b.mem.Fault(s.Chunk, chunk.Head, "%#x, as for every chunk of %v", want, bin)
-	}
-	return s, nil
+// startRing makes c a ring of one.
+func (b *Bins) startRing(c chunk.Chunk) {
+	b.mem.Set(c, chunk.Fd, uint64(c))
+	b.mem.Set(c, chunk.Bk, uint64(c))
 }
 
 // isChunk reports whether a link leads into the heap proper.

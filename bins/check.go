@@ -70,12 +70,8 @@ func (b *Bins) checkMate(mate, node Entry) *chunk.Fault {
 }
 
 func (b *Bins) wrongMap(bin Bin) *chunk.Fault {
-	link := chunk.Fd
-	if bin.IsTree() {
-		link = chunk.Left
-	}
 	if b.occupied.Has(bin) {
-		return b.mem.Fault(bin.Head(), link, "a chunk, since the bitmap says that %v has one", bin)
+		return b.badFirst(bin)
 	}
-	return b.mem.Fault(bin.Head(), link, "no chunk, since the bitmap says that %v is empty", bin)
+	return b.mem.Fault(bin.Head(), firstLink(bin), "no chunk, since the bitmap says that %v is empty", bin)
 }

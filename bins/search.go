@@ -39,7 +39,7 @@ func (b *Bins) BestFit(need uint64) (chunk.Span, error) {
 			return best, b.noFit(next)
 		}
 	}
-	return b.mem.FreeSpan(best.Chunk)
+	return best, nil
 }
 
 // descend follows the bits of need. It returns the best fit on the way and,
@@ -68,7 +68,9 @@ func (b *Bins) descend(bin Bin, need uint64) (best chunk.Span, passed place, err
 		if at.side == chunk.Left && m.Link(node, chunk.Right) != 0 {
 			passed = place{node, chunk.Right}
 		}
-		chunk.Emit(m, Stepped{From: here, Key: need, Bit: bit, Side: at.side})
+		if m.Observed() {
+			chunk.Emit(m, Stepped{From: here, Key: need, Bit: bit, Side: at.side})
+		}
 	}
 }
 
@@ -102,12 +104,4 @@ func (b *Bins) smallest(at place, need uint64, best chunk.Span) (chunk.Span, err
 // of the zero Span, so one comparison covers every case.
 func improves(candidate, best chunk.Span, need uint64) bool {
 	return candidate.Size-need < best.Size-need
-}
-
-// noFit reports a bin of larger sizes in which nothing was large enough.
-func (b *Bins) noFit(bin Bin) *chunk.Fault {
-	if root := b.mem.Link(bin.Head(), chunk.Left); root != 0 {
-		return b.mem.Fault(root, chunk.Head, "a size that belongs in %v", bin)
-	}
-	return b.mem.Fault(bin.Head(), chunk.Left, "the root of %v", bin)
 }

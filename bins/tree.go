@@ -26,14 +26,11 @@ func (b *Bins) node(at place) (chunk.Chunk, bool) {
 	return c, b.mem.Holds(c)
 }
 
-func (b *Bins) badChild(at place) *chunk.Fault {
-	return b.mem.Fault(at.parent, at.side, "a node of the trie, or 0")
-}
-
-// insertInTree walks down by the bits of the size, to a node of that size or
-// to an empty place.
-func (b *Bins) insertInTree(s chunk.Span) error {
-	m, bin := b.mem, For(s.Size)
+// findOrAddNode walks down by the bits of a size, and returns the node that
+// has it. If it comes to an empty place first, s becomes a leaf there, and the
+// result is 0.
+func (b *Bins) findOrAddNode(s chunk.Span, bin Bin) (chunk.Chunk, error) {
+	m := b.mem
 	m.Set(s.Chunk, chunk.Index, uint64(bin.Index()))
 	m.Set(s.Chunk, chunk.Left, 0)
 	m.Set(s.Chunk, chunk.Right, 0)
@@ -42,26 +39,22 @@ func (b *Bins) insertInTree(s chunk.Span) error {
 	for bit := bin.FirstBit(&m.Layout); ; bit-- {
 		node, ok := b.node(at)
 		if !ok || bit < 0 {
-			return b.badChild(at)
+			return 0, b.badChild(at)
 		}
 		if node == 0 {
 			b.startRing(s.Chunk)
 			b.hang(s.Chunk, at)
-			b.occupied.set(bin)
 			chunk.Emit(m, Inserted{Span: s, Bin: bin, Place: placeOf(at), At: at.parent})
-			return nil
+			return 0, nil
 		}
-		size := m.Head(node).Size()
-		if size == s.Size {
-			if err := b.joinRing(node, s.Chunk); err != nil {
-				return err
-			}
-			m.Set(s.Chunk, chunk.Parent, 0)
-			chunk.Emit(m, Inserted{Span: s, Bin: bin, Place: InRing, At: node})
-			return nil
+		here := chunk.Span{Chunk: node, Size: m.Head(node).Size()}
+		if here.Size == s.Size {
+			return node, nil
 		}
 		at = place{node, sideFor(s.Size, bit)}
-		chunk.Emit(m, Stepped{From: chunk.Span{Chunk: node, Size: size}, Key: s.Size, Bit: bit, Side: at.side})
+		if m.Observed() {
+			chunk.Emit(m, Stepped{From: here, Key: s.Size, Bit: bit, Side: at.side})
+		}
 	}
 }
 
@@ -71,24 +64,17 @@ func (b *Bins) hang(c chunk.Chunk, at place) {
 	b.mem.Set(c, chunk.Parent, uint64(at.parent))
 }
 
-// removeFromTree needs no rebalancing: any chunk below a node shares the
-// node's path, so any of them can take its place.
-func (b *Bins) removeFromTree(s chunk.Span) error {
+// removeNode takes s, which has left its ring, out of the trie. Its heir is the
+// chunk that was before it in the ring or, if it was alone there, a leaf. Any
+// chunk below a node shares the node's path, so nothing needs rebalancing.
+func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 	m, c, bin := b.mem, s.Chunk, For(s.Size)
-	isNode := m.Link(c, chunk.Parent) != 0
-	alone := m.Link(c, chunk.Bk) == c && m.Link(c, chunk.Fd) == c
-
-	var heir chunk.Chunk
-	var err error
+	alone := heir == c
 	if alone {
-		heir, err = b.pluckLeaf(c)
-	} else {
-		heir, _, err = b.leaveRing(c)
-	}
-	if err != nil {
-		return err
-	}
-	if !isNode && !alone {
+		if heir, err = b.pluckLeaf(c); err != nil {
+			return err
+		}
+	} else if m.Link(c, chunk.Parent) == 0 { // a ring mate, and no node
 		chunk.Emit(m, Removed{Span: s, Bin: bin})
 		return nil
 	}
@@ -96,9 +82,7 @@ func (b *Bins) removeFromTree(s chunk.Span) error {
 		return err
 	}
 	emptied := m.Link(bin.Head(), chunk.Left) == 0
-	if emptied {
-		b.occupied.clear(bin)
-	}
+	b.occupied.clearIf(bin, emptied)
 	chunk.Emit(m, Removed{Span: s, Bin: bin, Emptied: emptied})
 	if heir != 0 {
 		chunk.Emit(m, Replaced{Node: c, Heir: heir, WasLeaf: alone})

@@ -40,16 +40,9 @@ func TestPadRefusesToWrap(t *testing.T) {
 
 func TestTagsAreLittleEndianWords(t *testing.T) {
 	arena := make([]byte, chunk.Reserved+4096)
-	m := chunk.NewMemory(arena, chunk.NewLayout(32, 8, false))
-	s := chunk.Span{Chunk: chunk.Reserved, Size: 0x120}
-	m.MarkFree(s)
-	assert.Equal(t, []byte{0x21, 0x01, 0, 0}, arena[chunk.Reserved+4:][:4])
-	assert.Equal(t, []byte{0x20, 0x01, 0, 0}, arena[chunk.Reserved+0x120:][:4])
-	found, err := m.FreeSpan(s.Chunk)
-	assert.NoError(t, err)
-	assert.Equal(t, s, found)
-
-	arena[chunk.Reserved+0x120] = 0
-	_, err = m.FreeSpan(s.Chunk)
-	assert.EqualError(t, err, "chunk 0x10000: head is 0x121, expected a size that its foot repeats, but prev_foot of 0x10120 is 0x100")
+	m := chunk.NewMemory(arena, chunk.NewLayout(32, 8, true))
+	m.MarkLive(chunk.Span{Chunk: chunk.Reserved, Size: 0x120}, chunk.CINUSE|chunk.PINUSE)
+	assert.Equal(t, []byte{0x23, 0x01, 0, 0}, arena[chunk.Reserved+4:][:4])
+	assert.Equal(t, []byte{0x08, 0xF0, 0x07, 0xF0}, arena[chunk.Reserved+0x120:][:4])
+	assert.EqualError(t, m.Fault(chunk.Reserved, chunk.Head, "%d", 7), "chunk 0x10000: head is 0x123, expected 7")
 }

@@ -23,8 +23,12 @@ func (f *Fault) Error() string {
 // Unwrap returns [ErrCorrupt].
 func (f *Fault) Unwrap() error { return ErrCorrupt }
 
+// BadSize reports a head whose size fails [Memory.Fits].
+func (m *Memory) BadSize(c Chunk) *Fault {
+	return m.Fault(c, Head, "a size of at least %d that ends inside the arena", m.MinSize)
+}
+
 // Fault reports that field f of c is not what the format describes.
 func (m *Memory) Fault(c Chunk, f Field, format string, args ...any) *Fault {
-	m.flush() // the call ends here, with no event to carry its last writes
 	return &Fault{Chunk: c, Field: f, Found: m.Get(c, f), Expected: fmt.Sprintf(format, args...)}
 }

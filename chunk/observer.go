@@ -16,42 +16,25 @@ type Wrote struct {
 	Old, New uint64
 }
 
-// watcher holds writes back until the next event. That keeps the call to the
-// observer out of Set, which can then be inlined.
-type watcher struct {
-	observer Observer
-	writes   []Wrote
-}
-
 // Observe sends all later events to observer, or nowhere if it is nil.
 func (m *Memory) Observe(observer Observer) {
-	m.watching = nil
-	if observer != nil {
-		m.watching = &watcher{observer: observer}
+	m.observer, m.quiet32, m.quiet64 = observer, nil, nil
+	if observer == nil {
+		m.quiet32, m.quiet64 = m.words32, m.words64
 	}
 }
 
-// Observed reports whether anyone receives events.
-func (m *Memory) Observed() bool { return m.watching != nil }
+// Observed reports whether anyone receives events. An event of more than four
+// words is built even for nobody, so a hot path asks this first.
+func (m *Memory) Observed() bool { return m.observer != nil }
 
 // Emit sends an event to m's observer. It is generic so that the event is
 // only boxed, and so allocated, when there is one.
 func Emit[E any](m *Memory, event E) {
-	if m.watching != nil {
-		m.emit(event)
+	if m.observer != nil {
+		notify(m.observer, event)
 	}
 }
 
-func (m *Memory) emit(event Event) {
-	m.flush()
-	m.watching.observer(event)
-}
-
-func (m *Memory) flush() {
-	if w := m.watching; w != nil {
-		for _, write := range w.writes {
-			w.observer(write)
-		}
-		w.writes = w.writes[:0]
-	}
-}
+// notify is to Emit what aside is to Set.
+func notify(observer Observer, event Event) { observer(event) }

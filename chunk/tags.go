@@ -51,23 +51,3 @@ func (m *Memory) MarkFree(s Span) {
 	m.Set(s.Chunk, Head, uint64(FreeTag(s.Size)))
 	m.Set(s.Next(), PrevFoot, s.Size)
 }
-
-// SetPINUSE tells c that the chunk before it is now live.
-func (m *Memory) SetPINUSE(c Chunk) { m.Set(c, Head, uint64(m.Head(c)|PINUSE)) }
-
-// ClearPINUSE tells c that the chunk before it is now free.
-func (m *Memory) ClearPINUSE(c Chunk) { m.Set(c, Head, uint64(m.Head(c)&^PINUSE)) }
-
-// FreeSpan returns the free chunk at c, once its head and its foot agree.
-func (m *Memory) FreeSpan(c Chunk) (Span, error) {
-	head := m.Head(c)
-	s := Span{c, head.Size()}
-	if head != FreeTag(s.Size) || !m.Fits(c, s.Size) {
-		return Span{}, m.Fault(c, Head, "the head of a free chunk: its size, with PINUSE alone")
-	}
-	if m.Get(s.Next(), PrevFoot) != s.Size {
-		return Span{}, m.Fault(c, Head, "a size that its foot repeats, but prev_foot of %v is %#x",
-			s.Next(), m.Get(s.Next(), PrevFoot))
-	}
-	return s, nil
-}

@@ -133,11 +133,10 @@ func (h *Heap) CheckNext(s chunk.Span) *chunk.Fault {
 		return h.wrongFooter(s)
 	}
 	next := h.describe(s.Next())
-	if next.Chunk == h.top.Chunk {
-		next.Span, next.State = h.top, Top
-	} else if !m.Fits(next.Chunk, next.Size) {
-		return m.Fault(next.Chunk, chunk.Head, "a size of at least %d that ends inside the arena", m.MinSize)
-	} else if next.State == Live && !m.Head(next.Next()).PrevInUse() {
+	if next.State != Top && !m.Fits(next.Chunk, next.Size) {
+		return m.BadSize(next.Chunk)
+	}
+	if next.State == Live && !m.Head(next.Next()).PrevInUse() {
 		return m.Fault(next.Chunk, chunk.Head, "a head that agrees with the chunk after it")
 	}
 	return cmp.Or(h.checkPINUSE(next, false), h.checkTags(next))

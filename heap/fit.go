@@ -1,9 +1,7 @@
 package heap
 
 import (
-	"cmp"
-	"slices"
-
+	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 )
 
@@ -21,36 +19,28 @@ const (
 	FitWorst    Fit = "worst"    // the largest
 )
 
-// textbook is the free list of a textbook policy. Its chunks are in the bins
-// as well, so that merging and checking need no second version.
-type textbook struct {
-	fit   Fit
-	free  []span      // in address order
-	rover chunk.Chunk // where the last scan stopped
+// scanFreeList returns the chunk that a textbook policy picks, or the zero
+// span. Its chunks are in the bins as well, so that merging and checking need
+// no second version.
+func (h *Heap) scanFreeList(need uint64) span {
+	found, examined := h.scan(*h.bins.List, need)
+	chunk.Emit(&h.mem, Scanned{Fit: h.options.Fit, Examined: examined, Listed: len(*h.bins.List), Found: found})
+	return found
 }
 
-func (h *Heap) fromFreeList(need uint64) (span, error) {
-	found, examined := h.textbook.scan(need)
-	chunk.Emit(&h.mem, Scanned{Fit: h.textbook.fit, Examined: examined, Listed: len(h.textbook.free), Found: found})
-	if found.Size == 0 {
-		return span{}, nil
+func (h *Heap) scan(list bins.List, need uint64) (found span, examined int) {
+	fit, start := h.options.Fit, 0
+	if fit == FitNext {
+		start = list.From(h.rover)
 	}
-	return h.takeAndBinRest(FromFreeList, found, need)
-}
-
-func (t *textbook) scan(need uint64) (found span, examined int) {
-	start := 0
-	if t.fit == FitNext {
-		start = t.firstEndingAfter(t.rover)
-	}
-	takeFirst, takeLargest := t.fit == FitFirst || t.fit == FitNext, t.fit == FitWorst
-	for _, part := range [...][]span{t.free[start:], t.free[:start]} {
+	takeFirst, takeLargest := fit == FitFirst || fit == FitNext, fit == FitWorst
+	for _, part := range [...]bins.List{list[start:], list[:start]} {
 		for _, s := range part {
 			examined++
 			switch {
 			case s.Size < need:
 			case takeFirst, s.Size == need && !takeLargest:
-				t.rover = s.Chunk
+				h.rover = s.Chunk
 				return s, examined
 			case found.Size == 0, takeLargest && s.Size > found.Size, !takeLargest && s.Size < found.Size:
 				found = s
@@ -58,21 +48,4 @@ func (t *textbook) scan(need uint64) (found span, examined int) {
 		}
 	}
 	return found, examined
-}
-
-// firstEndingAfter returns the index of the chunk that contains c, or else of
-// the first above it.
-func (t *textbook) firstEndingAfter(c chunk.Chunk) int {
-	i, _ := slices.BinarySearchFunc(t.free, c+1, func(s span, end chunk.Chunk) int { return cmp.Compare(s.Next(), end) })
-	return i
-}
-
-func (t *textbook) add(s span) {
-	t.free = slices.Insert(t.free, t.firstEndingAfter(s.Chunk), s)
-}
-
-func (t *textbook) remove(s span) {
-	if i := t.firstEndingAfter(s.Chunk); i < len(t.free) && t.free[i].Chunk == s.Chunk {
-		t.free = slices.Delete(t.free, i, i+1)
-	}
 }

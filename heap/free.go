@@ -41,7 +41,7 @@ func (h *Heap) liveChunk(p Addr) (span, chunk.Tag, error) {
 				return s, head, nil
 			}
 		} else if head.InUse() {
-			fault = m.Fault(c, chunk.Head, "a size of at least %d that ends inside the arena", m.MinSize)
+			fault = m.BadSize(c)
 		} else {
 			fault = m.Fault(c, chunk.Head, "CINUSE set, as in a live chunk")
 		}
@@ -59,35 +59,63 @@ func (h *Heap) wrongFooter(s span) *chunk.Fault {
 	return h.mem.Fault(s.Next(), chunk.PrevFoot, "%#x, the footer of %v", uint64(chunk.Footer), s.Chunk)
 }
 
-// release makes a live chunk free. With tidy it may go on to give memory back
-// to the system.
+// release merges s with its free neighbours, and puts the result in its place:
+//
+//   - top, if the next chunk was top;
+//   - dv, if either neighbour was dv;
+//   - else a bin.
+//
+// With tidy it may go on to give memory back to the system.
 func (h *Heap) release(s span, head chunk.Tag, tidy bool) error {
+	m := &h.mem
 	if !head.PrevInUse() {
-		before, err := h.claimPrevious(s.Chunk)
-		if err != nil {
+		var err error
+		if s, err = h.mergePrevious(s); err != nil {
 			return err
 		}
-		s = h.merge(before, s)
 	}
-	s, state, err := h.settle(s)
-	switch {
-	case err != nil || !tidy:
-		return err
-	case state == Top && s.Size > h.trimMark:
-		chunk.Emit(&h.mem, OverTrimMark{Top: s, Mark: h.trimMark})
-		_, err = h.Trim(0)
-	case state == Binned && h.v286 && s.Size >= bins.MinTreeSize:
-		if h.untilRelease--; h.untilRelease == 0 {
-			_, err = h.releaseUnusedSegments()
+	isDV := s.Chunk == h.dv.Chunk
+	next := s.Next()
+	switch nextHead := m.Head(next); {
+	case nextHead.InUse():
+		chunk.Emit(m, FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
+		m.Set(next, chunk.Head, uint64(nextHead&^chunk.PINUSE))
+	case next == h.top.Chunk:
+		chunk.Emit(m, FoundNext{Span: h.top, State: Top})
+		if isDV {
+			h.dv = span{}
 		}
+		h.setTop(h.merge(s, h.top))
+		if h.top.Size > h.trimMark && tidy {
+			return h.trimAfterFree()
+		}
+		return nil
+	case next == h.dv.Chunk:
+		chunk.Emit(m, FoundNext{Span: h.dv, State: DV})
+		s, isDV = h.merge(s, h.dv), true
+	default:
+		after := span{Chunk: next, Size: nextHead.Size()}
+		chunk.Emit(m, FoundNext{Span: after, State: Binned})
+		if err := h.bins.Remove(after); err != nil {
+			return err
+		}
+		s = h.merge(s, after)
+	}
+	if isDV {
+		h.setDV(s)
+		return nil
+	}
+	err := h.bin(s)
+	if h.v286 && s.Size >= bins.MinTreeSize && tidy && err == nil {
+		return h.countTreeFree()
 	}
 	return err
 }
 
-// claimPrevious finds the free chunk before c through c's prev_foot, and
-// takes it out of its bin.
-func (h *Heap) claimPrevious(c chunk.Chunk) (span, error) {
-	m := &h.mem
+// mergePrevious merges s with the free chunk that its prev_foot leads to. That
+// one leaves its bin, or stays dv for now.
+func (h *Heap) mergePrevious(s span) (span, error) {
+	m, c := &h.mem, s.Chunk
 	size := m.Get(c, chunk.PrevFoot)
 	before := span{Chunk: c - chunk.Chunk(size), Size: size}
 	if size < m.MinSize || size > uint64(c-chunk.Reserved) || size%8 != 0 {
@@ -99,47 +127,13 @@ func (h *Heap) claimPrevious(c chunk.Chunk) (span, error) {
 	}
 	if before.Chunk == h.dv.Chunk {
 		chunk.Emit(m, FoundPrevious{Span: before, State: DV})
-		return before, nil
-	}
-	chunk.Emit(m, FoundPrevious{Span: before, State: Binned})
-	return before, h.unbin(before)
-}
-
-// settle merges s with the chunk after it, if that is free, and puts the
-// result in its place. The span s is in no bin, and may start with dv.
-func (h *Heap) settle(s span) (span, State, error) {
-	m := &h.mem
-	isDV := s.Chunk == h.dv.Chunk
-	switch next := s.Next(); {
-	case m.Head(next).InUse():
-		chunk.Emit(m, FoundNext{Span: span{Chunk: next, Size: m.Head(next).Size()}, State: Live})
-		m.ClearPINUSE(next)
-	case next == h.top.Chunk:
-		chunk.Emit(m, FoundNext{Span: h.top, State: Top})
-		if isDV {
-			h.dv = span{}
+	} else {
+		chunk.Emit(m, FoundPrevious{Span: before, State: Binned})
+		if err := h.bins.Remove(before); err != nil {
+			return s, err
 		}
-		h.setTop(h.merge(s, h.top))
-		return h.top, Top, nil
-	case next == h.dv.Chunk:
-		chunk.Emit(m, FoundNext{Span: h.dv, State: DV})
-		s, isDV = h.merge(s, h.dv), true
-	default:
-		after, err := m.FreeSpan(next)
-		if err != nil {
-			return s, Live, err
-		}
-		chunk.Emit(m, FoundNext{Span: after, State: Binned})
-		if err := h.unbin(after); err != nil {
-			return s, Live, err
-		}
-		s = h.merge(s, after)
 	}
-	if isDV {
-		h.setDV(s)
-		return s, DV, nil
-	}
-	return s, Binned, h.bin(s)
+	return h.merge(before, s), nil
 }
 
 // giveBack releases a piece that realloc or memalign has cut off. In 2.8.3

@@ -15,23 +15,23 @@ func (r region) end() Addr { return r.base + Addr(r.size) }
 //  1. for a large request, a mapping of its own;
 //  2. moving the break, until that has failed once;
 //  3. mapping a new segment.
-func (h *Heap) fromSystem(need uint64) (span, error) {
+func (h *Heap) fromSystem(need uint64) (Addr, error) {
 	if h.closed {
-		return span{}, ErrClosed
+		return 0, ErrClosed
 	}
 	if need >= h.mmapThreshold && (!h.v286 || h.top.Chunk != 0) {
 		length, ok := h.mappingLength(need, 0)
 		if !ok {
-			return span{}, h.fail(ErrOverflow)
+			return 0, h.fail(ErrOverflow)
 		}
 		if s := h.mapChunk(length); s.Size != 0 {
-			return s, nil
+			return h.mem.Payload(s.Chunk), nil
 		}
 	}
 
 	segmentSize, ok := h.mem.Pad(need, h.padding(), h.granularity)
 	if !ok {
-		return span{}, h.fail(ErrOverflow)
+		return 0, h.fail(ErrOverflow)
 	}
 	chunk.Emit(&h.mem, Growing{Need: need, Pad: h.padding(), Unit: h.granularity, Contiguous: h.contiguous})
 	var space region
@@ -44,7 +44,7 @@ func (h *Heap) fromSystem(need uint64) (span, error) {
 		space = h.mmap(segmentSize)
 	}
 	if space.base == 0 {
-		return span{}, h.fail(ErrOutOfMemory)
+		return 0, h.fail(ErrOutOfMemory)
 	}
 	h.addFootprint(space.size)
 	return h.useSpace(space, mapped, need)
@@ -83,7 +83,7 @@ func (h *Heap) extendBreak(need uint64) region {
 }
 
 // useSpace adds new space to the heap and serves need from it.
-func (h *Heap) useSpace(space region, mapped bool, need uint64) (span, error) {
+func (h *Heap) useSpace(space region, mapped bool, need uint64) (Addr, error) {
 	if h.top.Chunk == 0 {
 		h.startSegment(space, mapped, FirstSegment)
 	} else if newest := h.topSegment(); newest.End() == space.base && newest.Mapped == mapped {
@@ -94,11 +94,11 @@ func (h *Heap) useSpace(space region, mapped bool, need uint64) (span, error) {
 		oldTop := h.top
 		h.startSegment(space, mapped, NewSegment)
 		if err := h.closeSegment(newest, oldTop); err != nil {
-			return span{}, err
+			return 0, err
 		}
 	}
 	if need >= h.top.Size {
-		return span{}, h.fail(ErrOutOfMemory)
+		return 0, h.fail(ErrOutOfMemory)
 	}
 	h.choose(FromSystem, h.top)
 	return h.cutTop(h.top, need, live), nil

@@ -19,9 +19,9 @@ type Heap struct {
 	top  span // zero until the first segment
 	dv   span // zero when there is none
 
-	trimMark     uint64 // a free that makes top larger than this trims it
-	untilRelease int    // frees into tree bins before the next release pass
-	textbook     *textbook
+	trimMark     uint64      // a free that makes top larger than this trims it
+	untilRelease int         // frees into tree bins before the next release pass
+	rover        chunk.Chunk // where a textbook fit's last scan stopped
 	served       [SourceCount]uint64
 
 	sys           system.System
@@ -83,7 +83,7 @@ func (h *Heap) start(options Options, arena system.Arena) {
 	h.bins = bins.New(&h.mem)
 	h.foot = h.alignmentGap() + h.recordSize() + h.mem.MinSize
 	if options.Fit != FitDlmalloc {
-		h.textbook = &textbook{fit: options.Fit}
+		h.bins.List = new(bins.List)
 	}
 }
 

@@ -2,6 +2,8 @@ package heap
 
 import (
 	"cmp"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -61,6 +63,8 @@ func (o Options) Resolve() (Options, error) {
 	o.Arena = arena &^ (PageSize - 1)
 
 	switch {
+	case binary.NativeEndian.Uint16([]byte{1, 0}) != 1:
+		return o, errors.New("the heap needs a little-endian machine")
 	case o.Version != V283 && o.Version != V286:
 		return o, fmt.Errorf("the dlmalloc version must be %s or %s, not %q", V283, V286, o.Version)
 	case o.Bits != 32 && o.Bits != 64:

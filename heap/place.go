@@ -17,29 +17,26 @@ func (h *Heap) markLive(s span, flags chunk.Tag) {
 // cut makes a live chunk of the first need bytes of free, and returns the
 // rest for the caller to place. If the rest is too small to be a chunk, the
 // live one keeps it.
-func (h *Heap) cut(free span, need uint64, flags chunk.Tag) (taken, rest span) {
-	if free.Size-need < h.mem.MinSize {
-		h.mem.SetPINUSE(free.Next())
-		h.markLive(free, flags)
-		return free, span{}
+func (h *Heap) cut(free span, need uint64, flags chunk.Tag) (rest span) {
+	m, taken := &h.mem, free
+	if free.Size-need >= m.MinSize {
+		taken, rest = h.split(free, need)
+	} else {
+		m.Set(free.Next(), chunk.Head, uint64(m.Head(free.Next())|chunk.PINUSE))
 	}
-	taken, rest = h.split(free, need)
-	h.markLive(taken, flags)
-	return taken, rest
+	m.MarkLive(taken, flags)
+	chunk.Emit(m, Marked{Span: taken, State: Live})
+	return rest
 }
 
 // cutTop is cut for a span that ends with top. The rest is the new top,
-// however small.
-func (h *Heap) cutTop(free span, need uint64, flags chunk.Tag) span {
+// however small. It returns the user's pointer.
+func (h *Heap) cutTop(free span, need uint64, flags chunk.Tag) Addr {
 	taken, rest := h.split(free, need)
-	h.markLive(taken, flags)
+	h.mem.MarkLive(taken, flags)
+	chunk.Emit(&h.mem, Marked{Span: taken, State: Live})
 	h.setTop(rest)
-	return taken
-}
-
-func (h *Heap) split(s span, size uint64) (low, high span) {
-	chunk.Emit(&h.mem, Split{Whole: s, Low: size})
-	return s.Split(size)
+	return h.mem.Payload(taken.Chunk)
 }
 
 // setTop makes s top. Nothing follows top, so it needs no foot.
@@ -58,26 +55,32 @@ func (h *Heap) setDV(s span) {
 	}
 }
 
+// replaceDV is setDV for when there may be one already. That goes to its bin.
+func (h *Heap) replaceDV(s span) error {
+	old := h.dv
+	h.setDV(s)
+	if old.Size == 0 {
+		return nil
+	}
+	chunk.Emit(&h.mem, RetiredDV{Span: old})
+	return h.bin(old)
+}
+
 // bin makes s a free chunk and files it in its bin.
 func (h *Heap) bin(s span) error {
 	h.mem.MarkFree(s)
 	chunk.Emit(&h.mem, Marked{Span: s, State: Binned})
-	if h.textbook != nil {
-		h.textbook.add(s)
-	}
 	return h.bins.Insert(s)
 }
 
-// unbin takes s out of its bin.
-func (h *Heap) unbin(s span) error {
-	if h.textbook != nil {
-		h.textbook.remove(s)
-	}
-	return h.bins.Remove(s)
+// split returns s as two chunks, and merge two that touch as one. Neither
+// writes anything: the tags between two merged chunks just stop being tags.
+
+func (h *Heap) split(s span, size uint64) (low, high span) {
+	chunk.Emit(&h.mem, Split{Whole: s, Low: size})
+	return s.Split(size)
 }
 
-// merge returns two chunks that touch as one. It writes nothing: the tags
-// between them just stop being tags.
 func (h *Heap) merge(low, high span) span {
 	chunk.Emit(&h.mem, Merged{Low: low, High: high})
 	return span{Chunk: low.Chunk, Size: low.Size + high.Size}

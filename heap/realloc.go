@@ -51,10 +51,9 @@ func (h *Heap) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk,
 		return s.Chunk, h.cutTail(s, need, flags)
 	}
 
-	after, state, err := h.following(s)
-	if err != nil {
-		return 0, err
-	}
+	next := h.describe(s.Next())
+	after, state := next.Span, next.State
+	chunk.Emit(m, FoundNext{Span: after, State: state})
 	together := s.Size + after.Size
 	switch {
 	case state == Live:
@@ -69,30 +68,11 @@ func (h *Heap) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk,
 	}
 	chunk.Emit(m, Planned{Plan: Grow})
 	if state == Binned {
-		if err := h.unbin(after); err != nil {
+		if err := h.bins.Remove(after); err != nil {
 			return 0, err
 		}
 	}
 	return s.Chunk, h.growInto(h.merge(s, after), state, need, flags)
-}
-
-// following returns the chunk after the live chunk s, and its state.
-func (h *Heap) following(s span) (after span, state State, err error) {
-	switch next := s.Next(); {
-	case next == h.top.Chunk:
-		after, state = h.top, Top
-	case next == h.dv.Chunk:
-		after, state = h.dv, DV
-	case h.mem.Head(next).InUse():
-		after, state = span{Chunk: next, Size: h.mem.Head(next).Size()}, Live
-	default:
-		state = Binned
-		if after, err = h.mem.FreeSpan(next); err != nil {
-			return after, state, err
-		}
-	}
-	chunk.Emit(&h.mem, FoundNext{Span: after, State: state})
-	return after, state, nil
 }
 
 // growInto keeps need bytes of a live chunk that has taken in the free one
@@ -102,10 +82,9 @@ func (h *Heap) growInto(both span, state State, need uint64, flags chunk.Tag) er
 	case Top:
 		h.cutTop(both, need, flags)
 	case DV:
-		_, rest := h.cut(both, need, flags)
-		h.setDV(rest)
+		h.setDV(h.cut(both, need, flags))
 	default:
-		if _, rest := h.cut(both, need, flags); rest.Size != 0 {
+		if rest := h.cut(both, need, flags); rest.Size != 0 {
 			return h.giveBack(rest, live)
 		}
 	}

@@ -55,7 +55,7 @@ func (h *Heap) stretchTop(c chunk.Chunk) {
 
 // prepend joins space to the segment that starts where it ends, and serves
 // need from its start.
-func (h *Heap) prepend(segment *Segment, space region, need uint64) (span, error) {
+func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error) {
 	first := h.mem.FirstChunk(space.base)
 	added := span{Chunk: first, Size: uint64(h.mem.FirstChunk(segment.Base) - first)}
 	delete(h.segmentAt, segment.Base)
@@ -67,8 +67,10 @@ func (h *Heap) prepend(segment *Segment, space region, need uint64) (span, error
 	h.choose(FromSystem, added)
 	taken, rest := h.split(added, need)
 	h.markLive(taken, live)
-	_, _, err := h.settle(rest)
-	return taken, err
+	if err := h.release(rest, chunk.PINUSE, false); err != nil {
+		return 0, err
+	}
+	return h.mem.Payload(taken.Chunk), nil
 }
 
 // closeSegment ends a segment that top has left. The bytes held back become a

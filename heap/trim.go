@@ -33,6 +33,21 @@ func (h *Heap) Trim(pad uint64) (bool, error) {
 	return false, nil
 }
 
+func (h *Heap) trimAfterFree() error {
+	chunk.Emit(&h.mem, OverTrimMark{Top: h.top, Mark: h.trimMark})
+	_, err := h.Trim(0)
+	return err
+}
+
+// countTreeFree looks for unused segments now and then. Without it, 2.8.3 keeps
+// them for as long as top never grows large.
+func (h *Heap) countTreeFree() (err error) {
+	if h.untilRelease--; h.untilRelease == 0 {
+		_, err = h.releaseUnusedSegments()
+	}
+	return err
+}
+
 // shrinkTop gives back whole granules of top, so that more than keep remains.
 func (h *Heap) shrinkTop(keep uint64) (bool, error) {
 	segment := h.topSegment()
@@ -84,18 +99,17 @@ func (h *Heap) releaseUnusedSegments() (released bool, err error) {
 }
 
 func (h *Heap) releaseIfUnused(segment *Segment) (bool, error) {
-	first := h.mem.FirstChunk(segment.Base)
-	if !segment.Mapped || h.mem.Head(first).InUse() {
+	if !segment.Mapped {
 		return false, nil
 	}
-	s, err := h.mem.FreeSpan(first)
-	if err != nil || Addr(s.Next().Plus(h.foot)) < segment.End() {
-		return false, err
+	first := h.describe(h.mem.FirstChunk(segment.Base))
+	if !first.State.IsFree() || Addr(first.Next().Plus(h.foot)) < segment.End() {
+		return false, nil
 	}
 	chunk.Emit(&h.mem, Releasing{Segment: *segment})
-	if first == h.dv.Chunk {
+	if first.State == DV {
 		h.dv = span{}
-	} else if err := h.unbin(s); err != nil {
+	} else if err := h.bins.Remove(first.Span); err != nil {
 		return false, err
 	}
 	delete(h.segmentAt, segment.Base)

@@ -142,14 +142,18 @@ func (h *Heap) ChunksFrom(segment Segment, start chunk.Chunk) iter.Seq2[ChunkInf
 	}
 }
 
-// describe reads the head of a chunk that lies before top or a record.
+// describe reads the head of a chunk that is no record or fencepost. Like the
+// allocator, it takes the sizes of top and dv from its own state.
 func (h *Heap) describe(c chunk.Chunk) ChunkInfo {
 	head := h.mem.Head(c)
-	info := ChunkInfo{span{Chunk: c, Size: head.Size()}, head, Binned}
-	if c == h.dv.Chunk {
-		info.Span, info.State = h.dv, DV
-	} else if head.InUse() {
-		info.State = Live
+	switch s := (span{Chunk: c, Size: head.Size()}); {
+	case c == h.top.Chunk:
+		return ChunkInfo{h.top, head, Top}
+	case c == h.dv.Chunk:
+		return ChunkInfo{h.dv, head, DV}
+	case head.InUse():
+		return ChunkInfo{s, head, Live}
+	default:
+		return ChunkInfo{s, head, Binned}
 	}
-	return info
 }

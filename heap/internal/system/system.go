@@ -36,6 +36,7 @@ func (s *System) Sbrk(size uint64) chunk.Addr {
 		return 0
 	}
 	s.brk += size
+	s.anticipate(s.brk, size)
 	return chunk.Addr(s.brk - size)
 }
 

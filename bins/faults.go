@@ -1,0 +1,52 @@
+package bins
+
+import "github.com/heapsim/heapsim/chunk"
+
+// notFree reports what is wrong with the tags of a chunk that should be in a bin.
+func (b *Bins) notFree(s chunk.Span) *chunk.Fault {
+	m, bin := b.mem, For(s.Size)
+	switch {
+	case !b.isChunk(s.Chunk):
+		return b.badFirst(bin)
+	case !m.Fits(s.Chunk, s.Size):
+		return m.BadSize(s.Chunk)
+	case m.Head(s.Chunk) != chunk.FreeTag(s.Size):
+		return m.Fault(s.Chunk, chunk.Head, "%#x, as for a free chunk of %d bytes in %v", chunk.FreeTag(s.Size), s.Size, bin)
+	}
+	return m.Fault(s.Chunk, chunk.Head, "a size that its foot repeats, but prev_foot of %v is %#x",
+		s.Next(), m.Get(s.Next(), chunk.PrevFoot))
+}
+
+// firstLink returns the field of a bin's head that leads to its first chunk.
+func firstLink(bin Bin) chunk.Field {
+	if bin.IsTree() {
+		return chunk.Left
+	}
+	return chunk.Fd
+}
+
+func (b *Bins) badFirst(bin Bin) *chunk.Fault {
+	return b.mem.Fault(bin.Head(), firstLink(bin), "a chunk, since the bitmap says that %v has one", bin)
+}
+
+// brokenRing reports a link of c that the opposite link does not undo.
+func (b *Bins) brokenRing(c chunk.Chunk, link, opposite chunk.Field) *chunk.Fault {
+	other := b.mem.Link(c, link)
+	if !b.isChunk(other) {
+		return b.mem.Fault(c, link, "a chunk whose %v points back", opposite)
+	}
+	return b.mem.Fault(c, link, "a chunk whose %v points back, but that %v is %v",
+		opposite, opposite, b.mem.Link(other, opposite))
+}
+
+func (b *Bins) badChild(at place) *chunk.Fault {
+	return b.mem.Fault(at.parent, at.side, "a node of the trie, or 0")
+}
+
+// noFit reports a bin of larger sizes in which nothing was large enough.
+func (b *Bins) noFit(bin Bin) *chunk.Fault {
+	if root := b.mem.Link(bin.Head(), chunk.Left); root != 0 {
+		return b.mem.Fault(root, chunk.Head, "a size that belongs in %v", bin)
+	}
+	return b.badFirst(bin)
+}
