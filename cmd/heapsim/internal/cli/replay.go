@@ -12,11 +12,13 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/study"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/tracker/words"
 )
@@ -121,7 +123,7 @@ func (r *replayRun) study(ctx context.Context, pid int, profile string) (*study.
 	if err != nil {
 		return nil, err
 	}
-	progress := r.startProgress(r.flags.explain == 0)
+	progress := r.startProgress(r.flags.explain == explain.Off)
 	defer progress.stop()
 	progress.reading("replaying", r.input.Input)
 	s, err := study.Make(ctx, r.input.Name, reader, study.Options{
@@ -143,7 +145,15 @@ func (r *replayRun) study(ctx context.Context, pid int, profile string) (*study.
 	return s, nil
 }
 
-func (r *replayRun) narrate(*machine.Machine) {}
+func (r *replayRun) narrate(m *machine.Machine) {
+	printer := &explain.Printer{Out: r.out, Style: r.style, Level: r.flags.explain}
+	if r.flags.json {
+		printer.Out, printer.Style = &r.explained, style.Style{}
+	}
+	if printer.Level != explain.Off {
+		printer.Watch(m)
+	}
+}
 
 // judge sets the exit status, once a study is written.
 func (r *replayRun) judge(s *study.Study) {
@@ -173,6 +183,9 @@ func (r *replayRun) eachStudy(ctx context.Context, processes []trace.Process, wr
 func (r *replayRun) writeText(ctx context.Context, first *study.Study, others []trace.Process) error {
 	var verdicts strings.Builder
 	write := func(s *study.Study) error {
+		if r.flags.explain != explain.Off {
+			fmt.Fprintln(r.out)
+		}
 		if s.Process.PID != 0 && (len(s.Processes) > 1 || s.Process.Ending != "") {
 			fmt.Fprint(r.out, r.style.Strong(study.Fold("", describeProcess(s.Process))), "\n")
 		}
@@ -233,7 +246,7 @@ func (r *replayRun) writeJSON(ctx context.Context, first *study.Study, others []
 
 func (r *replayRun) takeExplanation() []report.Member {
 	defer r.explained.Reset()
-	if r.flags.explain == 0 {
+	if r.flags.explain == explain.Off {
 		return nil
 	}
 	return []report.Member{{Key: "output", Value: r.explained.String()}}

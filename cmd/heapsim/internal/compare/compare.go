@@ -164,4 +164,4 @@ func (w *watcher) see(m *machine.Machine, step *machine.Step) {
 	}
 }
 
-func placeOf(step *machine.Step) *Place { return &Place{step.Line, step.Call.String()} }
+func placeOf(step *machine.Step) *Place { return &Place{step.Line, step.String()} }

@@ -24,15 +24,13 @@ func (t *Table) WriteText(w io.Writer, s style.Style) {
 	fmt.Fprintln(w)
 	fmt.Fprint(w, study.Fold("", "Utilization is peak live bytes over peak footprint. Chunks examined are the free chunks "+
 		"looked at for one request. The first difference is the first call that gets another address than in the baseline."))
-	if slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.ByOrder && r.Stopped == "" }) {
+	if slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.ByOrder && r.Stopped == "" && r.OutOfMemory == nil }) {
 		fmt.Fprint(w, study.Fold("* ", "With another word size or alignment all addresses differ. This is the first call "+
 			"after which the live blocks lie in another order."))
 	}
 	notes := slices.Clone(t.Notes)
 	for _, row := range t.Rows {
-		if row.OutOfMemory != nil && row.Stopped == "" {
-			notes = append(notes, fmt.Sprintf("%s: out of memory at line %d, where %s got NULL; the script went on", row.name(), row.OutOfMemory.Line, row.OutOfMemory.Call))
-		} else if row.OutOfMemory == nil && row.Stopped != "" {
+		if row.OutOfMemory == nil && row.Stopped != "" {
 			cause, _, _ := strings.Cut(row.Stopped, "\n")
 			notes = append(notes, row.name()+": "+cause)
 		}
@@ -47,7 +45,7 @@ func (t *Table) WriteText(w io.Writer, s style.Style) {
 
 func (r *Row) text() string {
 	switch {
-	case r.Stopped != "" && r.OutOfMemory != nil:
+	case r.OutOfMemory != nil: // its figures would be those of less work
 		return fmt.Sprintf("%-23s   out of memory at line %d", r.name(), r.OutOfMemory.Line)
 	case r.Stopped != "":
 		return fmt.Sprintf("%-23s   did not finish", r.name())

@@ -40,7 +40,8 @@ const (
 // FindMinArena runs the tape in arenas of many sizes, each of which it first
 // passes to trying.
 func (t *Tape) FindMinArena(ctx context.Context, settings machine.Settings, trying func(arena uint64)) (*MinArena, error) {
-	s := &arenaSearch{ctx: ctx, tape: t, settings: settings, trying: trying, served: map[uint64]bool{}}
+	settings.StopAt = 0 // the question is about the whole trace
+	s := &arenaSearch{ctx: ctx, tape: t, settings: t.Lighter(settings), trying: trying, served: map[uint64]bool{}}
 	floor, largest, err := s.bounds()
 	if err != nil {
 		return nil, err
@@ -80,18 +81,16 @@ func (s *arenaSearch) bounds() (floor, largest uint64, err error) {
 	}
 	defer m.Close()
 	layout, guard := m.Heap.Layout(), m.Tracker.Guard()
-	sizes := []uint64{0} // by slot
+	var sizes table[uint64] // by slot
 	var live, peak uint64
 	err = s.tape.Each(s.ctx, func(c *trace.Call) {
 		if c.Pointer == trace.Live && c.Op != trace.Write {
-			live, sizes[c.Block] = live-sizes[c.Block], 0
-		}
-		for c.Result >= len(sizes) {
-			sizes = append(sizes, 0)
+			live -= *sizes.at(c.Block)
+			*sizes.at(c.Block) = 0
 		}
 		if c.Result != 0 && !c.Pointer.Bad() && (c.Size != 0 || c.Op != trace.Realloc || c.Pointer == trace.Null) {
-			sizes[c.Result] = layout.SizeFor(min(c.Bytes(), heap.MaxArena) + guard)
-			live += sizes[c.Result]
+			size := layout.SizeFor(min(c.Bytes(), heap.MaxArena) + guard)
+			*sizes.at(c.Result), live = size, live+size
 			peak = max(peak, live)
 		}
 	})

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
@@ -52,11 +53,12 @@ type Player struct {
 
 	source  Source
 	file    string
-	largest uint64           // request that the machine's word can hold
-	sites   []tracker.SiteID // by StackID; 0 until it is first needed
-	blocks  []Block          // by slot; a freed block keeps its pointer
+	largest uint64                // request that the machine's word can hold
+	sites   table[tracker.SiteID] // by StackID; 0 until it is first needed
+	blocks  table[Block]          // by slot; a freed block keeps its pointer
 	bytes   uint64
 	earlier []tracker.Finding // made before an exec
+	parents int               // how many mistakes were made before a fork
 
 	call   machine.Call
 	result machine.Result
@@ -64,7 +66,7 @@ type Player struct {
 
 // NewPlayer returns a player of the trace called file, on a fresh machine.
 func NewPlayer(file string, source Source, m *machine.Machine) *Player {
-	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord, blocks: make([]Block, 1)}
+	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord}
 }
 
 // Run plays the rest of the trace. It ends early with the errors of
@@ -97,7 +99,9 @@ func (p *Player) Step() (*trace.Call, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case c.Failed, c.Op == trace.Fork:
+	case c.Failed:
+	case c.Op == trace.Fork:
+		p.parents = len(p.mistakes())
 	case c.Op == trace.Exec:
 		p.exec(c.Line)
 	default:
@@ -114,7 +118,7 @@ func (p *Player) StepHalfway() error {
 	if err != nil {
 		return err
 	}
-	return p.play(&trace.Call{Op: trace.Malloc, Size: c.Size, Result: len(p.blocks), Stack: c.Stack, Line: c.Line})
+	return p.play(&trace.Call{Op: trace.Malloc, Size: c.Size, Result: p.blocks.size(), Stack: c.Stack, Line: c.Line})
 }
 
 func (p *Player) play(c *trace.Call) error {
@@ -138,7 +142,7 @@ func (p *Player) play(c *trace.Call) error {
 // keep brings the table of blocks up to date after a call.
 func (p *Player) keep(c *trace.Call) {
 	made := Block{Ptr: p.result.Ptr, Site: p.call.Site, live: !p.result.Ptr.IsNull()}
-	if old := &p.blocks[c.Block]; c.Pointer == trace.Live && old.live {
+	if old := p.blocks.at(c.Block); c.Pointer == trace.Live && old.live {
 		p.bytes -= old.Size
 		old.live, made.Site = false, old.Site
 		if made.Ptr == old.Ptr && c.Result != c.Block {
@@ -152,19 +156,20 @@ func (p *Player) keep(c *trace.Call) {
 		made.Size = c.Bytes()
 		p.bytes += made.Size
 	}
-	for c.Result >= len(p.blocks) {
-		p.blocks = append(p.blocks, Block{})
-	}
-	p.blocks[c.Result] = made
+	*p.blocks.at(c.Result) = made
 }
 
 func (p *Player) exec(line int) {
 	if p.OnExec != nil {
 		p.OnExec(line)
 	}
-	p.earlier = append(p.earlier, p.Machine.Tracker.Findings()...)
+	p.earlier = p.mistakes()
 	p.Machine.Reset()
-	p.blocks, p.bytes = p.blocks[:1], 0
+	p.blocks, p.bytes = table[Block]{}, 0
+}
+
+func (p *Player) mistakes() []tracker.Finding {
+	return slices.Concat(p.earlier, p.Machine.Tracker.Findings())
 }
 
 // Last returns the latest call that reached the machine, and its result.
@@ -177,8 +182,8 @@ func (p *Player) LiveBytes() uint64 { return p.bytes }
 // player knows them on a raw machine too.
 func (p *Player) Live() iter.Seq[*Block] {
 	return func(yield func(*Block) bool) {
-		for i := range p.blocks {
-			if b := &p.blocks[i]; b.live && !yield(b) {
+		for i := range p.blocks.size() {
+			if b := p.blocks.at(i); b.live && !yield(b) {
 				return
 			}
 		}

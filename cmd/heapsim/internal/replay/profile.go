@@ -30,20 +30,17 @@ func (t *Tape) WriteProfile(ctx context.Context, w io.Writer) error {
 		sample *profile.Sample
 		size   int64
 	}
-	owners := []owner{{}} // by slot
+	var owners table[owner] // by slot
 	err := t.Each(ctx, func(c *trace.Call) {
-		if old := owners[c.Block]; c.Pointer == trace.Live && c.Op != trace.Write {
+		if old := owners.at(c.Block); c.Pointer == trace.Live && c.Op != trace.Write {
 			old.sample.Value[inuseObjects]--
 			old.sample.Value[inuseSpace] -= old.size
 		}
 		if c.Result == 0 {
 			return
 		}
-		for c.Result >= len(owners) {
-			owners = append(owners, owner{})
-		}
 		sample, size := b.sample(c), int64(c.Bytes())
-		owners[c.Result] = owner{sample, size}
+		*owners.at(c.Result) = owner{sample, size}
 		for i, more := range [...]int64{allocObjects: 1, allocSpace: size, inuseObjects: 1, inuseSpace: size} {
 			sample.Value[i] += more
 		}

@@ -38,12 +38,9 @@ func (p *Player) refusal(c *trace.Call, cause error) *Refusal {
 
 func (r *Refusal) Unwrap() error { return r.Cause }
 
-func (r *Refusal) Error() string { return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Message()) }
-
-// Message is the error without its place.
-func (r *Refusal) Message() string {
-	return fmt.Sprintf("no room for %s (%s) in an arena of %s; %s",
-		words.Count(r.Size, "byte"), r.Call, humanize.IBytes(r.Heap.Arena), r.advice())
+func (r *Refusal) Error() string {
+	return fmt.Sprintf("%s:%d: %s: no room for %s in an arena of %s; %s",
+		r.File, r.Line, r.Call, words.Count(r.Size, "byte"), humanize.IBytes(r.Heap.Arena), r.advice())
 }
 
 // advice names the flags for an arena with room for this request.

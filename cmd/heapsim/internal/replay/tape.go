@@ -1,14 +1,17 @@
 package replay
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"io"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/spool"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/tracker"
 )
 
 // A call is kept as one byte for its kind and its pointer's, then as varints:
@@ -16,16 +19,18 @@ import (
 // further number that some calls have.
 const longestCall = 1 + 6*binary.MaxVarintLen64
 
+const batchSize = 32 << 10
+
 // A Tape is a [Source] that keeps the calls which pass through it. It keeps
 // those that shape the heap at the end: none that failed, and none from before
 // an exec. Close it when done.
 type Tape struct {
 	Source
-	calls  uint64
-	failed uint64
-	line   int
-	kept   spool.Spool
-	coded  [longestCall]byte
+	calls, failed uint64
+	line          int
+	risky         bool // some call is a mistake or a write
+	kept          spool.Spool
+	latest        []byte // calls that have yet to go to the spool
 }
 
 // NewTape returns an empty tape in front of source.
@@ -34,13 +39,10 @@ func NewTape(source Source) *Tape { return &Tape{Source: source} }
 // Close drops the calls.
 func (t *Tape) Close() { t.kept.Close() }
 
-// Calls returns how many calls are kept.
-func (t *Tape) Calls() uint64 { return t.calls }
-
 // Failed returns how many calls had failed in the recorded program.
 func (t *Tape) Failed() uint64 { return t.failed }
 
-// Next returns the source's next call that is kept, or an exec.
+// Next returns the source's next call that is kept, or a fork or an exec.
 func (t *Tape) Next() (*trace.Call, error) {
 	for {
 		c, err := t.Source.Next()
@@ -51,9 +53,11 @@ func (t *Tape) Next() (*trace.Call, error) {
 			t.Close()
 			*t = Tape{Source: t.Source}
 			return c, nil
+		case c.Op == trace.Fork:
+			return c, nil
 		case c.Failed:
 			t.failed++
-		case c.Op != trace.Fork:
+		default:
 			return c, t.keep(c)
 		}
 	}
@@ -83,7 +87,8 @@ func each(ctx context.Context, source Source, visit func(*trace.Call)) error {
 }
 
 func (t *Tape) keep(c *trace.Call) error {
-	coded := append(t.coded[:0], byte(c.Op)|byte(c.Pointer)<<4)
+	coded := t.latest
+	coded = append(coded, byte(c.Op)|byte(c.Pointer)<<4)
 	coded = binary.AppendVarint(coded, int64(c.Line-t.line))
 	coded = binary.AppendUvarint(coded, uint64(c.Stack))
 	coded = binary.AppendUvarint(coded, uint64(c.Block))
@@ -92,7 +97,12 @@ func (t *Tape) keep(c *trace.Call) error {
 	if number := further(c); number != nil {
 		coded = binary.AppendUvarint(coded, *number)
 	}
-	t.calls, t.line = t.calls+1, c.Line
+	t.calls, t.line, t.latest = t.calls+1, c.Line, coded
+	t.risky = t.risky || c.Pointer.Bad() || c.Op == trace.Write
+	if len(coded) < batchSize {
+		return nil
+	}
+	t.latest = coded[:0]
 	_, err := t.kept.Write(coded)
 	return err
 }
@@ -114,7 +124,18 @@ func further(c *trace.Call) *uint64 {
 
 // Rewound returns a source of the kept calls, from the first.
 func (t *Tape) Rewound() Source {
-	return &playback{tape: t, left: t.calls, from: t.kept.Reader(), buffer: make([]byte, 32<<10)}
+	from := io.MultiReader(t.kept.Reader(), bytes.NewReader(t.latest))
+	return &playback{tape: t, left: t.calls, from: from, buffer: make([]byte, batchSize)}
+}
+
+// Lighter returns settings that place the kept calls exactly as the given ones
+// do, in less time. With no guard, no quarantine and no mistake to hold back,
+// the tracker changes nothing, so it is left out.
+func (t *Tape) Lighter(settings machine.Settings) machine.Settings {
+	if !t.risky && settings.Guard == tracker.NoGuard && settings.Quarantine == 0 {
+		settings.Raw = true
+	}
+	return settings
 }
 
 type playback struct {

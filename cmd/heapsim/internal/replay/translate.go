@@ -32,7 +32,7 @@ func (p *Player) translate(c *trace.Call) {
 	call := &p.call
 	call.Op, call.Site, call.Line = machineOps[c.Op], p.siteOf(c), c.Line
 	call.Size, call.Count, call.Align, call.Value = c.Size, c.Count, c.Align, writtenByte
-	call.Ptr, call.PtrName = p.blocks[c.Block].Ptr, ""
+	call.Ptr, call.PtrName = p.blocks.at(c.Block).Ptr, ""
 	switch c.Pointer {
 	case trace.Interior:
 		call.Ptr = call.Ptr.Add(int64(c.Offset))
@@ -56,15 +56,13 @@ func (p *Player) siteOf(c *trace.Call) tracker.SiteID {
 	if c.Stack == 0 {
 		return tracker.Line(c.Line)
 	}
-	for int(c.Stack) >= len(p.sites) {
-		p.sites = append(p.sites, 0)
-	}
-	if p.sites[c.Stack] == 0 {
+	site := p.sites.at(int(c.Stack))
+	if *site == 0 {
 		frames := Frames(p.source.Stack(c.Stack))
 		depth := cmp.Or(p.Machine.Settings.StackDepth, stackDepth)
-		p.sites[c.Stack] = p.Machine.Tracker.Site(frames[:min(len(frames), depth)]...)
+		*site = p.Machine.Tracker.Site(frames[:min(len(frames), depth)]...)
 	}
-	return p.sites[c.Stack]
+	return *site
 }
 
 // Frames returns a stack from the user's own frame outwards, without the
@@ -81,11 +79,11 @@ func Frames(stack symbols.Stack) tracker.Site {
 	return site
 }
 
-// Report is the machine's report, with the mistakes from before an exec, and
-// with wild pointers as the program had them.
+// Report is the machine's report, with wild pointers as the program had them.
+// It has the mistakes from before an exec, but not those of a parent process.
 func (p *Player) Report(options tracker.ReportOptions) *tracker.Report {
 	r := p.Machine.Report(options)
-	r.Mistakes = slices.Concat(p.earlier, r.Mistakes)
+	r.Mistakes = slices.Concat(p.earlier, r.Mistakes)[p.parents:]
 	for i := range r.Mistakes {
 		if f := &r.Mistakes[i]; f.Addr-beyondArena < heap.Addr(p.Machine.Heap.Options().Arena) {
 			recorded := f.Addr - beyondArena

@@ -27,9 +27,11 @@ func whyRefused(r *replay.Refusal, a *account.Account) string {
 		cause = "that many bytes are left, but no one piece can hold its chunk"
 	}
 	found := "the heap has no free chunk"
-	if a.FreeChunks > 0 {
+	if a.FreeChunks == 1 {
+		found = "the heap has one free chunk, of " + words.Count(free, "byte")
+	} else if a.FreeChunks > 1 {
 		found = fmt.Sprintf("the heap has %s free in %s, the largest of %s",
 			words.Count(free, "byte"), words.Count(a.FreeChunks, "chunk"), words.Count(a.LargestFree, "byte"))
 	}
-	return fmt.Sprintf("%s failed: %s; %s; the system has %s more to give", r.Call, cause, found, words.Count(unused, "byte"))
+	return fmt.Sprintf("%s failed: %s; %s; the system has %s left", r.Call, cause, found, words.Count(unused, "byte"))
 }

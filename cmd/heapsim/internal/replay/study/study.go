@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -143,7 +144,7 @@ func sourceOtherThan(traceFile string) func(string, int) string {
 // measure runs after each call. The peak is the fullest of the moments at
 // which the footprint is at its largest.
 func (s *Study) measure(player *replay.Player, c *trace.Call) {
-	if c.Op == trace.Exec {
+	if c.Op == trace.Fork || c.Op == trace.Exec {
 		return
 	}
 	h, now := player.Machine.Heap, &s.end
@@ -174,7 +175,7 @@ func (s *Study) returnToPeak(ctx context.Context, file string, settings machine.
 		s.peak.Account = s.end.Account
 		return nil
 	}
-	m, err := machine.New(file, settings)
+	m, err := machine.New(file, s.Tape.Lighter(settings))
 	if err != nil {
 		return err
 	}
@@ -195,7 +196,7 @@ func (s *Study) returnToPeak(ctx context.Context, file string, settings machine.
 
 func (s *Study) accountOf(player *replay.Player) *account.Account {
 	taken, err := account.Take(player)
-	if err != nil {
+	if err != nil && !slices.Contains(s.notes, err.Error()) {
 		s.notes = append(s.notes, err.Error())
 	}
 	return taken

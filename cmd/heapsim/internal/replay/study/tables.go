@@ -132,8 +132,8 @@ func writeWalls(p printer, when string, a *account.Account) {
 	p.line("  Live blocks are %s of the footprint, and the holes between them %s.",
 		Percent(share(a.Bytes.Payload, a.Footprint)), Percent(share(a.Bytes.Holes(), a.Footprint)))
 	for _, wall := range walls {
-		p.line("  %s in %s, parted by %s (%s)", words.Count(wall.Apart.Bytes, "free byte"), words.Count(wall.Apart.Chunks, "chunk"),
-			words.Count(wall.Blocks, "block"), words.Count(wall.Bytes, "byte"))
+		p.line("  %s in %s, parted by %s in %s", humanize.IBytes(wall.Apart.Bytes), words.Count(wall.Apart.Chunks, "free chunk"),
+			humanize.IBytes(wall.Bytes), words.Count(wall.Blocks, "block"))
 		p.line("    from %v", wall.Site.Top())
 		for i := 1; i < len(wall.Site); i++ {
 			p.line("    called from %v", wall.Site[i])

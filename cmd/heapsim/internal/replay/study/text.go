@@ -7,11 +7,10 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker/words"
 )
-
-const textWidth = 80
 
 // WriteText writes the whole study for people.
 func (s *Study) WriteText(w io.Writer, text report.Text) { s.write(printer{w, text}, true) }
@@ -124,7 +123,7 @@ func (s *Study) writeMinArena(p printer) {
 		} else {
 			verified += fmt.Sprintf(" One below that might still serve, but none below %s KiB, where the live chunks alone do not fit.", words.Comma(found.Floor>>10))
 		}
-		p.paragraph("  ", verified+" A slightly larger arena can fail, since it may place blocks differently.")
+		p.paragraph("  ", verified+" A larger arena can still fail, since it may place blocks differently.")
 	}
 	p.line("")
 }
@@ -145,14 +144,5 @@ func (p printer) paragraph(lead, text string) { fmt.Fprint(p.w, Fold(lead, text)
 // Fold breaks text into lines that fit a terminal. The first starts with lead,
 // and the others are indented as far.
 func Fold(lead, text string) string {
-	var folded strings.Builder
-	line := lead
-	for i, word := range strings.Fields(text) {
-		if i > 0 && len(line)+len(word) > textWidth {
-			folded.WriteString(strings.TrimRight(line, " ") + "\n")
-			line = strings.Repeat(" ", len(lead))
-		}
-		line += word + " "
-	}
-	return folded.String() + strings.TrimRight(line, " ") + "\n"
+	return strings.Join(style.Wrap(lead, strings.Repeat(" ", len(lead)), text), "\n") + "\n"
 }

@@ -1,0 +1,186 @@
+package study
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
+)
+
+// studyOf takes choices such as "bits=64 guard=8".
+func studyOf(t *testing.T, text, choices string, watch func(*machine.Machine)) *Study {
+	t.Helper()
+	var chosen []machine.Choice
+	for choice := range strings.FieldsSeq(choices) {
+		name, value, _ := strings.Cut(choice, "=")
+		chosen = append(chosen, machine.Choice{Name: name, Value: value})
+	}
+	settings, err := replay.Settings(chosen)
+	require.NoError(t, err)
+	reader, err := trace.NewReader("t", strings.NewReader(text), trace.Options{})
+	require.NoError(t, err)
+	s, err := Make(t.Context(), "t", reader, Options{Settings: settings, OnMachine: watch})
+	require.NoError(t, err)
+	t.Cleanup(s.Close)
+	return s
+}
+
+// churn is a recording with small, aligned and directly mapped blocks.
+func churn(seed uint64) string {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var text strings.Builder
+	text.WriteString("heapsim trace 1\nprocess 1 10 0 \"a\" \"\"\nin 1\n")
+	// In a small arena, this leaves a mapping in the way of the break, with room for segments above it.
+	text.WriteString("malloc 1 0x10 0\nmalloc 600000 0x100 0\nmalloc 300000 0x100000 0\nfree 0x100 0\n")
+	var live [40]bool
+	for range 600 {
+		i, size := random.IntN(len(live)), 1+random.IntN(1<<random.IntN(20))
+		address := fmt.Sprintf("%#x", (i+1)<<24)
+		switch choice := random.IntN(3); {
+		case !live[i] && choice == 0:
+			fmt.Fprintln(&text, "memalign", 16<<random.IntN(9), size, address, 0)
+		case !live[i]:
+			fmt.Fprintln(&text, "malloc", size, address, 0)
+		case choice == 0:
+			fmt.Fprintln(&text, "realloc", address, size, address, 0)
+		default:
+			fmt.Fprintln(&text, "free", address, 0)
+			live[i] = false
+			continue
+		}
+		live[i] = true
+	}
+	return text.String() + "end\n"
+}
+
+func requireExact(t *testing.T, a *account.Account, footprint uint64) {
+	t.Helper()
+	require.NotNil(t, a)
+	b := a.Bytes
+	require.Equal(t, footprint, a.Footprint)
+	require.Equal(t, footprint, b.Payload+b.Head+b.Footer+b.Padding+b.Guard+b.Held+b.Free()+b.Segments)
+	var bySize, byBin uint64
+	for _, class := range a.Sizes {
+		bySize += class.Bytes
+	}
+	for _, bin := range a.Bins {
+		byBin += bin.Bytes
+	}
+	require.Equal(t, b.Free(), bySize)
+	require.Equal(t, b.SmallBins+b.TreeBins, byBin)
+}
+
+func TestAccountsAddUp(t *testing.T) {
+	var sawSegments, sawMappings, sawRefusal bool
+	for _, variant := range []string{"", "bits=64", "dlmalloc=2.8.6", "dlmalloc=2.8.6 bits=64", "fit=next align=64"} {
+		for _, extra := range []string{"", "guard=13", "footers=true", "footers=true guard=8 arena=1300KiB", "arena=1000KiB", "quarantine=1MiB", "raw=true"} {
+			for seed := range uint64(5) {
+				var fullest uint64 // found the slow way: at the largest footprint that any call ends with
+				var largest uint64
+				s := studyOf(t, churn(seed), variant+" "+extra, func(m *machine.Machine) {
+					m.Watch(func(*machine.Step) {
+						sawSegments = sawSegments || len(m.Heap.Segments()) > 1
+						sawMappings = sawMappings || len(m.Heap.Mappings()) > 0
+						if now := m.Stats(); now.Footprint > largest || now.Footprint == largest && now.ActiveBytes > fullest {
+							largest, fullest = now.Footprint, now.ActiveBytes
+						}
+					})
+				})
+				stats := s.Outcome.Report.Stats
+				requireExact(t, s.peak.Account, stats.PeakFootprint)
+				requireExact(t, s.end.Account, stats.Footprint)
+				sawRefusal = sawRefusal || s.Refusal != nil
+				if s.Outcome.Raw {
+					continue
+				}
+				require.Equal(t, stats.ActiveBytes, s.end.Bytes.Payload)
+				require.Equal(t, stats.GuardBytes, s.end.Bytes.Guard)
+				require.Equal(t, stats.QuarantinedBytes == 0, s.end.Bytes.Held == 0)
+				if !s.peak.halfway {
+					require.Equal(t, fullest, s.peak.Bytes.Payload)
+				}
+			}
+		}
+	}
+	assert.True(t, sawSegments && sawMappings && sawRefusal, "%v", []bool{sawSegments, sawMappings, sawRefusal})
+}
+
+func TestAccountByHand(t *testing.T) {
+	// Chunks of 24, 312, 24, 48 and 24 bytes; then 8 bytes of head and footer
+	// around 300,000 in a mapping of 74 pages.
+	s := studyOf(t, "a 0 10\na 1 300\na 2 9\na 3 33\na 4 12\nf 1\nf 3\na 5 300000\n", "guard=4 footers=true", nil)
+	assert.Equal(t, account.Bytes{
+		Payload: 300_031, Head: 16, Footer: 16, Guard: 16, Padding: 2 + 3 + 0 + (74*4096 - 16 - 8 - 300_004),
+		SmallBins: 48, TreeBins: 312, Top: 4096 - 40 - 432, Segments: 40 + 16,
+	}, s.end.Bytes)
+}
+
+func TestPeakInsideARealloc(t *testing.T) {
+	for _, choices := range []string{"", "guard=8 footers=true", "bits=64 raw=true"} {
+		s := studyOf(t, "a 0 300000\nr 0 100\n", choices, nil)
+		assert.True(t, s.peak.halfway)
+		assert.EqualValues(t, 300_100, s.peak.Bytes.Payload)
+		requireExact(t, s.peak.Account, 75*heap.PageSize)
+	}
+}
+
+func TestWallsNameTheSiteThatFragments(t *testing.T) {
+	var log strings.Builder
+	fmt.Fprintln(&log, "@ a:[0x1] + 0x10 0x8000") // a leak, but in nobody's way
+	for i := 1; i <= 10; i++ {
+		fmt.Fprintf(&log, "@ a:[0x2] + %#x 0x3fc\n@ a:[0x3] + %#x 0x8\n", i<<20, i<<20+0x1000)
+	}
+	for i := 1; i <= 10; i++ {
+		fmt.Fprintf(&log, "- %#x\n", i<<20)
+	}
+	s := studyOf(t, log.String(), "", nil)
+	assert.Empty(t, s.peak.Walls)
+	assert.Equal(t, []account.Wall{{
+		Site: tracker.Site{{File: "a+0x3"}}, Blocks: 10, Bytes: 80, Apart: account.Count{Chunks: 11, Bytes: 10*1024 + s.end.Bytes.Top},
+	}}, s.end.Walls)
+}
+
+func TestADamagedHeapStillGetsAReport(t *testing.T) {
+	for _, choices := range []string{"", "raw=true"} {
+		s := studyOf(t, "a 0 12\na 1 12\na 2 12\nw 0 24\nf 1\n", choices, nil)
+		var text strings.Builder
+		s.WriteText(&text, report.Text{})
+		assert.False(t, s.Clean())
+		assert.Equal(t, 1, strings.Count(text.String(), "too damaged to account for"), text.String())
+	}
+}
+
+func TestTextFitsATerminal(t *testing.T) {
+	for _, all := range []bool{false, true} {
+		var text strings.Builder
+		studyOf(t, churn(1), "guard=8 footers=true arena=1MiB", nil).WriteText(&text, report.Text{All: all})
+		for line := range strings.SplitSeq(text.String(), "\n") {
+			assert.LessOrEqual(t, len(line), 80, line)
+		}
+	}
+}
+
+func TestTimelineKeepsASpike(t *testing.T) {
+	var line timeline
+	for call := range uint64(100_000) {
+		if call == 50_500 {
+			line.add(9, 9)
+		} else {
+			line.add(1, 2)
+		}
+	}
+	columns := line.columns()
+	require.Len(t, columns, chartColumns)
+	assert.Equal(t, []point{{1, 2}, {9, 9}, {1, 2}}, columns[31:34])
+}
