@@ -46,7 +46,10 @@ func (in *Interpreter) compile(source syntax.FilePortion, atPrompt bool) (*starl
 	if atPrompt {
 		keepResult(file)
 	}
-	in.carryGlobalsOver(file)
+	in.noteGlobals(file)
+	if atPrompt {
+		in.shareGlobals(file)
+	}
 	return starlark.FileProgram(file, isShared)
 }
 
@@ -161,20 +164,12 @@ func keepResult(file *syntax.File) {
 	}
 }
 
-// carryGlobalsOver starts a piece with "x = x" for each earlier global that it
-// assigns, so that x += 1 finds the old value.
-func (in *Interpreter) carryGlobalsOver(file *syntax.File) {
-	var carried []syntax.Stmt
+func (in *Interpreter) noteGlobals(file *syntax.File) {
 	for _, global := range file.Module.(*resolve.Module).Globals {
-		at, name := global.First.NamePos, global.First.Name
-		if in.shared.Has(name) {
-			carried = append(carried, assignment(at, name, &syntax.Ident{NamePos: at, Name: name}))
-		}
-		if !in.shared.Has(name) || !slices.Contains(in.globals, name) {
+		if name := global.First.Name; !in.shared.Has(name) || !slices.Contains(in.globals, name) {
 			in.globals = append(in.globals, name)
 		}
 	}
-	file.Stmts = append(carried, file.Stmts...)
 }
 
 func assignment(at syntax.Position, name string, value syntax.Expr) syntax.Stmt {
