@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,7 +20,11 @@ func BenchmarkReplay(b *testing.B) {
 		b.Run(trace.Name, func(b *testing.B) {
 			calls := 0
 			require.NoError(b, harness.ReadTrace(trace.Path, func(*harness.Call) { calls++ }))
-			timeCommand(b, "replay", trace.Path)
+			w, err := workload.FromTrace(trace.Path)
+			require.NoError(b, err)
+			room, err := RoomFor(w).Resolve()
+			require.NoError(b, err)
+			timeCommand(b, "replay", fmt.Sprint("--bits=", room.Bits), fmt.Sprint("--arena=", room.Arena), trace.Path)
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(calls), "ns/item")
 		})
 	}
@@ -28,6 +33,12 @@ func BenchmarkReplay(b *testing.B) {
 
 func BenchmarkCompare(b *testing.B) {
 	atTwoSizes(b, "calls", 10_000, func(b *testing.B, calls int) { timeCommand(b, "compare", mixedTrace(b, calls)) })
+}
+
+func BenchmarkView(b *testing.B) {
+	atTwoSizes(b, "calls", 1000, func(b *testing.B, calls int) {
+		timeCommand(b, "view", "-o", filepath.Join(b.TempDir(), "page.html"), mixedTrace(b, calls))
+	})
 }
 
 func BenchmarkExplain(b *testing.B) {
