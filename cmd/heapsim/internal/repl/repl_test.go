@@ -126,10 +126,12 @@ func TestASavedScriptGivesTheSameHeap(t *testing.T) {
 		input string
 		flags []machine.Choice
 	}{
-		"flags":                {"heap(guard=0)\np = malloc(8); q = malloc(1 << 20); memset(p, 0, 9)", flags},
-		"failures and undo":    {"p = malloc(8)\nq = malloc(99); oops\nfree(p)\nundo\nr = malloc(5)", nil},
-		"a number first":       {"42\nmalloc(8)", nil},
-		"a name never defined": {"def f(): return g()\nif False: h\nmalloc(8)", nil},
+		"flags":                  {"heap(guard=0)\np = malloc(8); q = malloc(1 << 20); memset(p, 0, 9)", flags},
+		"failures and undo":      {"p = malloc(8)\nq = malloc(99); oops\nfree(p)\nundo\nr = malloc(5)", nil},
+		"a number first":         {"42\nmalloc(8)", nil},
+		"a name never defined":   {"def f(): return g()\nif False: h\nmalloc(8)", nil},
+		"a global that changes":  {"n = 1\ndef f(): malloc(n)\nfor n in [10, 200]: f()\nn += 3000; f()", nil},
+		"a global that is later": {"n = 1; f = lambda: malloc(n)\n(n, [m]) = 500, [2]\nf()", nil},
 	} {
 		path := filepath.Join(t.TempDir(), file)
 		out, _ := converse(t, test.input+"\nsave "+path, test.flags...)
