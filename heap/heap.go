@@ -119,6 +119,9 @@ func (h *Heap) Bytes(a Addr, size uint64) ([]byte, error) {
 	return h.sys.Bytes[a:][:size:size], nil
 }
 
+// Arena returns all of the machine's memory, handed out or not.
+func (h *Heap) Arena() []byte { return h.sys.Bytes }
+
 // Word returns one word of a chunk or of a bin's head, whatever it holds. It
 // reports false if the word lies outside the arena.
 func (h *Heap) Word(c chunk.Chunk, f chunk.Field) (uint64, bool) {

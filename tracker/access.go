@@ -98,7 +98,7 @@ func (t *Tracker) access(p Ptr, size uint64, store func(memory []byte)) ([]byte,
 			t.noteStrayWrite(p, size, r, finding)
 		} else if r.flags&holdsPointers != 0 {
 			offset := uint64(p.addr - r.addr)
-			t.stored.forget(r, offset-min(offset, t.layout.Word-1), offset+size)
+			t.stored.forget(r, offset-min(offset, t.mem.Word-1), offset+size)
 		}
 	}
 	if finding != nil {

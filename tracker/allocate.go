@@ -186,13 +186,13 @@ func (t *Tracker) failed(err error) error {
 }
 
 func (t *Tracker) checkProduct(typ Type, count, size uint64) error {
-	if overflow, product := bits.Mul64(count, size); overflow == 0 && product <= t.layout.MaxWord {
+	if overflow, product := bits.Mul64(count, size); overflow == 0 && product <= t.mem.MaxWord {
 		return nil
 	}
 	t.attempts++
 	t.stats.FailedCalls++
 	finding := t.report(SizeOverflow, 0, 0, func(f *Finding) {
-		f.Message = fmt.Sprintf("%v(%d, %d) asks for more bytes than %d bits can count", typ, count, size, 8*t.layout.Word)
+		f.Message = fmt.Sprintf("%v(%d, %d) asks for more bytes than %d bits can count", typ, count, size, 8*t.mem.Word)
 		f.cause = heap.ErrOverflow
 	})
 	t.log(typ.String(), Ptr{}, size, heap.ErrOverflow)
@@ -208,7 +208,7 @@ func (t *Tracker) track(typ Type, addr heap.Addr, size uint64) Ptr {
 	t.serial++
 	s := t.records.take()
 	r := t.records.at(s)
-	*r = record{id: t.lastID, site: t.here, serial: t.serial, typ: typ}
+	r.id, r.size, r.site, r.resized, r.serial, r.typ, r.flags = t.lastID, 0, t.here, 0, t.serial, typ, 0
 	t.stats.ActiveBlocks++
 	t.stats.PeakBlocks = max(t.stats.PeakBlocks, t.stats.ActiveBlocks)
 	t.place(s, r, addr, size)
@@ -224,7 +224,7 @@ func (t *Tracker) place(s slot, r *record, addr heap.Addr, size uint64) {
 	t.stats.PeakBytes = max(t.stats.PeakBytes, t.stats.ActiveBytes)
 	r.addr, r.size = addr, size
 	r.head = t.headOf(r)
-	copy(t.guardOf(r), t.guard)
+	t.writeGuard(r)
 	if t.index != nil {
 		t.addToIndex(s, r)
 	}

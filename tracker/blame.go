@@ -24,7 +24,7 @@ func (t *Tracker) blameHead(r *record) *Finding {
 
 // blameFaults is blameHead for what the heap has found wrong with itself.
 func (t *Tracker) blameFaults(faults ...*chunk.Fault) *Finding {
-	addr := t.layout.FieldAddr(faults[0].Chunk, faults[0].Field)
+	addr := t.mem.FieldAddr(faults[0].Chunk, faults[0].Field)
 	if _, r := t.blockAround(addr); r != nil && t.headOf(r) != r.head {
 		return t.blameHead(r)
 	}

@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
@@ -14,27 +15,52 @@ func (t *Tracker) window(addr heap.Addr, size uint64) []byte {
 	return memory
 }
 
-func (t *Tracker) guardOf(r *record) []byte { return t.window(r.end(), t.Guard()) }
+// A record's block and head lie in the arena whatever has happened since, so
+// these need no more than Go's bounds checks.
+
+func (t *Tracker) guardOf(r *record) []byte { return t.arena[r.end():][:len(t.guard)] }
 
 // headOf reads a block's head, in the form that its record keeps.
 func (t *Tracker) headOf(r *record) chunk.Tag {
-	head, _ := t.heap.Word(t.layout.ChunkOf(r.addr), chunk.Head)
-	return chunk.Tag(head) | chunk.PINUSE
+	return t.mem.Head(t.mem.ChunkOf(r.addr)) | chunk.PINUSE
+}
+
+// A guard of the default size is one word, which is far quicker than a slice.
+type usualGuard = [DefaultGuard]byte
+
+func (t *Tracker) writeGuard(r *record) {
+	if guard := t.guardOf(r); len(guard) == DefaultGuard {
+		*(*usualGuard)(guard) = usualGuard(t.guard)
+	} else if len(guard) > 0 {
+		copy(guard, t.guard)
+	}
 }
 
 // intact reports whether a block's head and guard are as they were left.
 func (t *Tracker) intact(r *record) bool {
-	return t.headOf(r) == r.head && r.flags&overrunKnown == 0 && bytes.Equal(t.guardOf(r), t.guard)
+	guard := t.guardOf(r)
+	if t.headOf(r) != r.head || r.flags&overrunKnown != 0 {
+		return false
+	}
+	if len(guard) == DefaultGuard {
+		return usualGuard(guard) == usualGuard(t.guard)
+	}
+	return len(guard) == 0 || bytes.Equal(guard, t.guard)
 }
 
-func (t *Tracker) fill(addr heap.Addr, size uint64, value byte) { fill(t.window(addr, size), value) }
+func (t *Tracker) fill(addr heap.Addr, size uint64, value byte) { fill(t.arena[addr:][:size], value) }
 
+// fill is memset. It starts by hand, and from there doubles what is done.
 func fill(memory []byte, value byte) {
-	const seed = 16 // by hand; from there on, copying doubles what is done
-	for i := range memory[:min(len(memory), seed)] {
-		memory[i] = value
+	const byHand = 64
+	done, word := 0, 0x0101010101010101*uint64(value)
+	for ; done < byHand && done+8 <= len(memory); done += 8 {
+		binary.LittleEndian.PutUint64(memory[done:], word)
 	}
-	for done := seed; done < len(memory); done *= 2 {
+	for ; done < byHand && done < len(memory); done++ {
+		memory[done] = value
+	}
+	for ; done < len(memory); done *= 2 {
 		copy(memory[done:], memory[:done])
 	}
 }

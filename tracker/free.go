@@ -61,7 +61,9 @@ func (t *Tracker) free(s slot, r *record) (finding *Finding) {
 	t.stats.ActiveBytes -= r.size
 	t.records.vacate(s)
 	if sound {
-		finding = cmp.Or(finding, t.dispose(old))
+		if late := t.dispose(old); late != nil {
+			return cmp.Or(finding, late)
+		}
 	}
 	return finding
 }
@@ -74,14 +76,14 @@ func (t *Tracker) dispose(old *freed) *Finding {
 	if t.options.FillFreed != 0 {
 		t.fill(old.addr, min(old.size, MaxFill), t.options.FillFreed)
 	}
-	return t.release(old)
+	if err := t.heap.Free(old.addr); err != nil {
+		return t.refused(old, err)
+	}
+	return nil
 }
 
-func (t *Tracker) release(old *freed) *Finding {
-	err := t.heap.Free(old.addr)
-	if err == nil {
-		return nil
-	}
+// refused accounts for a chunk that the allocator would not take back.
+func (t *Tracker) refused(old *freed, err error) *Finding {
 	fault, ok := errors.AsType[*chunk.Fault](err)
 	if !ok { // only a heap that is damaged already can lose the memory of a live block
 		fault = t.headFault(&old.record)

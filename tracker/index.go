@@ -37,7 +37,7 @@ func entryFor(z zone, start heap.Addr, s slot) indexEntry {
 
 // extent returns the bytes that go with a block: from its head to the next head.
 func (t *Tracker) extent(r *record) (start, end heap.Addr) {
-	start = r.addr - heap.Addr(t.layout.Word)
+	start = r.addr - heap.Addr(t.mem.Word)
 	return start, start + heap.Addr(r.head.Size())
 }
 

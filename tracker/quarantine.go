@@ -26,7 +26,9 @@ func (t *Tracker) detain(old *freed) (finding *Finding) {
 		q.bytes -= oldest.head.Size()
 		found := t.inspectDetained(oldest)
 		if t.headOf(&oldest.record) == oldest.head {
-			found = cmp.Or(found, t.release(oldest))
+			if err := t.heap.Free(oldest.addr); err != nil {
+				found = cmp.Or(found, t.refused(oldest, err))
+			}
 		}
 		finding = cmp.Or(finding, found)
 	}

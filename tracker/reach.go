@@ -76,7 +76,7 @@ func (t *Tracker) target(p Ptr) (slot, bool) {
 // pointees yields the live blocks that the words of r point to.
 func (t *Tracker) pointees(r *record) iter.Seq[slot] {
 	return func(yield func(slot) bool) {
-		memory, word, arena := t.window(r.addr, r.size), t.layout.Word, t.heap.Options().Arena
+		memory, word, arena := t.window(r.addr, r.size), t.mem.Word, t.heap.Options().Arena
 		for offset := uint64(0); offset+word <= uint64(len(memory)); offset += word {
 			if addr := wordAt(memory[offset : offset+word]); addr >= chunk.Reserved && uint64(addr) < arena {
 				if s, ok := t.target(t.stored.recall(r, offset, addr)); ok && !yield(s) {

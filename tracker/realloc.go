@@ -89,7 +89,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 		t.blameFaults(fault)
 	case byHand && sound:
 		t.dispose(old)
-	case old != nil && !byHand && t.heap.Top().Next() == top.Next(): // else new tags may lie there
+	case old != nil && !byHand && t.heap.Top().Next() == top.Next() && t.window(old.addr, old.size) != nil: // else it is gone, or has new tags
 		t.fillVacated(old)
 	}
 	return r.ptr(s), nil
@@ -109,7 +109,7 @@ func (t *Tracker) relocate(r *record, size uint64, byHand bool) (heap.Addr, erro
 // fillVacated fills the place that the allocator has moved a block from. It is
 // a free chunk by now, so the words of its links and its foot are spared.
 func (t *Tracker) fillVacated(old *freed) {
-	links, foot := 6*t.layout.Word, t.layout.Word
+	links, foot := 6*t.mem.Word, t.mem.Word
 	if t.options.FillFreed != 0 && old.size > links+foot {
 		t.fill(old.addr+heap.Addr(links), min(old.size-links-foot, MaxFill), t.options.FillFreed)
 	}

@@ -38,7 +38,7 @@ func (r *record) owns(p Ptr) bool { return r.id == p.id && r.serial == p.serial 
 
 // span returns the chunk that r lies in.
 func (t *Tracker) span(r *record) chunk.Span {
-	return chunk.Span{Chunk: t.layout.ChunkOf(r.addr), Size: r.head.Size()}
+	return chunk.Span{Chunk: t.mem.ChunkOf(r.addr), Size: r.head.Size()}
 }
 
 // slot is the number of a record.

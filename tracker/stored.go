@@ -17,8 +17,8 @@ func (t *Tracker) WritePtr(p, value Ptr) error {
 	defer t.mu.Unlock()
 	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], uint64(value.addr))
-	_, err := t.access(p, t.layout.Word, func(memory []byte) { copy(memory, word[:]) })
-	if _, r := t.resolve(p); r != nil && value.id != 0 && t.within(r, p.addr, t.layout.Word) {
+	_, err := t.access(p, t.mem.Word, func(memory []byte) { copy(memory, word[:]) })
+	if _, r := t.resolve(p); r != nil && value.id != 0 && t.within(r, p.addr, t.mem.Word) {
 		t.stored.remember(r, uint64(p.addr-r.addr), value)
 	}
 	return err
@@ -30,7 +30,7 @@ func (t *Tracker) WritePtr(p, value Ptr) error {
 func (t *Tracker) ReadPtr(p Ptr) (Ptr, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.access(p, t.layout.Word, nil)
+	memory, err := t.access(p, t.mem.Word, nil)
 	if _, r := t.resolve(p); r != nil {
 		return t.stored.recall(r, uint64(p.addr-r.addr), wordAt(memory)), err
 	}

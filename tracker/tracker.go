@@ -20,8 +20,9 @@ var ErrStopped = errors.New("stopped")
 type Tracker struct {
 	mu      sync.Mutex
 	heap    *heap.Heap
-	layout  chunk.Layout
-	guard   []byte // the pattern
+	arena   []byte
+	mem     chunk.Memory // the arena as words, only for reading heads
+	guard   []byte       // the pattern
 	options Options
 	sites   sites
 	serial  uint32 // counts placements; it outlives Reset, so old pointers stay stale
@@ -57,7 +58,8 @@ func New(options Options) (*Tracker, error) {
 	}
 	return &Tracker{
 		heap:    h,
-		layout:  *h.Layout(),
+		arena:   h.Arena(),
+		mem:     chunk.NewMemory(h.Arena(), *h.Layout()),
 		guard:   bytes.Repeat([]byte{options.GuardByte}, options.Guard),
 		options: options,
 		sites:   newSites(options.File),
