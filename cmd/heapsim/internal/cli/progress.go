@@ -71,7 +71,8 @@ func (p *progress) draw(a *app) {
 		if current != shown {
 			erase()
 			shown, bar = current, progressbar.NewOptions64(total, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetWidth(30),
-				progressbar.OptionSetDescription(current.name), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetElapsedTime(false))
+				progressbar.OptionSetDescription(current.name), progressbar.OptionSetSpinnerChangeInterval(0),
+				progressbar.OptionSetElapsedTime(false), progressbar.OptionSetPredictTime(false))
 		}
 		_ = bar.Set64(done)
 		_ = bar.RenderBlank()

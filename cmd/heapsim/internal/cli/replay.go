@@ -26,7 +26,7 @@ import (
 func init() { commands = append(commands, (*app).replayCommand) }
 
 // defaultMaxProcesses is a limit because each process takes a reading of the whole trace.
-const defaultMaxProcesses = 256
+const defaultMaxProcesses = 1000
 
 type replayFlags struct {
 	chosen              []machine.Choice

@@ -19,12 +19,15 @@ func (t *Table) WriteText(w io.Writer, s style.Style) {
 	fmt.Fprintln(w, s.Strong(fmt.Sprintf(rowFormat, "allocator", "footprint", "utilization", "mean", "most", "difference")))
 	for _, row := range t.Rows {
 		fmt.Fprintln(w, row.text())
+		if row.OutOfMemory != nil && row.Stopped == "" {
+			fmt.Fprintf(w, "  out of memory at line %d; the script got NULL and went on\n", row.OutOfMemory.Line)
+		}
 	}
 
 	fmt.Fprintln(w)
 	fmt.Fprint(w, study.Fold("", "Utilization is peak live bytes over peak footprint. Chunks examined are the free chunks "+
 		"looked at for one request. The first difference is the first call that gets another address than in the baseline."))
-	if slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.ByOrder && r.Stopped == "" && r.OutOfMemory == nil }) {
+	if slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.ByOrder && r.Stopped == "" }) {
 		fmt.Fprint(w, study.Fold("* ", "With another word size or alignment all addresses differ. This is the first call "+
 			"after which the live blocks lie in another order."))
 	}
@@ -45,7 +48,7 @@ func (t *Table) WriteText(w io.Writer, s style.Style) {
 
 func (r *Row) text() string {
 	switch {
-	case r.OutOfMemory != nil: // its figures would be those of less work
+	case r.Stopped != "" && r.OutOfMemory != nil:
 		return fmt.Sprintf("%-23s   out of memory at line %d", r.name(), r.OutOfMemory.Line)
 	case r.Stopped != "":
 		return fmt.Sprintf("%-23s   did not finish", r.name())

@@ -48,6 +48,7 @@ type Study struct {
 	peak, end moment
 	peakBytes uint64
 	timeline  timeline
+	leakSizes leakSizes
 	served    [heap.SourceCount]uint64
 	inPlace   uint64 // reallocs that kept their address
 }
@@ -65,11 +66,12 @@ type moment struct {
 func Make(ctx context.Context, file string, reader *trace.Reader, options Options) (*Study, error) {
 	s := &Study{Tape: replay.NewTape(reader), format: reader.Format()}
 	err := s.run(ctx, file, options)
-	if err == nil && (options.WholeTape || len(reader.Processes()) > 0) {
-		err = s.Tape.Fill(ctx)
-	}
 	if err == nil {
 		err = s.returnToPeak(ctx, file, options.Settings)
+	}
+	// Only now, since an exec in the unplayed rest would empty the tape.
+	if err == nil && (options.WholeTape || len(reader.Processes()) > 0) {
+		err = s.Tape.Fill(ctx)
 	}
 	if err != nil {
 		s.Close()
@@ -126,10 +128,15 @@ func (s *Study) run(ctx context.Context, file string, options Options) error {
 
 	// The tracker describes every leaked block, which can take longer than the replay.
 	const groupsOnAScreen = 32
-	bySiteOnly := err == nil && !options.EveryLeak && !m.Settings.Raw && len(m.Settings.Ignore) == 0
+	liveBlocksLeak := err == nil && !m.Settings.Raw && len(m.Settings.Ignore) == 0
+	bySiteOnly := liveBlocksLeak && !options.EveryLeak
 	s.Outcome.Report = player.Report(tracker.ReportOptions{Unfinished: err != nil || bySiteOnly})
 	if bySiteOnly {
 		s.Outcome.Report.Groups = player.LeakGroups(groupsOnAScreen)
+	}
+	hasSites := s.format != trace.Course && s.format != trace.Valgrind
+	if liveBlocksLeak && !hasSites && len(s.Outcome.Report.Groups) >= manyLeaks {
+		s.leakSizes = sizesOf(player)
 	}
 	return nil
 }
@@ -165,7 +172,7 @@ func (s *Study) measure(player *replay.Player, c *trace.Call) {
 
 // startAgain forgets the program that an exec replaces.
 func (s *Study) startAgain(line int) {
-	s.notes = append(s.notes, fmt.Sprintf("line %d starts another program on a fresh heap; the footprint before it peaked at %s",
+	s.notes = append(s.notes, fmt.Sprintf("line %d starts another program, so the figures start again; the footprint had peaked at %s",
 		line, humanize.IBytes(s.peak.footprint)))
 	s.peak, s.end, s.peakBytes, s.timeline, s.inPlace = moment{}, moment{}, 0, timeline{}, 0
 }

@@ -135,6 +135,13 @@ func TestPeakInsideARealloc(t *testing.T) {
 	}
 }
 
+func TestRefusalBeforeAnExec(t *testing.T) {
+	s := studyOf(t, "heapsim trace 1\nprocess 1 10 0 \"a\" \"\"\nin 1\n"+
+		"malloc 70 0x10 0\nfree 0x10 0\nmalloc 5000000000 0x10 0\nexec \"b\"\nmalloc 1 0x10 0\nend\n", "", nil)
+	require.NotNil(t, s.Refusal)
+	assert.EqualValues(t, 70, s.peak.Bytes.Payload)
+}
+
 func TestWallsNameTheSiteThatFragments(t *testing.T) {
 	var log strings.Builder
 	fmt.Fprintln(&log, "@ a:[0x1] + 0x10 0x8000") // a leak, but in nobody's way

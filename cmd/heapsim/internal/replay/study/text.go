@@ -30,6 +30,7 @@ func (s *Study) write(p printer, inFull bool) {
 	}
 	s.writeMinArena(p)
 	p.WriteFindings(p.w, &s.Outcome)
+	s.leakSizes.write(p)
 	for _, note := range s.notes {
 		p.paragraph("note: ", words.Printable(note))
 	}
