@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,7 +83,7 @@ New to allocators? Start with "heapsim lesson".`
 			return cmd.Help()
 		}
 		if _, err := os.Stat(args[0]); err != nil && len(cmd.SuggestionsFor(args[0])) > 0 && args[0] != "-" {
-			return fmt.Errorf("%s: no such file or command; did you mean %q?", args[0], cmd.SuggestionsFor(args[0])[0])
+			return fmt.Errorf("%s: no such file or command; did you mean %s?", args[0], strings.Join(cmd.SuggestionsFor(args[0]), " or "))
 		}
 		return run(cmd, args)
 	}

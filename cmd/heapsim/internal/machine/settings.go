@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -77,7 +78,11 @@ func Resolve(lists ...[]Choice) (Settings, error) {
 			if i < 0 {
 				return s, fmt.Errorf("there is no setting %q", choice.Name)
 			}
-			if err := Table[i].set(&s, strings.TrimSpace(choice.Value)); err != nil {
+			err := errors.New("the value is empty")
+			if value := strings.TrimSpace(choice.Value); value != "" {
+				err = Table[i].set(&s, value)
+			}
+			if err != nil {
 				return s, fmt.Errorf("%s: %w", choice.Name, err)
 			}
 		}
@@ -94,8 +99,9 @@ func ParseSize(text string) (uint64, error) {
 	if n, err := strconv.ParseUint(text, base, 64); err == nil {
 		return n, nil
 	}
+	// A fraction of a byte, or a comma that may be a decimal one, is a slip.
 	n, err := humanize.ParseBytes(text)
-	if err != nil {
+	if err != nil || strings.Contains(text, ",") || !strings.ContainsFunc(text, unicode.IsLetter) {
 		return 0, fmt.Errorf("%q is not a number such as 4096, 0x1000 or 64KiB", text)
 	}
 	return n, nil

@@ -126,7 +126,7 @@ func trim(c *invocation) starlark.Value {
 
 func mallopt(c *invocation) starlark.Value {
 	call := c.begin(machine.Mallopt)
-	if starlark.AsInt(c.args[0], &call.Param) != nil {
+	if starlark.AsInt(c.args[0], (*int)(&call.Param)) != nil {
 		c.wrongType(0, "a constant such as M_TRIM_THRESHOLD")
 	}
 	if starlark.AsInt(c.args[1], &call.Value) != nil {

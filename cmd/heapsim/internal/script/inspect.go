@@ -69,7 +69,7 @@ func check(c *invocation) starlark.Value {
 	if fresh == 0 {
 		c.in.print("check: nothing new is wrong")
 	} else {
-		c.in.print(fmt.Sprintf("check: %s, shown in the report", words.Count(fresh, "new finding")))
+		c.in.print(fmt.Sprintf("check: %s, listed with the findings", words.Count(fresh, "new finding")))
 	}
 	return starlark.None
 }

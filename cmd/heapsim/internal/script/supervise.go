@@ -17,6 +17,8 @@ const (
 	watchInterval      = 20 * time.Millisecond
 	// patience is how long a cancelled script gets to reach its next step.
 	patience = 250 * time.Millisecond
+	// longestStall tells a busy process from one that was suspended.
+	longestStall = 10 * time.Second
 	// largestStack is reached only by values or expressions that nest hundreds
 	// of thousands deep. Go would end the process at 1 GB.
 	largestStack = 200 << 20
@@ -65,7 +67,7 @@ func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	var running, sinceCancel time.Duration
-	for {
+	for last := time.Now(); ; {
 		select {
 		case err := <-done:
 			if why := reason.Load(); why != nil && err != nil {
@@ -74,14 +76,16 @@ func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 			return err
 		case <-ticker.C:
 		}
-		if !in.out.waiting.Load() {
-			running += watchInterval
+		elapsed := time.Since(last)
+		last = last.Add(elapsed)
+		if !in.out.waiting.Load() && elapsed < longestStall {
+			running += elapsed
 		}
 		if why := reason.Load(); why == nil {
 			if err := overLimit(ctx, limits, running); err != nil {
 				cancel(err)
 			}
-		} else if sinceCancel += watchInterval; sinceCancel >= patience {
+		} else if sinceCancel += min(elapsed, patience/2); sinceCancel >= patience && !in.out.waiting.Load() {
 			in.abandoned = true
 			return &Error{File: in.file, Cause: (*why).Error(), err: *why}
 		}

@@ -1,0 +1,43 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// endless starts a script that prints for ever, and waits until it does.
+func endless(t *testing.T) (cmd *exec.Cmd, stdout io.ReadCloser, stderr *bytes.Buffer) {
+	cmd, stderr = exec.CommandContext(t.Context(), "heapsim", "--max-steps=1000000000000", "-"), new(bytes.Buffer)
+	cmd.Stdin, cmd.Stderr = strings.NewReader("while True: print(malloc(0))"), stderr
+	stdout, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	_, err = bufio.NewReader(stdout).ReadString('\n')
+	require.NoError(t, err)
+	return cmd, stdout, stderr
+}
+
+func TestAnInterruptEndsARun(t *testing.T) {
+	cmd, stdout, _ := endless(t)
+	require.NoError(t, cmd.Process.Signal(os.Interrupt))
+	_, err := io.Copy(io.Discard, stdout)
+	require.NoError(t, err)
+	assert.EqualError(t, cmd.Wait(), "exit status 130")
+}
+
+func TestAClosedPipeEndsARunQuietly(t *testing.T) {
+	cmd, stdout, stderr := endless(t)
+	require.NoError(t, stdout.Close())
+	assert.EqualError(t, cmd.Wait(), "signal: broken pipe")
+	assert.Empty(t, stderr.String())
+}
