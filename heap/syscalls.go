@@ -53,3 +53,7 @@ func (h *Heap) addFootprint(size uint64) {
 	h.footprint += size
 	h.peakFootprint = max(h.peakFootprint, h.footprint)
 }
+
+// Break returns the end of the memory that sbrk has handed out, to the
+// allocator or to anyone else.
+func (h *Heap) Break() Addr { return h.sys.Break() }

@@ -51,6 +51,9 @@ type Options struct {
 	// MaxFindings is how many findings are kept. The rest are only counted.
 	MaxFindings int
 
+	// SingleGoroutine promises that calls never overlap, which spares the lock.
+	SingleGoroutine bool
+
 	FailAt uint64 // the allocating call with this number, from 1, fails
 	StopAt uint64 // the call that would make this block returns ErrStopped
 	Ignore []Rule // findings that match any of these are dropped

@@ -3,6 +3,8 @@ package tracker
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"slices"
 
 	"github.com/heapsim/heapsim/heap"
 )
@@ -52,4 +54,18 @@ func (t *Tracker) inspectDetained(old *freed) *Finding {
 	})
 	t.fill(old.addr, old.size+t.Guard(), t.options.FillFreed) // so that it is reported once
 	return finding
+}
+
+// Quarantined yields the freed blocks that are being held back from the
+// allocator, newest first. The loop must not call the tracker.
+func (t *Tracker) Quarantined() iter.Seq[Block] {
+	return func(yield func(Block) bool) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		for _, old := range slices.Backward(t.quarantine.held) {
+			if !yield(t.block(&old.record)) {
+				return
+			}
+		}
+	}
 }

@@ -9,10 +9,10 @@ import (
 
 // Report is the outcome of a run.
 type Report struct {
-	Mistakes []Finding // every finding but the leaks, in order
-	Dropped  uint64    // mistakes past [Options.MaxFindings]
-	Leaks    []Block   // in ID order
-	Groups   []LeakGroup
+	Mistakes []Finding   // every finding but the leaks, in order
+	Dropped  uint64      // mistakes past [Options.MaxFindings]
+	Leaks    []Block     // in ID order
+	Groups   []LeakGroup // the same by site, the largest first
 	Stats    Stats
 }
 
@@ -54,7 +54,7 @@ func (t *Tracker) Leaks(options ReportOptions) *Report {
 }
 
 // Clean reports whether there is no mistake and no leak.
-func (r *Report) Clean() bool { return len(r.Mistakes) == 0 && len(r.Leaks) == 0 }
+func (r *Report) Clean() bool { return len(r.Mistakes) == 0 && len(r.Groups) == 0 }
 
 // Findings yields the mistakes, and then a finding for each leaked block.
 func (r *Report) Findings() iter.Seq[Finding] {
@@ -89,9 +89,8 @@ func (r *Report) Verdict() string {
 	if len(r.Mistakes) > 0 {
 		parts = append(parts, words.Count(uint64(len(r.Mistakes))+r.Dropped, "mistake"))
 	}
-	if len(r.Leaks) > 0 {
-		_, bytes := total(r.Groups)
-		parts = append(parts, words.Count(len(r.Leaks), "leaked block")+" ("+words.Count(bytes, "byte")+")")
+	if blocks, bytes := total(r.Groups); blocks > 0 {
+		parts = append(parts, words.Count(blocks, "leaked block")+" ("+words.Count(bytes, "byte")+")")
 	}
 	if parts == nil {
 		return "no findings"

@@ -18,7 +18,7 @@ var ErrStopped = errors.New("stopped")
 // calls return the [*Finding] that they made, if any. Either way the finding
 // is also kept for [Tracker.Report], so the error may be ignored.
 type Tracker struct {
-	mu      sync.Mutex
+	mu      lock
 	heap    *heap.Heap
 	arena   []byte
 	mem     chunk.Memory // the arena as words, only for reading heads
@@ -28,6 +28,24 @@ type Tracker struct {
 	serial  uint32 // counts placements; it outlives Reset, so old pointers stay stale
 
 	state
+}
+
+// lock is a mutex that [Options.SingleGoroutine] can switch off.
+type lock struct {
+	mutex sync.Mutex
+	off   bool
+}
+
+func (l *lock) Lock() {
+	if !l.off {
+		l.mutex.Lock()
+	}
+}
+
+func (l *lock) Unlock() {
+	if !l.off {
+		l.mutex.Unlock()
+	}
 }
 
 // state is what [Tracker.Reset] forgets.
@@ -57,6 +75,7 @@ func New(options Options) (*Tracker, error) {
 		return nil, err
 	}
 	return &Tracker{
+		mu:      lock{off: options.SingleGoroutine},
 		heap:    h,
 		arena:   h.Arena(),
 		mem:     chunk.NewMemory(h.Arena(), *h.Layout()),

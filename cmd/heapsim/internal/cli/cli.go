@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -28,6 +29,10 @@ const (
 	statusBadInput    = 2
 	statusInterrupted = 130
 )
+
+// ballast is never touched, so it costs no memory. It makes the collector run
+// far less often for a script, which has much garbage and little live data.
+var ballast = make([]byte, 16<<20)
 
 // app is one run of the program.
 type app struct {
@@ -61,6 +66,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err := a.buffer.Flush(); err != nil {
 		a.complain(err)
 	}
+	runtime.KeepAlive(ballast)
 	return a.status
 }
 

@@ -159,7 +159,7 @@ func (r *replayRun) narrate(m *machine.Machine) {
 func (r *replayRun) judge(s *study.Study) {
 	if s.Refusal != nil {
 		r.complain(s.Refusal)
-	} else if !s.Clean() {
+	} else if !s.Outcome.Clean() {
 		r.worsen(statusFindings)
 	}
 }
@@ -196,7 +196,7 @@ func (r *replayRun) writeText(ctx context.Context, first *study.Study, others []
 		}
 		if len(others) > 0 {
 			fmt.Fprintln(r.out)
-			fmt.Fprintf(&verdicts, "  %-8d %s\n", s.Process.PID, s.Verdict(r.text))
+			fmt.Fprintf(&verdicts, "  %-8d %s\n", s.Process.PID, r.text.Verdict(&s.Outcome))
 		}
 		return nil
 	}

@@ -45,7 +45,7 @@ type Step struct {
 func New(file string, settings Settings) (*Machine, error) {
 	m := &Machine{Settings: settings}
 	options := settings.Options
-	options.File = file
+	options.File, options.SingleGoroutine = file, true
 	options.Locate = func() tracker.SiteID { return m.site }
 	options.Name = m.nameOf
 	options.OnFinding = func(f tracker.Finding) {
@@ -159,4 +159,11 @@ func (m *Machine) Report(options tracker.ReportOptions) *tracker.Report {
 		return &tracker.Report{Mistakes: m.Tracker.Findings(), Stats: m.Stats()}
 	}
 	return m.Tracker.ReportWith(options)
+}
+
+// Reset empties the heap, and forgets every block, finding and statistic.
+// Sites and watchers stay.
+func (m *Machine) Reset() {
+	m.Tracker.Reset()
+	m.rawStats = tracker.Stats{}
 }

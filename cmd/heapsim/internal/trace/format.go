@@ -46,6 +46,8 @@ var (
 func detect(head []byte) (format Format, number int, err error) {
 	number, line := firstLine(head)
 	switch {
+	case !bytes.Contains(head, []byte("\n")) && bytes.Contains(trim(head), []byte("\r")):
+		return "", 1, errors.New("its lines end in a bare CR; save it with LF or CRLF")
 	case bytes.HasPrefix(line, []byte(Magic)):
 		return Recorded, number, nil
 	case mtraceLine.Match(line):

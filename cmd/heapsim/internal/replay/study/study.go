@@ -92,9 +92,6 @@ func Make(ctx context.Context, file string, reader *trace.Reader, options Option
 // Close drops the tape.
 func (s *Study) Close() { s.Tape.Close() }
 
-// Clean reports whether there is no mistake and no leak.
-func (s *Study) Clean() bool { return s.Outcome.Clean() && len(s.Outcome.Report.Groups) == 0 }
-
 // Utilization is the malloc lab's measure: peak live bytes over peak footprint.
 func Utilization(peakBytes, peakFootprint uint64) float64 { return share(peakBytes, peakFootprint) }
 

@@ -163,7 +163,7 @@ func TestADamagedHeapStillGetsAReport(t *testing.T) {
 		s := studyOf(t, "a 0 12\na 1 12\na 2 12\nw 0 24\nf 1\n", choices, nil)
 		var text strings.Builder
 		s.WriteText(&text, report.Text{})
-		assert.False(t, s.Clean())
+		assert.False(t, s.Outcome.Clean())
 		assert.Equal(t, 1, strings.Count(text.String(), "too damaged to account for"), text.String())
 	}
 }

@@ -43,7 +43,7 @@ func (s *Study) write(p printer, inFull bool) {
 		p.line("peaks      %s live / %s footprint = %s utilization",
 			words.Comma(s.peakBytes), words.Comma(s.peak.footprint), Percent(s.utilization()))
 	}
-	p.line("%s", s.Verdict(p.Text))
+	p.line("%s", p.Verdict(&s.Outcome))
 }
 
 func (s *Study) utilization() float64 { return Utilization(s.peakBytes, s.peak.footprint) }
@@ -58,20 +58,6 @@ func Describe(o heap.Options) string {
 
 // Percent writes a ratio as "78.4%".
 func Percent(ratio float64) string { return fmt.Sprintf("%.1f%%", 100*ratio) }
-
-// Verdict sums the study up in a line.
-func (s *Study) Verdict(text report.Text) string {
-	r := s.Outcome.Report
-	if len(r.Groups) == 0 || len(r.Leaks) > 0 {
-		return text.Verdict(&s.Outcome)
-	}
-	// The leaks are known by site only, so the report cannot count them.
-	verdict := fmt.Sprintf("%s (%s)", words.Count(r.Stats.ActiveBlocks, "leaked block"), words.Count(r.Stats.ActiveBytes, "byte"))
-	if !r.Clean() {
-		verdict = r.Verdict() + "; " + verdict
-	}
-	return text.Style.Bad(verdict)
-}
 
 var sourceMeanings = [heap.SourceCount]string{
 	heap.FromExactBin:  "a free small chunk of the right size",
