@@ -50,7 +50,25 @@ func (in *Interpreter) compile(source syntax.FilePortion, atPrompt bool) (*starl
 	if atPrompt {
 		in.shareGlobals(file)
 	}
+	hoistAdded(file)
 	return starlark.FileProgram(file, isShared)
+}
+
+// hoistAdded starts the file with "$f = $f" for each added name that it calls.
+// That makes them globals, which Starlark finds by number and not by hashing.
+func hoistAdded(file *syntax.File) {
+	var hoisted []syntax.Stmt
+	seen := map[string]bool{}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok {
+			if f, ok := call.Fn.(*syntax.Ident); ok && f.Name[0] == '$' && !seen[f.Name] {
+				seen[f.Name] = true
+				hoisted = append(hoisted, assignment(f.NamePos, f.Name, &syntax.Ident{NamePos: f.NamePos, Name: f.Name}))
+			}
+		}
+		return true
+	})
+	file.Stmts = append(hoisted, file.Stmts...)
 }
 
 func (in *Interpreter) adjust(node syntax.Node, runsOnce bool) {
