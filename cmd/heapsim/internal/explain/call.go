@@ -87,6 +87,9 @@ func (t *telling) closing() {
 const findingsShown = 5
 
 func (t *telling) findings() {
+	if t.step.Err != nil && len(t.step.Findings) == 0 && !t.gaveUp { // a mistake made before, or a forced failure
+		t.say("%v", t.step.Err)
+	}
 	for i, finding := range t.step.Findings {
 		if i == findingsShown {
 			t.say("and %s", words.Count(len(t.step.Findings)-i, "more finding"))
@@ -99,9 +102,6 @@ func (t *telling) findings() {
 
 func (t *telling) allocated() {
 	step := t.step
-	if step.Err != nil && len(step.Findings) == 0 && len(step.Events) == 0 {
-		t.say("%v", step.Err)
-	}
 	if t.mapped && step.Op == machine.Calloc {
 		t.say("fresh pages are zero already")
 	}

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
@@ -49,8 +48,10 @@ func (t *telling) marked(e heap.Marked) {
 		t.say("top is now %s", t.span(e.Span))
 	case e.State == heap.DV:
 		t.say("%s has taken in dv, so it is dv now, and goes in no bin", t.span(e.Span))
+	case t.nextIsLive:
+		t.say("mark %s free, write its foot, and clear the next PINUSE", t.span(e.Span))
 	default:
-		t.say("mark %s free, and copy its size to its foot", t.span(e.Span))
+		t.say("mark %s free, and write its foot", t.span(e.Span))
 	}
 }
 
@@ -117,11 +118,24 @@ func (t *telling) foundPrevious(e heap.FoundPrevious) {
 }
 
 func (t *telling) foundNext(e heap.FoundNext) {
-	if e.State == heap.Live {
-		t.say("%s: no merge; clear its PINUSE", t.nextChunk(e))
+	if t.nextIsLive = e.State == heap.Live; t.nextIsLive {
+		t.say("%s, so no merge forwards", t.nextChunk(e))
 	} else {
 		t.say("%s", t.nextChunk(e))
 	}
+}
+
+// nameOf words a live chunk, as "b at 0x10018" if the block has a name.
+func (t *telling) nameOf(c chunk.Chunk) string {
+	p := t.layout.Payload(c)
+	name := t.machine.Label(p)
+	if p == t.step.Result.Ptr.Addr() { // its variable has yet to be set
+		name = t.step.Target
+	}
+	if name == "" {
+		return c.String()
+	}
+	return fmt.Sprintf("%s at %v", name, c)
 }
 
 // nextChunk says what was found after the chunk being freed or grown.
@@ -129,8 +143,7 @@ func (t *telling) nextChunk(e heap.FoundNext) string {
 	switch e.State {
 	case heap.Live:
 		t.concerns(e.Span)
-		name := t.machine.Label(t.layout.Payload(e.Chunk)) + " at "
-		return fmt.Sprintf("the next chunk, %s%v, has CINUSE set", strings.TrimPrefix(name, " at "), e.Chunk)
+		return fmt.Sprintf("the next chunk, %s, has CINUSE set", t.nameOf(e.Chunk))
 	case heap.Binned:
 		return fmt.Sprintf("the next chunk, %s, has CINUSE clear: it is free", t.span(e.Span))
 	}

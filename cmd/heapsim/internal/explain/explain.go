@@ -15,6 +15,7 @@
 package explain
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
@@ -81,7 +82,14 @@ func (n *Narrator) Narrate(step *machine.Step) Narration {
 		t.tell(event)
 	}
 	t.closing()
-	return Narration{Line: step.Line, Heading: plain(step.Call.String()), Sentences: t.sentences}
+	return Narration{Line: step.Line, Heading: heading(step.Call), Sentences: t.sentences}
+}
+
+func heading(call machine.Call) string {
+	if call.Func == "strcpy" { // the program did not write the NUL out
+		call.Data = bytes.TrimSuffix(call.Data, []byte{0})
+	}
+	return plain(call.String())
 }
 
 // plain makes a user's text safe for one line of a terminal.

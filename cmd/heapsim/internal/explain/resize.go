@@ -41,7 +41,7 @@ func (t *telling) planned(plan heap.Plan, size uint64, next heap.FoundNext) {
 			t.say("together they have only %d bytes, so the block must move", together)
 		}
 	case heap.MoveOnlyTop:
-		t.say("together they would do, but dlmalloc 2.8.3 grows only into top: the block must move")
+		t.say("together they would do, but dlmalloc 2.8.3 grows only into top: it must move")
 	case heap.KeepMapping:
 		t.say("its direct mapping is big enough, and not by much: nothing changes")
 	case heap.Remap:

@@ -151,7 +151,7 @@ func (t *telling) chose(e heap.Chose) {
 		if bin == own {
 			t.say("%v holds chunks of just this size; its front one is %v", bin, e.Chunk)
 		} else {
-			t.say("%v is empty, but %v, 8 bytes up, is not; its front chunk is %v", own, bin, e.Chunk)
+			t.say("%v is empty, but %v, 8 bytes up, has %v in front", own, bin, e.Chunk)
 		}
 	case heap.FromLargerBin:
 		t.say("%v is the next with a chunk; its front one is %s", bin, t.span(e.Span))
@@ -186,6 +186,7 @@ func (t *telling) choseFromTree(e heap.Chose) {
 }
 
 func (t *telling) failed(e heap.Failed) {
+	t.gaveUp = true
 	if errors.Is(e.Cause, heap.ErrOverflow) {
 		t.say("with its padding the size would not fit in %d bits, so the call fails at once", 8*t.layout.Word)
 	} else {

@@ -89,7 +89,7 @@ func (t *telling) grew(e heap.Grew) {
 	case heap.Prepended:
 		t.say("that ends where a segment starts, so the segment now starts at %v", e.Segment.Base)
 	case heap.NewSegment:
-		t.say("that cannot join an old segment, so it is a new one; top moves to %s", t.span(top))
+		t.say("that joins no segment, so it is a new one; top is now %s", t.span(top))
 	}
 }
 
@@ -108,11 +108,11 @@ func (t *telling) trim(e heap.Trimming) {
 	t.concerns(e.Top)
 	switch {
 	case e.Spare == 0:
-		t.say("top has %d bytes and keeps more than %d: not one whole step of growth is spare", e.Top.Size, e.Keep)
+		t.say("top has %d bytes and must keep over %d, so it cannot spare a whole step", e.Top.Size, e.Keep)
 	case e.Pinned:
 		t.say("top could spare %d bytes, but someone else has moved the break beyond it", e.Spare)
 	default:
-		t.say("top has %d bytes and keeps more than %d: in whole steps, %d are spare", e.Top.Size, e.Keep, e.Spare)
+		t.say("top has %d bytes and must keep over %d; in whole steps it can spare %d", e.Top.Size, e.Keep, e.Spare)
 	}
 }
 

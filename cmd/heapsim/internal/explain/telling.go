@@ -21,14 +21,16 @@ type telling struct {
 	about     []chunk.Span
 	sentences []Sentence
 
-	need     uint64 // the chunk size being looked for
-	cutFrom  string // "dv" or "top", if the chosen chunk is one of them
-	served   bool   // the request has its chunk
-	interim  bool   // that chunk will be cut up further, by memalign or the independent calls
-	carving  uint64 // how many elements an independent call makes
-	mapped   bool   // the request got a direct mapping
-	tookDV   bool   // dv has been merged into the chunk being freed
-	trimming bool
+	need       uint64 // the chunk size being looked for
+	cutFrom    string // "dv" or "top", if the chosen chunk is one of them
+	served     bool   // the request has its chunk
+	gaveUp     bool   // it never will
+	interim    bool   // that chunk will be cut up further, by memalign or the independent calls
+	carving    uint64 // how many elements an independent call makes
+	mapped     bool   // the request got a direct mapping
+	tookDV     bool   // dv has been merged into the chunk being freed
+	nextIsLive bool   // the chunk after that one is
+	trimming   bool   // top has been looked at, to trim it
 }
 
 // next moves past the next event that is no write, and returns it or nil.
