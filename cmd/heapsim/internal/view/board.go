@@ -30,6 +30,7 @@ type board struct {
 	earlier  []uint64                   // those of the call before
 	upcoming map[uint64]uint64          // words that this call writes, as they are by now
 	store    struct{ low, high uint64 } // while readStore runs
+	holders  map[string]uint64          // the chunk that each variable was last given
 	checks   checks
 }
 
@@ -56,7 +57,8 @@ func regionOf(segment heap.Segment) region {
 
 // newBoard starts from a walk of the heap as it is.
 func newBoard(m *machine.Machine) *board {
-	b := &board{machine: m, layout: m.Heap.Layout(), words: map[uint64]word{}, damage: map[uint64]harm{}, step: &machine.Step{}}
+	b := &board{machine: m, layout: m.Heap.Layout(), words: map[uint64]word{}, damage: map[uint64]harm{}}
+	b.step, b.holders = &machine.Step{}, map[string]uint64{}
 	b.regions, b.chunks = newSpans[region](regionTable, &b.log), newSpans[piece](chunkTable, &b.log)
 	b.chunks.tally = func(p piece, sign int) {
 		if p.isUsers() {

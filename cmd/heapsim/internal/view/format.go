@@ -13,12 +13,11 @@ import (
 
 // format is what stays the same throughout a run, and the page must be told.
 type format struct {
-	Word   uint64            `json:"word"`
-	Window uint64            `json:"window"` // bytes recorded at the start of each part of a chunk
-	Links  map[string]uint64 `json:"links"`  // their offsets in a chunk
-	Flags  []string          `json:"flags"`  // in the order in which a word gives them
-	Roles  map[string]role   `json:"roles"`
-	Bins   []binFormat       `json:"bins"`
+	Word  uint64            `json:"word"`
+	Links map[string]uint64 `json:"links"` // their offsets in a chunk
+	Flags []string          `json:"flags"` // in the order in which a word gives them
+	Roles map[string]role   `json:"roles"`
+	Bins  []binFormat       `json:"bins"`
 }
 
 type role struct {
@@ -54,11 +53,10 @@ type binFormat struct {
 func formatOf(layout *chunk.Layout) format {
 	offset := func(field chunk.Field) uint64 { return uint64(layout.FieldAddr(0, field)) }
 	f := format{
-		Word:   layout.Word,
-		Window: windowWords * layout.Word,
-		Links:  map[string]uint64{"fd": offset(chunk.Fd), "left": offset(chunk.Left), "right": offset(chunk.Right)},
-		Flags:  []string{"CINUSE", "PINUSE"},
-		Roles:  roles,
+		Word:  layout.Word,
+		Links: map[string]uint64{"fd": offset(chunk.Fd), "left": offset(chunk.Left), "right": offset(chunk.Right)},
+		Flags: []string{"CINUSE", "PINUSE"},
+		Roles: roles,
 	}
 	for bin := range bins.Count {
 		described := binFormat{Name: bin.String(), Index: bin.Index(), Sizes: draw.Sizes(bin) + " bytes", Head: bin.Head()}

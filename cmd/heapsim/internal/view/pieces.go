@@ -1,24 +1,22 @@
 package view
 
 import (
-	"slices"
-
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // piece is a chunk as the page draws it.
 type piece struct {
-	Size  uint64    `json:"size"`
-	State string    `json:"state"` // a [heap.State], or one of those below
-	Bin   *bins.Bin `json:"bin,omitempty"`
-	Name  string    `json:"name,omitempty"`
-	Line  int       `json:"line,omitempty"` // of the script, where it was allocated
-	Parts []part    `json:"parts"`          // one after another, from its start
+	Size   uint64    `json:"size"`
+	State  string    `json:"state"` // a [heap.State], or one of those below
+	Bin    *bins.Bin `json:"bin,omitempty"`
+	Name   string    `json:"name,omitempty"`
+	Line   int       `json:"line,omitempty"` // of the script, where it was allocated
+	Parts  []part    `json:"parts"`          // one after another, from its start
+	Window uint64    `json:"window"`         // see [board.window]
 }
 
 func (p piece) length() uint64 { return p.Size }
@@ -60,7 +58,7 @@ func (b *board) tags(size uint64) *partList {
 
 // put places a chunk, and reads the words that it shows.
 func (b *board) put(s chunk.Span, p piece) {
-	if p.Size = s.Size; p.Parts == nil {
+	if p.Size, p.Window = s.Size, b.window(); p.Parts == nil {
 		p.Parts = b.tags(s.Size).parts
 	}
 	start := uint64(s.Chunk)
@@ -124,40 +122,4 @@ func (b *board) usersPiece(s chunk.Span, mapped bool) piece {
 		p.Parts = append(p.Parts, part{"footer", b.layout.Word})
 	}
 	return p
-}
-
-// nameOf is the machine's label, but it knows that the call's variable is about
-// to hold the result.
-func (b *board) nameOf(payload heap.Addr) string {
-	if target := b.step.Target; target != "" && b.step.Op.Allocates() && b.step.Result.Ptr.Addr() == payload {
-		return words.Printable(target)
-	}
-	return words.Printable(b.machine.Label(payload))
-}
-
-// renamedAlways is how many chunks a heap may have, for all their names to be
-// looked up after every call. In a larger one only those of the last two calls are.
-const renamedAlways = 100
-
-// rename brings the live chunks' names and blocks up to date. Both can change
-// with no event: variables are assigned, and a realloc may keep its chunk.
-func (b *board) rename() {
-	starts := slices.Concat(b.touched, b.earlier)
-	if b.machine.Name == nil {
-		starts = b.touched[len(b.touched)-1:]
-	} else if len(b.chunks.starts) <= renamedAlways {
-		starts = b.chunks.starts
-	}
-	for _, start := range starts {
-		if old := b.chunks.at[start]; old.isUsers() {
-			p := b.usersPiece(chunk.Span{Chunk: chunk.Chunk(start), Size: old.Size}, old.State == heap.Mapped.String())
-			if p.Size = old.Size; p.Name == "" && !b.machine.Settings.Raw {
-				p.Name = "(freed)" // but kept from the allocator, by the quarantine or by damage
-			}
-			if p.Name != old.Name || !slices.Equal(p.Parts, old.Parts) {
-				b.chunks.put(start, p)
-				b.readChunk(start)
-			}
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -24,7 +25,7 @@ type Range struct {
 	MaxCalls    int // a run with more in the range is refused
 }
 
-// DefaultMaxCalls makes a page of 10 to 20 MB.
+// DefaultMaxCalls makes a page of 10 to 30 MB.
 const DefaultMaxCalls = 100_000
 
 // largestPage is the most that the reels may take, well below the longest string
@@ -34,6 +35,7 @@ const largestPage = 256 << 20
 // recorder watches a machine and fills a recording.
 type recorder struct {
 	Recording
+	file   string
 	wanted Range
 	stop   context.CancelCauseFunc // ends the run
 	err    error                   // why it was ended
@@ -49,10 +51,10 @@ type recorder struct {
 	results
 }
 
-func newRecorder(title string, wanted Range, stop context.CancelCauseFunc) *recorder {
+func newRecorder(file string, wanted Range, stop context.CancelCauseFunc) *recorder {
 	wanted = Range{max(1, wanted.First), cmp.Or(wanted.Last, math.MaxInt), cmp.Or(wanted.MaxCalls, DefaultMaxCalls)}
-	r := &recorder{wanted: wanted, stop: stop}
-	r.Recording = Recording{Title: words.Printable(title), First: wanted.First, Last: wanted.First - 1, FirstCalls: map[int]int{}, Timeline: timeline{Stride: 1}}
+	r := &recorder{file: file, wanted: wanted, stop: stop}
+	r.Recording = Recording{Title: words.Printable(filepath.Base(file)), First: wanted.First, Last: wanted.First - 1, FirstCalls: map[int]int{}, Timeline: timeline{Stride: 1}}
 	return r
 }
 
@@ -141,9 +143,7 @@ func (r *recorder) recordCall(step *machine.Step) {
 func (r *recorder) tell(step *machine.Step) call {
 	narration := r.narrator.Narrate(step)
 	c := call{Heading: narration.Heading, Line: step.Line}
-	if frame := r.machine.Tracker.Frames(step.Site).Top(); frame != (tracker.Frame{}) {
-		c.Site = words.Printable(frame.String())
-	}
+	c.Site = where(r.machine.Tracker.Frames(step.Site))
 	sentences := narration.Sentences
 	if len(sentences) == 0 {
 		sentences = []explain.Sentence{{Text: "nothing changes", To: len(step.Events)}}

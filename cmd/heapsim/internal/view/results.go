@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
@@ -35,7 +36,7 @@ func (r *recorder) list(f finding) {
 		r.omitted++
 		return
 	}
-	f.Message, f.Where = words.Printable(f.Message), words.Printable(f.Where)
+	f.Message = words.Printable(f.Message)
 	r.Findings = append(r.Findings, f)
 }
 
@@ -43,7 +44,11 @@ func where(site tracker.Site) string {
 	if len(site) == 0 {
 		return ""
 	}
-	return site.Top().String()
+	frame := site.Top()
+	if frame.File != "" {
+		frame.File = filepath.Base(frame.File) // the panels are narrow
+	}
+	return words.Printable(frame.String())
 }
 
 func (r *recorder) noteFindings(findings []tracker.Finding) {
@@ -82,13 +87,13 @@ func (r *recorder) Write(text []byte) (int, error) {
 // finish completes the recording of a run that ended with cause, which may be nil.
 func (r *recorder) finish(outcome *report.Outcome, cause error) (*Recording, error) {
 	if r.calls < r.First && r.First > 1 {
-		return nil, cmp.Or(cause, fmt.Errorf("%s: there is no call %d; the run has %s", r.Title, r.First, words.Count(r.calls, "call")))
+		return nil, cmp.Or(cause, fmt.Errorf("%s: there is no call %d; the run has %s", r.file, r.First, words.Count(r.calls, "call")))
 	}
 	r.noteEnding(outcome)
 	r.reel = cmp.Or(r.reel, r.next)
 	r.packReel()
 	if r.err != nil {
-		cause = fmt.Errorf("%s: %w", r.Title, r.err)
+		cause = fmt.Errorf("%s: %w", r.file, r.err)
 	}
 	if cause != nil {
 		r.Fault = &fault{Text: words.PrintableLines(cause.Error())}

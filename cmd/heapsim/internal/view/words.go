@@ -6,9 +6,15 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 )
 
-// windowWords is how many words are recorded at the start of each part of a
-// chunk. Its last word is too. So a large block costs no more than a small one.
-const windowWords = 16
+// window returns how many bytes to record at the start of each part of a new
+// chunk. The part's last word is recorded too. So a large block costs no more
+// than a small one, and in a large heap each costs less.
+func (b *board) window() uint64 {
+	if len(b.chunks.starts) > 2000 {
+		return 2 * b.layout.Word
+	}
+	return 16 * b.layout.Word
+}
 
 // word is what the page has been told of one word of the arena. It takes a word
 // that it has not been told of to be zero.
@@ -48,11 +54,11 @@ func (b *board) setWord(table string, addr uint64, w word) {
 
 // readChunk records those words of a chunk that the page shows.
 func (b *board) readChunk(start uint64) {
-	size := b.layout.Word
-	for _, part := range b.chunks.at[start].Parts {
+	size, p := b.layout.Word, b.chunks.at[start]
+	for _, part := range p.Parts {
 		end := start + part[1].(uint64)
 		addr, last := start&^(size-1), (end-1)&^(size-1)
-		for ; addr < min(last, start+windowWords*size); addr += size {
+		for ; addr < min(last, start+p.Window); addr += size {
 			b.read(addr, false)
 		}
 		b.read(last, part[0] == chunk.Head.String())

@@ -13,11 +13,19 @@ import { countUpTo } from "heapsim/dom.js";
 // Heights, in rem.
 const headingHeight = 1.5;
 const foldHeight = 1.45;
-const row = { tallest: 3.6, twoLines: 2.4, oneLine: 1.6, thin: 0.9 };
+const row = { tallest: 4.4, twoLines: 2.4, oneLine: 1.6, thin: 0.9 };
 
-/** Up to this many chunks, each gets room for a label. */
-const few = 150;
+/** A chunk may fill this many rows after its first, and not be folded. */
+const unfolded = 3;
+
+/** The fewest bytes in a row. */
 export const closest = 32;
+
+/**
+ * Reports whether there are too many chunks to give each room for a label.
+ * @param {Scene} scene
+ */
+export const isBusy = (scene) => scene.chunks.size > 150;
 
 /**
  * @param {Scene} scene
@@ -37,7 +45,7 @@ function bandsAt(scene, perRow, large) {
       const chunkEnd = large[next] + scene.chunk(large[next]).size;
       const rows = Math.floor((large[next] - start) / perRow) + 1;
       const foldAt = start + rows * perRow;
-      if (large[next] >= start && chunkEnd - foldAt > perRow) {
+      if (large[next] >= start && chunkEnd - foldAt > unfolded * perRow) {
         bands.push({ kind: "rows", start, end: foldAt, rows }, { kind: "fold", start: foldAt, end: chunkEnd, rows: 0 });
         start = chunkEnd;
       }
@@ -56,13 +64,14 @@ const totalHeight = (bands, rowHeight) => bands.reduce((sum, band) => sum + heig
 
 /**
  * Lays memory out. Without a scale, it takes the closest at which all fits, but
- * a small heap would rather scroll than shrink its chunks out of sight.
+ * not so close that ordinary chunks are folded. A small heap would rather scroll
+ * than shrink its chunks out of sight.
  * @param {Scene} scene
  * @param {number} room in rem
  * @param {number} [scale] bytes in a row
  */
 export function layOut(scene, room, scale) {
-  const isSmall = scene.chunks.size <= few;
+  const isSmall = !isBusy(scene);
   const sizes = Float64Array.from(scene.chunks.values(), (chunk) => chunk.size).sort();
   const typical = sizes[Math.floor((sizes.length - 1) / 3)] ?? 0;
   const farthest = isSmall ? 128 * typical : 2 ** 40;
@@ -74,10 +83,13 @@ export function layOut(scene, room, scale) {
     const bands = bandsAt(scene, perRow, large);
     const rows = bands.reduce((sum, band) => sum + band.rows, 0);
     const hopeless = 2 * perRow > farthest || rows <= scene.regions.size;
-    if (scale || hopeless || totalHeight(bands, isSmall ? row.twoLines : row.thin) <= room) {
+    const fits = totalHeight(bands, isSmall ? row.twoLines : row.thin) <= room;
+    const tooClose = perRow < 12 * typical && bands.filter((band) => band.kind === "fold").length > scene.regions.size;
+    if (scale || hopeless || (fits && !tooClose)) {
       const shortest = scale || isSmall ? row.oneLine : row.thin;
       const rowHeight = Math.max(shortest, Math.min(row.tallest, (room - totalHeight(bands, 0)) / Math.max(rows, 1)));
-      return { perRow, bands, rowHeight, height: totalHeight(bands, rowHeight), twoLines: rowHeight >= row.twoLines };
+      const lines = Number(rowHeight >= row.oneLine) + Number(rowHeight >= row.twoLines);
+      return { perRow, bands, rowHeight, height: totalHeight(bands, rowHeight), lines };
     }
   }
 }

@@ -2,7 +2,8 @@
 // drawn are the recorded words themselves, so a damaged one shows as it is.
 
 /** @import {Frame} from "heapsim/types.js" */
-import { byId, classes, comma, count, fill, hex, html, reveal } from "heapsim/dom.js";
+import { isBusy } from "heapsim/bands.js";
+import { byId, classes, comma, count, fill, hex, html, rem, reveal, styled } from "heapsim/dom.js";
 import { chunkAttributes } from "heapsim/pointing.js";
 import { drawTrie } from "heapsim/trie.js";
 import { ringAfter } from "heapsim/rings.js";
@@ -28,7 +29,9 @@ export function drawBins(frame) {
     const picture = bits ? drawTrie(frame, n, attributes) : drawRing(frame, n, attributes);
     return html("div", { class: classes("card", active.has(n) && "active"), "data-bin": name }, title, picture);
   });
-  const pane = fill(byId("bins-pane"), cards.length > 0 ? cards : [html("p", { class: "quiet" }, "Every bin is empty.")]);
+  const pane = byId("bins-pane");
+  fill(byId("cards"), cards.length > 0 ? cards : [html("p", { class: "quiet" }, "Every bin is empty.")]);
+  makeRoom(frame);
   const latest = [...active].findLast((n) => scene.bins.has(n));
   const card = pane.querySelector(`[data-bin="${bins[latest ?? -1]?.name}"]`);
   reveal(pane, card);
@@ -36,6 +39,22 @@ export function drawBins(frame) {
   reveal(pane, focus);
   const trie = focus?.closest(".scroller");
   if (focus && trie) trie.scrollLeft += focus.getBoundingClientRect().left - trie.getBoundingClientRect().left - trie.clientWidth / 2;
+}
+
+/** @type {WeakMap<object, number>} by recording, in rem */
+const mostNeeded = new WeakMap();
+
+/**
+ * Grows the panel to suit its cards. It does not shrink again, or memory would
+ * jump at every step.
+ * @param {Frame} frame
+ */
+function makeRoom({ recording, scene }) {
+  const panel = byId("bins");
+  if (panel.matches(".enlarged")) return;
+  const needed = (panel.offsetHeight - byId("bins-pane").offsetHeight + byId("cards").offsetHeight) / rem() + 1;
+  mostNeeded.set(recording, Math.max(needed, mostNeeded.get(recording) ?? 0));
+  styled(panel, { "--needed": `${mostNeeded.get(recording)}rem`, "--most": isBusy(scene) ? "45%" : "60%" });
 }
 
 /**

@@ -24,7 +24,9 @@ function dress(element, attributes, children) {
  * @param {Child[]} children
  */
 export function fill(element, children) {
-  element.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+  const fragment = document.createDocumentFragment();
+  for (const child of children) if (child) fragment.append(child);
+  element.replaceChildren(fragment);
   return element;
 }
 

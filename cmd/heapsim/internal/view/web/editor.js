@@ -11,7 +11,13 @@ import { listLines } from "heapsim/source.js";
  * @property {{name: string, argument: string, help: string, value: string}[]} settings
  */
 
-const draftKey = "heapsim script";
+/** @param {Workshop["settings"][0]} setting */
+function field({ name, argument, help, value }) {
+  const options = Object.entries({ default: "", on: "true", off: "false" }).map(([label, choice]) =>
+    html("option", { value: choice, selected: choice === value && "" }, label));
+  const control = argument ? html("input", { name, placeholder: argument, value }) : html("select", { name }, ...options);
+  return html("label", {}, html("b", {}, name), control, html("small", {}, help));
+}
 
 /**
  * @param {Viewer} viewer
@@ -21,14 +27,10 @@ export function startEditor(viewer, { script, lessons, settings }) {
   const text = /** @type {HTMLTextAreaElement} */ (byId("text"));
   const menu = /** @type {HTMLSelectElement} */ (byId("lessons"));
   const form = /** @type {HTMLFormElement} */ (byId("choices"));
+  const draftKey = `draft of ${script}`; // a reload keeps the draft, unless the server now offers another script
   text.hidden = byId("tools").hidden = false;
   menu.append(...lessons.map(({ name, title }) => html("option", { value: name }, title)));
-  fill(form, settings.map(({ name, argument, help, value }) =>
-    html("label", {}, html("b", {}, name), html("input", { name, placeholder: argument, value: argument ? value : undefined, title: help }), html("small", {}, help))));
-  for (const { name, value } of settings.filter((setting) => !setting.argument)) {
-    const choices = [["", "default"], ["true", "on"], ["false", "off"]].map(([choice, label]) => html("option", { value: choice, selected: choice === value && "" }, label));
-    form.querySelector(`[name="${name}"]`)?.replaceWith(html("select", { name }, ...choices));
-  }
+  fill(form, settings.map(field));
 
   /** @param {string} message */
   const say = (message) => (byId("status").textContent = message);

@@ -2,7 +2,7 @@
 
 /** @import {Frame} from "heapsim/types.js" */
 /** @import {Band} from "heapsim/bands.js" */
-import { closest, heightOf, layOut } from "heapsim/bands.js";
+import { closest, heightOf, isBusy, layOut } from "heapsim/bands.js";
 import { byId, bytes, classes, count, fill, hex, html, rem, styled } from "heapsim/dom.js";
 import { labelOf, pieces } from "heapsim/pieces.js";
 import { chunkAttributes } from "heapsim/pointing.js";
@@ -63,7 +63,7 @@ export class MemoryView {
     if (!this.#frame) return;
     const [pane, unit] = [this.#pane, rem()];
     const layout = (this.#layout = layOut(this.#frame.scene, pane.clientHeight / unit - 0.6, this.#scale));
-    styled(byId("rows"), { height: `${layout.height}rem` }).className = classes(layout.twoLines && "two-lines");
+    styled(byId("rows"), { height: `${layout.height}rem` }).className = classes(layout.lines === 2 && "two-lines", isBusy(this.#frame.scene) && "busy");
     byId("scale").textContent = `${bytes(layout.perRow)} a row`;
     byId("fit").setAttribute("aria-pressed", String(!this.#scale));
 
@@ -85,7 +85,7 @@ export class MemoryView {
     const ruler = {
       frame, perRow, rem: unit,
       pixels: byId("rows").clientWidth - gutter * unit,
-      labelled: rowHeight >= 1.2,
+      lines: layout.lines,
       attributes: chunkAttributes(frame),
       singled: new Set([...frame.focus, ...frame.scene.damaged(), ...this.#lit, this.#chosen ?? 0]),
     };

@@ -6,6 +6,7 @@ import { classes, comma, count, countUpTo, hex, html, percent, styled } from "he
 import { stateName } from "heapsim/pointing.js";
 
 const narrowest = 4; // pixels
+const letterWidth = 0.56; // rem
 
 /**
  * @typedef {object} Ruler
@@ -13,13 +14,28 @@ const narrowest = 4; // pixels
  * @property {number} perRow
  * @property {number} pixels in a row
  * @property {number} rem
- * @property {boolean} labelled whether rows are tall enough for text
+ * @property {number} lines of text that a row is tall enough for
  * @property {ReturnType<typeof import("heapsim/pointing.js").chunkAttributes>} attributes
  * @property {Set<number>} singled chunks that must show, however small
  */
 
 /** @param {Frame} frame @param {Chunk} chunk */
 export const labelOf = (frame, chunk) => chunk.name || stateName(frame, chunk);
+
+/**
+ * Returns as much of a chunk's name and size as there is room for.
+ * @param {Ruler} ruler
+ * @param {Chunk} chunk
+ * @param {number} pixels
+ */
+function caption({ frame, lines, rem }, chunk, pixels) {
+  const letters = (pixels - 2) / (letterWidth * rem);
+  const [full, size] = [labelOf(frame, chunk), comma(chunk.size)];
+  const label = full.length > letters && chunk.bin !== undefined ? "free" : full;
+  if (lines === 0 || Math.min(label.length, 7) > letters) return [];
+  const hasRoom = size.length + (lines === 1 ? label.length + 1 : 0) <= letters + 0.5;
+  return [html("b", {}, label), ...(hasRoom ? [html("span", {}, size)] : [])];
+}
 
 /**
  * @param {Ruler} ruler
@@ -60,10 +76,8 @@ export function pieces(ruler, rowStart, limit) {
     const shown = Math.min(end, rowEnd) - Math.max(start, rowStart);
     const element = html("div", ruler.attributes(start));
     element.className += " " + classes(isNarrow && "pin", start < rowStart && "from-above", end > rowEnd && "goes-on");
-    if (ruler.labelled && shown * scale > 0.9 * ruler.rem && (shown >= chunk.size / 2 || shown >= ruler.perRow / 4)) {
-      const label = shown * scale < 5.6 * ruler.rem && chunk.bin !== undefined ? "free" : labelOf(ruler.frame, chunk);
-      element.append(html("b", {}, label), html("span", {}, comma(chunk.size)));
-    }
+    const enough = Math.min(chunk.size / 2, ruler.perRow / 4); // the first piece of this length gets the caption
+    if (shown >= enough && rowStart - start < enough) element.append(...caption(ruler, chunk, shown * scale));
     place(element, start, end);
 
     let at = start;

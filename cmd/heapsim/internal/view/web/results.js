@@ -15,6 +15,18 @@ export function showTab(chosen) {
 
 for (const name of tabs) byId(`${name}-tab`).addEventListener("click", () => showTab(name));
 
+/**
+ * Prose that was wrapped for a terminal is wrapped anew for the panel. Anything
+ * else, such as a picture, keeps its lines.
+ * @param {string} printed
+ */
+function paragraph(printed) {
+  const text = printed.replace(/^\n|\n$/g, "");
+  if (/^## .*$/.test(text)) return html("h4", {}, text.slice(3));
+  if (/\S {2}/.test(text)) return html("pre", {}, text);
+  return text && html("p", {}, text.replace(/(?<=.{60})\n *(?![ -])/g, " "));
+}
+
 /** @param {Recording} recording */
 export function listResults({ findings = [], omitted, verdict, statistics, output = [], first, last }) {
   const items = findings.map(({ kind, message, where, call, addr }) => {
@@ -25,9 +37,10 @@ export function listResults({ findings = [], omitted, verdict, statistics, outpu
   });
   fill(byId("findings"), [html("p", { class: "verdict" }, verdict), ...items, omitted && html("p", { class: "quiet" }, omitted)]);
   byId("findings-tab").textContent = findings.length > 0 ? `Findings ${comma(findings.length)}${omitted ? "+" : ""}` : "Findings";
-  fill(byId("statistics"), [html("p", { class: "verdict" }, "At the end of the run"), html("pre", {}, statistics)]);
-  const printed = output.map(({ call, text }) => html("span", { "data-call": call }, text));
-  fill(byId("output"), [printed.length > 0 ? html("pre", {}, ...printed) : html("p", { class: "quiet" }, "Nothing was printed.")]);
+  const figures = [...statistics.matchAll(/^(\S+) +(.*)$/gm)].flatMap(([, name, value]) => [html("dt", {}, name), html("dd", {}, value)]);
+  fill(byId("statistics"), [html("p", { class: "verdict" }, "At the end of the run"), html("dl", {}, ...figures)]);
+  const printed = output.map(({ call, text }) => html("div", { "data-call": call }, ...text.split(/\n{2,}/).map(paragraph)));
+  fill(byId("output"), printed.length > 0 ? printed : [html("p", { class: "quiet" }, "Nothing was printed.")]);
   showTab(findings.length > 0 ? "findings" : printed.length > 0 ? "output" : "statistics");
 }
 

@@ -6,12 +6,24 @@ import { byId, classes, comma, fill, html, reveal } from "heapsim/dom.js";
 
 const linesShown = 2000;
 const callsAround = 20;
-const tokens = /(#.*)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\b(def|return|for|while|if|elif|else|in|and|or|not|break|continue)\b/;
+const tokens = /(#.*)|("""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\b(def|return|for|while|if|elif|else|in|and|or|not|break|continue)\b/;
+const tokenKinds = [undefined, "comment", "string", "keyword"];
 
-/** @param {string} text */
-function coloured(text) {
-  const kinds = [undefined, "comment", "string", "keyword"];
-  return text.split(tokens).map((part, i) => (part && kinds[i % 4] ? html("span", { class: kinds[i % 4] }, part) : part));
+/**
+ * Colours lines together, since a string may span several.
+ * @param {string[]} lines
+ */
+function coloured(lines) {
+  /** @type {import("heapsim/dom.js").Child[][]} */
+  const rows = [[]];
+  lines.join("\n").split(tokens).forEach((token, i) => {
+    const kind = tokenKinds[i % tokenKinds.length];
+    token?.split("\n").forEach((text, n) => {
+      if (n > 0) rows.push([]);
+      rows[rows.length - 1].push(text && kind ? html("span", { class: kind }, text) : text);
+    });
+  });
+  return rows;
 }
 
 /**
@@ -28,7 +40,7 @@ const row = (label, attributes, text) => html("div", attributes, html("span", { 
  * @param {Record<number, number>} firstCalls
  */
 export function listLines(lines, from = 1, firstCalls = {}) {
-  const rows = lines.map((text, i) => row(String(from + i), { "data-line": from + i, "data-call": firstCalls[from + i] }, coloured(text)));
+  const rows = coloured(lines).map((text, i) => row(String(from + i), { "data-line": from + i, "data-call": firstCalls[from + i] }, text));
   fill(byId("listing"), rows);
 }
 

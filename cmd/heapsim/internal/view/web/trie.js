@@ -8,10 +8,11 @@ import { ringAfter, trieOf } from "heapsim/rings.js";
 
 // Lengths, in em.
 const nodeHeight = 2.35;
-const level = 3.75;
+const level = 3.9;
 const gap = 0.7;
 const mateWidth = 5.9;
 const digitWidth = 0.5;
+const fork = 0.35; // below a node, where its edges part
 
 /** A trie with more chunks is drawn only near its root and along this step's path. */
 const crowded = 40;
@@ -59,7 +60,7 @@ export function drawTrie(frame, bin, attributes) {
   const left = Math.min(...tree.lefts);
   const [across, down] = [Math.max(...tree.rights) - left, (tree.lefts.length - 1) * level + nodeHeight];
   const edges = svg("svg", { viewBox: `0 0 ${across} ${down}` });
-  const picture = styled(html("div", { class: "trie" }, edges), { width: `${across}em`, height: `${down}em`, "--across": String(across), "--down": String(down) });
+  const picture = styled(html("div", { class: "trie" }, edges), { width: `${across}em`, height: `${down}em` });
   /** @type {(placed: Placed, x: number, depth: number) => void} */
   const put = ({ element, below }, x, depth) => {
     const y = depth * level;
@@ -67,10 +68,10 @@ export function drawTrie(frame, bin, attributes) {
     for (const child of below) {
       const { side, link } = child.node;
       const taken = classes("edge", followed.has(link) && "followed");
-      const [from, middle] = [x + (side - 0.5) * 0.3 * width, y + (nodeHeight + level) / 2];
-      edges.append(svg("path", { class: taken, d: `M${from},${y + nodeHeight} C${from},${middle} ${x + child.x},${middle} ${x + child.x},${y + level}` }));
+      const path = svg("path", { class: taken, d: `M${x},${y + nodeHeight} v${fork} h${child.x} V${y + level}` });
+      edges[followed.has(link) ? "append" : "prepend"](path);
       const label = html("span", { class: classes(taken, side ? "one" : "zero") }, html("small", {}, `bit ${bits[depth]} = ${side}`));
-      picture.append(styled(label, { left: `${x + child.x + (side - 0.5) * 0.8}em`, top: `${y + level}em` }));
+      picture.append(styled(label, { left: `${x + child.x}em`, top: `${y + level}em` }));
       put(child, x + child.x, depth + 1);
     }
   };

@@ -21,7 +21,6 @@
  *
  * @typedef {object} Format
  * @property {number} word bytes in one
- * @property {number} window bytes recorded at the start of each part of a chunk
  * @property {Record<"fd" | "left" | "right", number>} links their offsets in a chunk
  * @property {string[]} flags
  * @property {Record<string, {show: "tag" | "link" | "number" | "bytes", note: string}>} roles
@@ -61,6 +60,7 @@
  * @property {string} [name]
  * @property {number} [line] where it was allocated
  * @property {[role: string, bytes: number][]} parts one after another, from its start
+ * @property {number} window bytes recorded at the start of each part
  */
 
 /**

@@ -26,14 +26,14 @@ export function drawWords(frame, start) {
 
   let end = start;
   const parts = chunk.parts.map(([role, length]) => ({ role, start: end, end: (end += length) }));
-  const { word, window } = recording.format;
+  const { word } = recording.format;
   const isPlain = (/** @type {number} */ addr) => !frame.written.has(addr) && !scene.damage.has(addr);
   /** @type {HTMLElement[]} */
   const rows = [];
   for (let addr = start; addr < end; ) {
     const part = parts.find((p) => addr < p.end) ?? parts[0];
     const lastWord = part.end - 1 - ((part.end - 1) % word);
-    const recorded = Math.min(lastWord, part.start + window);
+    const recorded = Math.min(lastWord, part.start + chunk.window);
     if (addr >= recorded && addr < lastWord) {
       rows.push(skipped(`${count(lastWord - addr, "more byte")} of ${part.role}`));
       addr = lastWord;
@@ -65,20 +65,22 @@ const harm = (frame, text) => html("div", { class: "harm" }, ...linked(frame, te
  */
 function wordRows(frame, addr, start, parts) {
   const { scene, recording, written } = frame;
-  const { word, roles } = recording.format;
+  const { word, roles, flags } = recording.format;
   const own = parts.filter((part) => part.start < addr + word && addr < part.end);
   const [{ role }] = own;
   const { show, note } = roles[role];
   const value = (/** @type {Word} */ [digits]) => (show === "bytes" ? byteCells(digits, addr, word, own) : ["0x" + digits]);
   const old = written.get(addr) ?? ["0"];
-  const change = old[0] === scene.word(addr)[0] ? ["written again"] : ["was ", ...value(old)];
+  const [digits, , ...bits] = scene.word(addr);
+  const flag = (/** @type {boolean} */ isSet, /** @type {number} */ i) => html("span", { class: classes("flag", isSet && "set") }, `${flags[i]} ${Number(isSet)}`);
   const damage = scene.damage.get(addr);
   const row = html("div", { class: classes("word", show, written.has(addr) && "written", damage && "harmed"), "data-addr": hex(addr), title: `${hex(addr)}: ${note}` },
     html("code", { class: "offset" }, `+${addr - start}`),
     html("span", { class: "role" }, own.map((part) => part.role).join(", ")),
     html("code", { class: "value" }, ...value(scene.word(addr))),
     html("span", { class: "meaning" }, ...meaning(frame, addr, start, show)),
-    written.has(addr) && html("code", { class: "was" }, ...change));
+    show === "tag" && html("span", { class: "flags" }, ...bits.map(flag)),
+    written.has(addr) && old[0] !== digits && html("code", { class: "was" }, "was ", ...value(old)));
   return damage ? [row, harm(frame, damage.text)] : [row];
 }
 
@@ -98,15 +100,17 @@ const byteCells = (digits, addr, word, parts) =>
  */
 function meaning(frame, addr, start, show) {
   const { scene, recording } = frame;
-  const { word, flags, bins } = recording.format;
-  const [digits, size, ...bits] = scene.word(addr);
+  const { word, bins } = recording.format;
+  const [digits, size] = scene.word(addr);
   const value = scene.link(addr);
   const target = scene.around(value);
-  const follow = (/** @type {number} */ to) =>
-    html("button", { class: "follow", "data-chunk": hex(to) }, "→ " + (to === start ? "itself" : (scene.chunk(to).name ?? `${stateName(frame, scene.chunk(to))}, ${comma(scene.chunk(to).size)}`)));
+  const follow = (/** @type {number} */ to) => {
+    const { name, size } = scene.chunk(to);
+    return html("button", { class: "follow", "data-chunk": hex(to) }, `→ ${to === start ? "itself" : (name ?? count(size, "byte"))}`);
+  };
   switch (show) {
     case "tag":
-      return [size !== undefined && html("b", {}, comma(size)), ...bits.map((isSet, i) => html("span", { class: classes("flag", isSet && "set") }, `${flags[i]} ${Number(isSet)}`))];
+      return [size !== undefined && html("b", {}, `size ${comma(size)}`)];
     case "link": {
       const bin = bins.find(({ head }) => head === value);
       return [value === target ? follow(value) : bin ? `head of ${bin.name}` : value === 0 ? "none" : "no chunk"];

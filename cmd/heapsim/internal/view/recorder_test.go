@@ -1,0 +1,246 @@
+package view
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// churn makes every kind of call, in an arena small enough that the break fails.
+const churn = `
+seed = [%d]
+def random(n):
+    seed[0] = (seed[0] * 6364136223846793005 + 1442695040888963407) %% (1 << 64)
+    return (seed[0] >> 33) %% n
+def size():
+    return 1 + random([40, 250, 600, 600, 3000, 30000, 70000][random(7)])
+
+mallopt(M_MMAP_THRESHOLD, 40000)
+mallopt(M_TRIM_THRESHOLD, 8192)
+live = []
+for turn in range(900):
+    kind, n = random(24), size()
+    if turn == 300:
+        malloc(600000)  # fails, so later segments are mapped
+    if live and (kind < 8 or turn %% 300 > 240):
+        free(live.pop(random(len(live)))[0])
+    elif live and kind < 11:
+        i = random(len(live))
+        live[i] = (realloc(live[i][0], n), n)
+    elif live and kind < 13:
+        p, n = live[random(len(live))]
+        memset(p, turn, random(n + 1))
+    elif kind == 13:
+        live.append((memalign(32 << random(8), n), n))
+    elif kind == 14:
+        live.append((calloc(1, n), n))
+    elif kind == 15:
+        live += [(p, 9) for p in independent_comalloc([9, n, 300]) or []]
+    elif kind == 16:
+        sbrk(8 * random(9)) if random(3) == 0 else malloc_trim(0)
+    else:
+        live.append((malloc(n), n))
+    live = [block for block in live if block[0]]
+`
+
+func choices(text string) (chosen []machine.Choice) {
+	for pair := range strings.FieldsSeq(text) {
+		name, value, _ := strings.Cut(pair, "=")
+		chosen = append(chosen, machine.Choice{Name: name, Value: value})
+	}
+	return chosen
+}
+
+func record(t *testing.T, source, settings string, calls Range) *Recording {
+	t.Helper()
+	recording, err := Script(t.Context(), "test.star", source, choices(settings), script.Limits{}, calls)
+	require.NoError(t, err)
+	return recording
+}
+
+// runBeside runs a script again, and shows each recorded call's scene beside the machine.
+func runBeside(t *testing.T, recording *Recording, source, settings string, compare func(*scene, *machine.Machine, *machine.Step) string) {
+	t.Helper()
+	played, calls, wrong := &playback{t: t, reels: recording.Reels}, 0, ""
+	in, err := script.New("test.star", script.Config{Flags: choices(settings), Out: io.Discard, OnMachine: func(m *machine.Machine) {
+		m.Watch(func(step *machine.Step) {
+			if calls++; wrong == "" && recording.First <= calls && calls <= recording.Last {
+				played.nextCall()
+				if wrong = compare(played.scene, m, step); wrong != "" {
+					wrong = fmt.Sprintf("after call %d, %v: %s", calls, &step.Call, wrong)
+				}
+			}
+		})
+	}})
+	require.NoError(t, err)
+	defer in.Close()
+	require.NoError(t, in.Run(t.Context(), source))
+	require.Empty(t, wrong)
+	assert.Empty(t, played.reels)
+	assert.Empty(t, played.reel.Calls)
+}
+
+func TestChangesGiveTheHeapsOwnWalk(t *testing.T) {
+	seen := map[any]bool{}
+	for seed, test := range []struct {
+		settings string
+		calls    Range
+	}{
+		{"guard=0", Range{}},
+		{"dlmalloc=2.8.6 bits=64 footers=true", Range{}},
+		{"dlmalloc=2.8.6 raw=true align=32", Range{}},
+		{"fit=best guard=5 quarantine=4000", Range{}},
+		{"bits=64", Range{First: 500, Last: 700}},
+	} {
+		source, settings := fmt.Sprintf(churn, seed), test.settings+" arena=640KiB"
+		recording := record(t, source, settings, test.calls)
+		seen["reels"] = seen["reels"] || len(recording.Reels) > 1
+		runBeside(t, recording, source, settings, func(s *scene, m *machine.Machine, step *machine.Step) string {
+			for _, event := range step.Events {
+				switch e := event.(type) {
+				case heap.Grew:
+					seen[e.How] = true
+				case heap.SystemCall:
+					seen[e.Call] = true
+				case heap.Releasing:
+					seen["release"] = true
+				}
+			}
+			if want, got := pictureOfHeap(t, m.Heap), s.picture(recording.Format); !reflect.DeepEqual(want, got) {
+				assert.Equal(t, want, got)
+				return "the pictures differ under " + settings
+			}
+			return s.wrongWord(recording.Format, m.Heap)
+		})
+	}
+	for _, kind := range []any{"reels", "release", heap.Appended, heap.Prepended, heap.NewSegment, heap.SbrkDown, heap.Munmap, heap.Mremap} {
+		assert.True(t, seen[kind], "no workload has %T %[1]v", kind)
+	}
+}
+
+func TestWordsAreTheArenasEvenWhenDamaged(t *testing.T) {
+	for _, l := range lesson.All() {
+		recording := record(t, l.Source, "", Range{})
+		runBeside(t, recording, l.Source, "", func(s *scene, m *machine.Machine, _ *machine.Step) string {
+			return s.wrongWord(recording.Format, m.Heap)
+		})
+	}
+}
+
+// afterEachCall returns what describe says of each call's scene.
+func afterEachCall(t *testing.T, recording *Recording, describe func(*scene) string) (said []string) {
+	played := &playback{t: t, reels: recording.Reels}
+	for range recording.Last - recording.First + 1 {
+		played.nextCall()
+		said = append(said, describe(played.scene))
+	}
+	return said
+}
+
+func damaged(s *scene) string {
+	var names []string
+	for _, h := range s.damage {
+		names = append(names, s.chunks[h.Chunk].Name)
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " ")
+}
+
+func TestDamage(t *testing.T) {
+	const blocks = "a = malloc(12)\nb = malloc(12)\n"
+	for name, test := range map[string]struct {
+		source, settings string
+		want             []string
+	}{
+		"an overrun lasts until the chunk is freed": {`write(a + 12, "x"); malloc(1); free(a)`, "", []string{"a", "a", ""}},
+		"a head can be mended":                      {`poke(b - 4, "x"); poke(b - 4, [0x13])`, "raw=true", []string{"b", ""}},
+		"the last check finds an unchecked write":   {`poke(b + 12, "x"); malloc(1)`, "", []string{"", "b"}},
+		"a bad read damages nothing":                {`read(a + 12, 1)`, "", []string{""}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, test.want, afterEachCall(t, record(t, blocks+test.source, test.settings, Range{First: 3}), damaged))
+		})
+	}
+}
+
+func TestNamesFollowTheVariables(t *testing.T) {
+	recording := record(t, "p = malloc(4)\nlist = [p]\np = None\nq = malloc(4)\nfree(list[0])", "quarantine=100", Range{})
+	assert.Equal(t, []string{"p", "list[0]", "(freed)"}, afterEachCall(t, recording, func(s *scene) string { return s.chunks[0x10000].Name }))
+}
+
+func TestOnlyOneBlockHasAVariablesName(t *testing.T) {
+	recording := record(t, "for i in range(300):\n  p = malloc(4)\n  malloc(4)\n  malloc(4)", "", Range{})
+	counts := afterEachCall(t, recording, func(s *scene) (names string) {
+		for _, p := range s.chunks {
+			if p.Name == "p" {
+				names += "p"
+			}
+		}
+		return names
+	})
+	assert.Equal(t, []string{"p"}, slices.Compact(counts))
+}
+
+func TestFindingsAndOutputKnowTheirCalls(t *testing.T) {
+	recording := record(t, `
+print("first")
+explain(1)
+a = malloc(8)
+expect(False, "no")
+b = malloc(8)
+free(a)
+print("then")
+free(a)`, "", Range{})
+	var found []string
+	for _, f := range recording.Findings {
+		found = append(found, fmt.Sprint(f.Kind, " ", f.Call))
+	}
+	assert.Equal(t, []string{"expect failed 1", "double-free 4", "leak 2"}, found)
+	assert.Equal(t, []printed{{0, "first\n"}, {3, "then\n"}}, recording.Output)
+	assert.False(t, recording.Clean)
+}
+
+func TestAnEndlessScriptIsStoppedAtTheLimit(t *testing.T) {
+	recording, err := Script(t.Context(), "loop.star", "while True: free(malloc(1))", nil, script.Limits{}, Range{MaxCalls: 10})
+	require.ErrorContains(t, err, "loop.star: more than 10 calls")
+	assert.Equal(t, 10, recording.Last)
+}
+
+func TestExecStartsAFreshHeap(t *testing.T) {
+	const log = "==7== Command: a\n--7-- malloc(8) = 0x100\n--7-- malloc(8) = 0x200\n==7== Command: b\n--7-- malloc(8) = 0x100\n"
+	reader, err := trace.NewReader("log", strings.NewReader(log), trace.Options{})
+	require.NoError(t, err)
+	recording, err := Trace(t.Context(), "log", reader, nil, Range{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"2", "3", "2"}, afterEachCall(t, recording, func(s *scene) string { return fmt.Sprint(len(s.chunks)) }))
+}
+
+func TestTimelineKeepsPeaks(t *testing.T) {
+	line := timeline{Stride: 1}
+	for call := range 5 * mostPoints {
+		line.add(call, gauges{Live: map[int]uint64{1001: 7}[call]})
+	}
+	assert.Equal(t, 8, line.Stride)
+	assert.Equal(t, 1001/8, slices.Index(line.Live, 7))
+}
+
+func TestTheSameScriptGivesTheSamePage(t *testing.T) {
+	var pages [2]bytes.Buffer
+	for i := range pages {
+		require.NoError(t, record(t, fmt.Sprintf(churn, 1), "", Range{Last: 200}).WritePage(&pages[i]))
+	}
+	assert.True(t, bytes.Equal(pages[0].Bytes(), pages[1].Bytes()))
+}
