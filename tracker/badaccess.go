@@ -56,7 +56,11 @@ func (t *Tracker) outOfBounds(verb string, p Ptr, size uint64, r *record, unmapp
 
 // notLive reports an access to mapped memory through a pointer to no live block.
 func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
-	if finding := t.findings.repeat(findingKey{UseAfterFree, t.here, p.id, 0}); finding != nil {
+	kind := UseAfterFree
+	if p.id == 0 {
+		kind = InvalidAccess
+	}
+	if finding := t.findings.repeat(findingKey{kind, t.here, p.id, 0}); finding != nil {
 		return finding // without searching the history again
 	}
 	what := fmt.Sprintf("%s of %s", verb, words.Count(size, "byte"))

@@ -124,8 +124,10 @@ func (t *Tracker) report(kind Kind, id uint64, addr heap.Addr, describe func(*Fi
 	if f := fs.repeat(key); f != nil {
 		return f
 	}
-	f := &Finding{Kind: kind, At: t.sites.site(t.here)}
-	describe(f)
+	f := &Finding{Kind: kind, At: t.sites.site(t.here), Message: "one of too many findings to describe"}
+	if len(fs.list) < t.options.MaxFindings || len(t.options.Ignore) > 0 || kind == SizeOverflow {
+		describe(f)
+	}
 	if t.ignores(f) {
 		return nil
 	}

@@ -43,7 +43,8 @@ func (t *Tracker) classify(roots iter.Seq[Ptr]) []Reach {
 		}
 	}
 	for root := range roots {
-		if s, ok := t.target(root); ok && reach[s] == 0 {
+		// A bare address inside a block is more often a count that happens to be as large.
+		if s, ok := t.target(root); ok && reach[s] == 0 && (root.id != 0 || root.addr == t.records.at(s).addr) {
 			flood(s, Reachable, Reachable)
 		}
 	}

@@ -15,8 +15,7 @@ import (
 type names struct {
 	of    map[nameKey]name
 	stale bool   // the script has run since the last scan
-	cost  uint64 // of the last scan, in values
-	at    uint64 // the step at which it was made
+	spent uint64 // values looked at by the scans for nameOf
 }
 
 type nameKey struct {
@@ -36,32 +35,31 @@ const (
 )
 
 func (in *Interpreter) nameOf(p tracker.Ptr) string {
-	// A script with thousands of variables gets a fresh scan only as often as
-	// its own work pays for, or explaining it would take quadratic time.
-	if n := &in.names; n.stale && (n.cost <= 2*aFew || in.thread.Steps-n.at > 100*n.cost) {
-		in.scanNames(aFew)
+	// Past an allowance, scans come only as often as the script's own steps pay
+	// for them, or explaining a script of many variables would take quadratic time.
+	const allowance = 1_000_000
+	if n := &in.names; n.stale && n.spent < allowance+in.thread.Steps/8 {
+		n.spent += in.scanNames(aFew)
 	}
 	return in.names.of[nameKey{p.Addr(), p.ID()}].path.String()
 }
 
 // scanNames notes every variable that is a pointer, and up to budget values
 // inside lists, dicts and structs. The shortest way to a block names it.
-func (in *Interpreter) scanNames(budget uint64) {
-	n := &in.names
-	*n = names{of: map[nameKey]name{}, cost: uint64(len(in.globals))}
+func (in *Interpreter) scanNames(budget uint64) (cost uint64) {
+	of := map[nameKey]name{}
 	in.walkValues(budget, func(value starlark.Value, at path) {
-		n.cost++
+		cost++
 		if p, ok := value.(*pointer); ok {
 			key := nameKey{p.Addr(), p.ID()}
-			if known, taken := n.of[key]; !taken || p.ID() == 0 && p.made > known.made {
+			if known, taken := of[key]; !taken || p.ID() == 0 && p.made > known.made {
 				kept := at
-				n.of[key] = name{&kept, p.made}
+				of[key] = name{&kept, p.made}
 			}
 		}
 	})
-	if in.thread != nil {
-		n.at = in.thread.Steps
-	}
+	in.names.of, in.names.stale = of, false
+	return cost + uint64(len(in.globals))
 }
 
 // roots yields each pointer that the script can still get at. An integer may

@@ -60,6 +60,8 @@ type Interpreter struct {
 	thread  *starlark.Thread
 	out     *clockedWriter
 
+	memoryBefore uint64 // what the process used without this script
+
 	// shared has the builtins and the globals of earlier pieces.
 	shared  starlark.StringDict
 	globals []string // their names, in order of first assignment
@@ -79,6 +81,7 @@ type Interpreter struct {
 func New(file string, config Config) (*Interpreter, error) {
 	config.Limits = config.Limits.withDefaults()
 	in := &Interpreter{config: config, file: file, calls: map[position]*callSite{}, out: &clockedWriter{w: config.Out}}
+	in.memoryBefore, _ = memoryInUse()
 	in.shared = in.predeclared()
 	if err := in.startMachine(nil); err != nil {
 		return nil, err
@@ -190,7 +193,9 @@ func (in *Interpreter) print(text string) {
 // Finish checks the heap a last time and returns the outcome. A script that
 // was cut short has no leaks, since it never got to its frees.
 func (in *Interpreter) Finish() *report.Outcome {
-	in.scanNames(everything)
+	if !in.cutShort && in.machine.Stats().ActiveBlocks > 0 {
+		in.scanNames(everything)
+	}
 	return &report.Outcome{
 		File:     in.file,
 		Report:   in.machine.Report(tracker.ReportOptions{Roots: in.roots, Unfinished: in.cutShort}),

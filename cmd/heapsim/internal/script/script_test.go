@@ -86,6 +86,7 @@ func TestReachFollowsEveryKindOfValue(t *testing.T) {
 		`p = malloc(8)|write_word(p, malloc(8))|p = None`:     "lost@1 indirect@2",
 		`p = malloc(8)|write_word(p, malloc(8))`:              "reachable@1 reachable@2",
 		`x = {"k": [(struct(f=malloc(8) + 4),)]}`:             "reachable@1",
+		`malloc(100)|count = 65600`:                           "lost@1",
 		`x = malloc(8).addr`:                                  "reachable@1",
 		`x = [set([malloc(8)])]|x.append(x)`:                  "reachable@1",
 		`def f():|  p = malloc(8)|  return lambda: p|g = f()`: "reachable@2",

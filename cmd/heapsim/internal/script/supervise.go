@@ -82,7 +82,7 @@ func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 			running += elapsed
 		}
 		if why := reason.Load(); why == nil {
-			if err := overLimit(ctx, limits, running); err != nil {
+			if err := in.overLimit(ctx, running); err != nil {
 				cancel(err)
 			}
 		} else if sinceCancel += min(elapsed, patience/2); sinceCancel >= patience && !in.out.waiting.Load() {
@@ -92,23 +92,26 @@ func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 	}
 }
 
-func overLimit(ctx context.Context, limits Limits, running time.Duration) error {
-	samples := []metrics.Sample{
-		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"},
-	}
-	metrics.Read(samples)
-	live, withGarbage, stacks := samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64()
-	switch {
+func (in *Interpreter) overLimit(ctx context.Context, running time.Duration) error {
+	limits := in.config.Limits
+	switch objects, stacks := memoryInUse(); {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case running > limits.Time:
 		return limits.tooSlow()
 	case stacks > largestStack:
 		return errors.New("values or expressions nest too deeply")
-	case withGarbage > limits.Memory && (live > limits.Memory/2 || withGarbage/2 > limits.Memory):
+	case objects-min(objects, in.memoryBefore) > limits.Memory:
 		return limits.tooMuchMemory()
 	}
 	return nil
+}
+
+// memoryInUse counts garbage too, since that is what the host has to hold.
+func memoryInUse() (objects, stacks uint64) {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64(), samples[1].Value.Uint64()
 }
 
 // clockedWriter notes when the script is waiting for its reader, such as a
