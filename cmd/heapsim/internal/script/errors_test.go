@@ -67,7 +67,7 @@ func TestLimitsNameTheirFlag(t *testing.T) {
 		{`|while True: pass`, "t.star:2: the script takes more than 1,000 steps; --max-steps", script.Limits{Steps: 1000}},
 		{`max(range(1 << 40))`, "--max-steps", script.Limits{}},
 		{`def f(): f()|f()`, "t.star:1: calls nest more than 10,000 deep; --max-depth", script.Limits{}},
-		{`x = [0] * 1000000000`, "t.star:1: the script needs more than 2.0 GiB of memory; --max-memory", script.Limits{}},
+		{`x = [0] * 1000000000`, "t.star:1: the script needs more than 1.0 GiB of memory; --max-memory", script.Limits{}},
 		{`x = list(range(1 << 30))`, "--max-memory", script.Limits{}},
 		{`independent_comalloc(range(1 << 30))`, "--max-memory", script.Limits{}},
 		{`x = []|while True: x.append("x" * 9999)`, "--max-memory", script.Limits{Memory: 20 << 20}},

@@ -21,7 +21,7 @@ type Limits struct {
 }
 
 // DefaultLimits are far above what a real script needs.
-var DefaultLimits = Limits{Steps: 300_000_000, Depth: 10_000, Memory: 2 << 30, Size: 64 << 20, Time: 20 * time.Second}
+var DefaultLimits = Limits{Steps: 300_000_000, Depth: 10_000, Memory: 1 << 30, Size: 64 << 20, Time: 20 * time.Second}
 
 func (l Limits) withDefaults() Limits {
 	d := DefaultLimits
