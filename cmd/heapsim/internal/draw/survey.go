@@ -1,10 +1,7 @@
 package draw
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/heapsim/heapsim/bins"
@@ -16,14 +13,16 @@ import (
 
 // Survey is what lies at each address of a heap. It holds until the next call.
 type Survey struct {
-	machine *machine.Machine
-	layout  *chunk.Layout
-	areas   []area  // in address order
-	pieces  []piece // likewise
-	held    map[heap.Addr]tracker.Block
-	blocks  uint64             // the tracker's live blocks that the walk has met
-	faulty  map[heap.Addr]bool // the tags and links that are wrong
-	damage  []string           // a sentence for each damaged place
+	machine  *machine.Machine
+	layout   *chunk.Layout
+	areas    []area  // in address order
+	pieces   []piece // likewise
+	held     map[heap.Addr]tracker.Block
+	blocks   uint64             // the tracker's live blocks that the walk has met
+	overlaps []string           // the heads that it found to claim too much
+	overrun  []heap.Addr        // the blocks whose guards it found changed
+	faulty   map[heap.Addr]bool // the tags and links that are wrong
+	damage   []string           // a sentence for each damaged place
 }
 
 // area is one stretch of memory from the system.
@@ -68,16 +67,14 @@ func NewSurvey(m *machine.Machine) *Survey {
 		s.held[block.Addr] = block
 	}
 	faults := m.Heap.Check()
-	s.walk(nil)
-	if len(faults) > 0 || s.blocks != m.Stats().ActiveBlocks {
-		s.walk(s.landmarks())
-	}
-	metOnTheWalk := s.damage
-	s.damage = nil
+	s.findPieces(len(faults) > 0)
 	for _, fault := range faults {
 		s.addFault(fault)
 	}
-	s.damage = append(s.damage, metOnTheWalk...)
+	s.damage = append(s.damage, s.overlaps...)
+	for _, addr := range s.overrun {
+		s.damage = append(s.damage, fmt.Sprintf("the guard of %s has been written over", shortName(m.Label(addr))))
+	}
 	return s
 }
 
@@ -91,141 +88,4 @@ func (s *Survey) addFault(fault *chunk.Fault) {
 	if owner, ok := s.ownerOf(word); ok {
 		s.pieces[owner].damaged = true
 	}
-}
-
-// landmarks returns the chunks that are known without trusting any head, in
-// address order. A walk that has lost its way goes on from the next of them.
-func (s *Survey) landmarks() []chunk.Chunk {
-	h := s.machine.Heap
-	known := []chunk.Chunk{h.DV().Chunk}
-	for _, block := range s.machine.Tracker.Live() {
-		known = append(known, s.layout.ChunkOf(block.Addr))
-	}
-	for addr := range s.held {
-		known = append(known, s.layout.ChunkOf(addr))
-	}
-	for bin := range bins.Count {
-		for entry, fault := range h.Bin(bin) {
-			if fault == nil && s.layout.FirstChunk(heap.Addr(entry.Chunk)) == entry.Chunk {
-				known = append(known, entry.Chunk)
-			}
-		}
-	}
-	slices.Sort(known)
-	return known
-}
-
-func (s *Survey) walk(landmarks []chunk.Chunk) {
-	s.areas, s.pieces, s.damage, s.blocks = s.areas[:0], s.pieces[:0], nil, 0
-	h := s.machine.Heap
-	segments, mappings := h.Segments(), h.Mappings()
-	for len(segments)+len(mappings) > 0 {
-		if len(segments) == 0 || len(mappings) > 0 && mappings[0].Base < segments[0].Base {
-			s.addMapping(mappings[0])
-			mappings = mappings[1:]
-		} else {
-			s.addSegment(segments[0], landmarks)
-			segments = segments[1:]
-		}
-	}
-	s.addForeign(h.Break())
-}
-
-func (s *Survey) startArea(a area) {
-	s.addForeign(a.base)
-	s.areas = append(s.areas, a)
-}
-
-// addForeign accounts for what sbrk has handed out below limit, but not to the heap.
-func (s *Survey) addForeign(limit heap.Addr) {
-	start, end := heap.Addr(chunk.Reserved), min(limit, s.machine.Heap.Break())
-	if len(s.areas) > 0 {
-		start = s.areas[len(s.areas)-1].end
-	}
-	if start < end {
-		s.areas = append(s.areas, area{start, end, foreignBreak})
-		s.add(piece{Span: between(chunk.Chunk(start), chunk.Chunk(end)), state: foreign})
-	}
-}
-
-func (s *Survey) addMapping(m heap.Mapping) {
-	s.startArea(area{m.Base, m.Base + heap.Addr(m.Size), directMapping})
-	head, _ := s.machine.Heap.Word(m.Chunk.Chunk, chunk.Head)
-	s.add(piece{Span: m.Chunk, head: chunk.Tag(head), state: heap.Mapped})
-}
-
-func (s *Survey) addSegment(segment heap.Segment, landmarks []chunk.Chunk) {
-	h, end := s.machine.Heap, chunk.Chunk(segment.End())
-	if segment.Mapped {
-		s.startArea(area{segment.Base, segment.End(), mmapSegment})
-	} else {
-		s.startArea(area{segment.Base, segment.End(), sbrkSegment})
-	}
-	last := end // becomes top or the record, whose places the heap itself knows
-	for c := range h.ChunksFrom(segment, end) {
-		last = min(last, c.Chunk)
-	}
-	for from := s.layout.FirstChunk(segment.Base); from != 0; {
-		from = s.followHeads(segment, from, last, landmarks)
-	}
-	if top := h.Top(); top.Chunk == last {
-		s.add(piece{Span: between(top.Next(), end), state: reserve})
-	}
-}
-
-// followHeads adds the chunks of a segment from start on. If a head leads it
-// astray it returns where to go on, else 0.
-func (s *Survey) followHeads(segment heap.Segment, start, last chunk.Chunk, landmarks []chunk.Chunk) chunk.Chunk {
-	passed, _ := slices.BinarySearch(landmarks, start)
-	for c, fault := range s.machine.Heap.ChunksFrom(segment, start) {
-		for passed < len(landmarks) && landmarks[passed] <= c.Chunk {
-			passed++
-		}
-		next := last
-		if passed < len(landmarks) {
-			next = min(next, landmarks[passed])
-		}
-		if c.Chunk >= last || fault == nil && c.Next() <= next {
-			s.add(piece{Span: c.Span, head: c.Head, state: c.State})
-			continue
-		}
-		if fault == nil {
-			s.damage = append(s.damage, fmt.Sprintf("chunk %v: its size, %d, runs over the chunk %v", c.Chunk, c.Size, next))
-		}
-		s.add(piece{Span: between(c.Chunk, next), head: c.Head, state: unknown, damaged: true})
-		return next
-	}
-	return 0
-}
-
-func between(start, end chunk.Chunk) chunk.Span {
-	return chunk.Span{Chunk: start, Size: uint64(end - start)}
-}
-
-func (s *Survey) add(p piece) {
-	p.area = int32(len(s.areas) - 1)
-	if block, ok := s.blockIn(p); ok {
-		p.block = block.ID
-		s.blocks++
-		if !s.guardIntact(block) {
-			p.damaged = true
-			s.damage = append(s.damage, fmt.Sprintf("the guard of %s has been written over", nameOf(block)))
-		}
-	}
-	s.pieces = append(s.pieces, p)
-}
-
-// blockIn returns the tracker's live block that starts in p's payload.
-func (s *Survey) blockIn(p piece) (tracker.Block, bool) {
-	if s.machine.Settings.Raw {
-		return tracker.Block{}, false
-	}
-	addr := s.layout.Payload(p.Chunk)
-	block, ok := s.machine.Tracker.Lookup(tracker.At(addr))
-	return block, ok && block.Addr == addr
-}
-
-func (s *Survey) guardIntact(block tracker.Block) bool {
-	guard, _ := s.machine.Heap.Bytes(block.Addr+heap.Addr(block.Size), s.machine.Tracker.Guard())
-	return bytes.Count(guard, []byte{cmp.Or(s.machine.Settings.GuardByte, tracker.GuardByte)}) == len(guard)
 }

@@ -62,8 +62,8 @@ func (b *binPage) trie(bin bins.Bin, limit int) {
 // depthFor returns how deep a trie can be drawn with no more than limit nodes.
 func (b *binPage) depthFor(bin bins.Bin, limit int) (depth int) {
 	var atDepth [deepestShown + 1]int
-	for entry := range b.machine.Heap.Bin(bin) {
-		if !entry.Mate && len(entry.Path) <= deepestShown {
+	for entry, fault := range b.machine.Heap.Bin(bin) {
+		if fault == nil && !entry.Mate && len(entry.Path) <= deepestShown {
 			atDepth[len(entry.Path)]++
 		}
 	}

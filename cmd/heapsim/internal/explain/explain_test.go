@@ -39,7 +39,7 @@ func TestSentencesKnowTheirChunksAndWords(t *testing.T) {
 	story := lastCall(t, hole+"d = malloc(20)")
 	assert.Equal(t, "d = malloc(20)", story.Heading)
 	assert.Equal(t, `20 + 4 for the head makes a 24-byte chunk: a small request
-small bins 3 and 4 are empty, there is no dv, and no larger small bin has a chunk
+small bins 3 and 4 are empty, as is any larger small bin, and there is no dv
 tree bin 2 is the lowest with a chunk; its smallest is 0x10000 (608 bytes)
 take it out of tree bin 2, which is now empty
 split: 24 bytes for d, and the other 584 become dv

@@ -54,7 +54,7 @@ func (t *telling) planned(plan heap.Plan, size uint64, next heap.FoundNext) {
 func (t *telling) aligning(e heap.Aligning) {
 	t.need, t.interim = e.Need, true
 	t.say("%s", t.sizing(e.Bytes, e.Need))
-	t.say("ask for %d more, and %d for a lead, so that a pointer at a multiple of %[1]d is sure to fit", e.Alignment, t.layout.MinSize)
+	t.say("ask for %d + %d more, to be sure of room at a multiple of %[1]d", e.Alignment, t.layout.MinSize)
 }
 
 func (t *telling) aligned(e heap.Aligned) {

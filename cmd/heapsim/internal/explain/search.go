@@ -78,13 +78,14 @@ func (t *telling) missedSmallBins(own bins.Bin) {
 		empty = fmt.Sprintf("%v is empty", own)
 	}
 	chosen, known := ahead[heap.Chose](t)
-	if _, ok := accept[heap.Missed](t); ok {
+	switch _, allEmpty := accept[heap.Missed](t); {
+	case allEmpty:
 		t.say("%s, and so is every larger bin", empty)
-	} else if comes[heap.PreferredDV](t) || !known {
+	case comes[heap.PreferredDV](t) || !known:
 		t.say("%s", empty)
-	} else if chosen.Source == heap.FromTree {
-		t.say("%s, %s, and no larger small bin has a chunk", empty, t.lackOfDV(chosen.DV))
-	} else {
+	case chosen.Source == heap.FromTree:
+		t.say("%s, as is any larger small bin, and %s", empty, t.lackOfDV(chosen.DV))
+	default:
 		t.say("%s, and %s", empty, t.lackOfDV(chosen.DV))
 	}
 }

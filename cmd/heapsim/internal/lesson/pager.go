@@ -30,6 +30,9 @@ func (p Pager) Show(text string) {
 		if i > 0 && p.Keys != nil && !p.pause(keys, i, len(pages)) {
 			return
 		}
+		if p.Keys != nil && p.Rows > 1 {
+			page = page[:min(len(page), p.Rows-1)] // only blank lines can be over
+		}
 		for _, line := range page {
 			if strings.HasPrefix(line, partMark) {
 				line = p.Style.Strong(line)

@@ -40,12 +40,14 @@ func Wrap(lead, indent, text string) []string {
 	}
 	var lines []string
 	line, gap := lead, ""
-	for word := range strings.FieldsSeq(text) {
+	for word := range strings.SplitSeq(text, " ") {
 		word = Clip(word, Columns-Width(indent))
 		if Width(line+gap+word) > Columns {
-			lines, line, gap = append(lines, line), indent, ""
+			lines, line, gap = append(lines, strings.TrimRight(line, " ")), indent, ""
 		}
-		line, gap = line+gap+word, " "
+		if word != "" || gap != "" { // a line does not start with spaces
+			line, gap = line+gap+word, " "
+		}
 	}
 	return append(lines, line)
 }

@@ -1,0 +1,171 @@
+package draw
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/heapsim/heapsim/bins"
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
+)
+
+// How a survey finds the pieces of a heap, damaged or not.
+
+// findPieces trusts the heads, unless they are faulty or hide a live block.
+func (s *Survey) findPieces(faulty bool) {
+	m := s.machine
+	name := m.Name
+	m.Name = nil // naming every block would take most of the time
+	defer func() { m.Name = name }()
+
+	live := m.Stats().ActiveBlocks
+	s.pieces = make([]piece, 0, live+live/2)
+	if !faulty {
+		s.walk(nil)
+	}
+	if faulty || s.blocks != live {
+		s.walk(s.landmarks())
+	}
+}
+
+// landmarks returns the chunks that are known without trusting any head, in
+// address order. A walk that has lost its way goes on from the next of them.
+func (s *Survey) landmarks() []chunk.Chunk {
+	h := s.machine.Heap
+	known := []chunk.Chunk{h.DV().Chunk}
+	for _, block := range s.machine.Tracker.Live() {
+		known = append(known, s.layout.ChunkOf(block.Addr))
+	}
+	for addr := range s.held {
+		known = append(known, s.layout.ChunkOf(addr))
+	}
+	for bin := range bins.Count {
+		for entry, fault := range h.Bin(bin) {
+			if fault == nil && s.layout.FirstChunk(heap.Addr(entry.Chunk)) == entry.Chunk {
+				known = append(known, entry.Chunk)
+			}
+		}
+	}
+	slices.Sort(known)
+	return known
+}
+
+func (s *Survey) walk(landmarks []chunk.Chunk) {
+	s.areas, s.pieces, s.overlaps, s.overrun, s.blocks = nil, s.pieces[:0], nil, nil, 0
+	h := s.machine.Heap
+	segments, mappings := h.Segments(), h.Mappings()
+	for len(segments)+len(mappings) > 0 {
+		if len(segments) == 0 || len(mappings) > 0 && mappings[0].Base < segments[0].Base {
+			s.addMapping(mappings[0])
+			mappings = mappings[1:]
+		} else {
+			s.addSegment(segments[0], landmarks)
+			segments = segments[1:]
+		}
+	}
+	s.addForeign(h.Break())
+}
+
+func (s *Survey) startArea(a area) {
+	s.addForeign(a.base)
+	s.areas = append(s.areas, a)
+}
+
+// addForeign accounts for what sbrk has handed out below limit, but not to the heap.
+func (s *Survey) addForeign(limit heap.Addr) {
+	start, end := heap.Addr(chunk.Reserved), min(limit, s.machine.Heap.Break())
+	if len(s.areas) > 0 {
+		start = s.areas[len(s.areas)-1].end
+	}
+	if start < end {
+		s.areas = append(s.areas, area{start, end, foreignBreak})
+		s.add(piece{Span: between(chunk.Chunk(start), chunk.Chunk(end)), state: foreign})
+	}
+}
+
+func (s *Survey) addMapping(m heap.Mapping) {
+	s.startArea(area{m.Base, m.Base + heap.Addr(m.Size), directMapping})
+	head, _ := s.machine.Heap.Word(m.Chunk.Chunk, chunk.Head)
+	s.add(piece{Span: m.Chunk, head: chunk.Tag(head), state: heap.Mapped})
+}
+
+func (s *Survey) addSegment(segment heap.Segment, landmarks []chunk.Chunk) {
+	h, end := s.machine.Heap, chunk.Chunk(segment.End())
+	if segment.Mapped {
+		s.startArea(area{segment.Base, segment.End(), mmapSegment})
+	} else {
+		s.startArea(area{segment.Base, segment.End(), sbrkSegment})
+	}
+	last := end // becomes top or the record, whose places the heap itself knows
+	for c, fault := range h.ChunksFrom(segment, end) {
+		if fault == nil {
+			last = min(last, c.Chunk)
+		}
+	}
+	for from := s.layout.FirstChunk(segment.Base); from != 0; {
+		from = s.followHeads(segment, from, last, landmarks)
+	}
+	if top := h.Top(); top.Chunk == last {
+		s.add(piece{Span: between(top.Next(), end), state: reserve})
+	}
+}
+
+// followHeads adds the chunks of a segment from start on. If a head leads it
+// astray it returns where to go on, else 0.
+func (s *Survey) followHeads(segment heap.Segment, start, last chunk.Chunk, landmarks []chunk.Chunk) chunk.Chunk {
+	passed, _ := slices.BinarySearch(landmarks, start)
+	for c, fault := range s.machine.Heap.ChunksFrom(segment, start) {
+		for passed < len(landmarks) && landmarks[passed] <= c.Chunk {
+			passed++
+		}
+		next := last
+		if passed < len(landmarks) {
+			next = min(next, landmarks[passed])
+		}
+		if c.Chunk >= last || fault == nil && c.Next() <= next {
+			s.add(piece{Span: c.Span, head: c.Head, state: c.State})
+			continue
+		}
+		if fault == nil {
+			s.overlaps = append(s.overlaps, fmt.Sprintf("chunk %v: its size, %d, runs over the chunk %v", c.Chunk, c.Size, next))
+		}
+		s.add(piece{Span: between(c.Chunk, next), head: c.Head, state: unknown, damaged: true})
+		return next
+	}
+	return 0
+}
+
+func between(start, end chunk.Chunk) chunk.Span {
+	return chunk.Span{Chunk: start, Size: uint64(end - start)}
+}
+
+func (s *Survey) add(p piece) {
+	p.area = int32(len(s.areas) - 1)
+	if block, ok := s.blockIn(p); ok {
+		p.block = block.ID
+		s.blocks++
+		if !s.guardIntact(block) {
+			p.damaged = true
+			s.overrun = append(s.overrun, block.Addr)
+		}
+	}
+	s.pieces = append(s.pieces, p)
+}
+
+// blockIn returns the tracker's live block that starts in p's payload.
+func (s *Survey) blockIn(p piece) (tracker.Block, bool) {
+	if s.machine.Settings.Raw {
+		return tracker.Block{}, false
+	}
+	addr := s.layout.Payload(p.Chunk)
+	block, ok := s.machine.Tracker.Lookup(tracker.At(addr))
+	return block, ok && block.Addr == addr
+}
+
+func (s *Survey) guardIntact(block tracker.Block) bool {
+	guard, _ := s.machine.Heap.Bytes(block.Addr+heap.Addr(block.Size), s.machine.Tracker.Guard())
+	return bytes.Count(guard, []byte{cmp.Or(s.machine.Settings.GuardByte, tracker.GuardByte)}) == len(guard)
+}
