@@ -105,9 +105,19 @@ func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*v
 		return view.Script(ctx, p.Name, p.source, flags.chosen, flags.limits, flags.calls)
 	}
 	progress := a.startProgress(true)
-	defer progress.stop()
 	progress.reading("recording", p.Input)
-	return view.Trace(ctx, p.Name, p.trace, flags.chosen, flags.calls)
+	recording, err := view.Trace(ctx, p.Name, p.trace, flags.chosen, flags.calls)
+	progress.stop()
+	if err != nil {
+		return recording, err
+	}
+	for _, note := range p.trace.Notes() {
+		fmt.Fprintln(a.stderr, "note:", words.Printable(note))
+	}
+	if processes := p.trace.Processes(); len(processes) > 1 && flags.trace.PID == 0 {
+		fmt.Fprintf(a.stderr, "note: this is process %d, the first of %d; --pid picks another\n", processes[0].PID, len(processes))
+	}
+	return recording, nil
 }
 
 type rangeFlag struct{ calls *view.Range }

@@ -126,12 +126,12 @@ func TestEditRunAndStep(t *testing.T) {
 	tab.Shows("#call", "call 0 of 1")
 
 	tab.Click("#text")
-	tab.Press("second = malloc(40)\nfree(thrid)")
+	tab.Press("second = malloc(40)\nfree(other)")
 	tab.Do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
-	tab.Shows("#listing .faulty code", "free(thrid)")
-	tab.Expect(`document.querySelector("#status").textContent.slice(0, 31)`, "script.star:3: undefined: thrid")
+	tab.Shows("#listing .faulty code", "free(other)")
+	tab.Expect(`document.querySelector("#status").textContent.slice(0, 31)`, "script.star:3: undefined: other")
 
-	tab.Press(strings.Repeat(kb.Backspace, len("thrid)")) + "first)")
+	tab.Press(strings.Repeat(kb.Backspace, len("other)")) + "first)")
 	tab.Click("#run")
 	tab.Shows("#call, .faulty", "call 0 of 3")
 	tab.Press(kb.End + kb.ArrowLeft)

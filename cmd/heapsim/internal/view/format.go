@@ -21,12 +21,12 @@ type format struct {
 }
 
 type role struct {
-	Show string `json:"show"` // tag, link, number or bytes
+	Show string `json:"show"` // tag, link, number, bytes, or before: as what the chunk before uses it for
 	Note string `json:"note"`
 }
 
 var roles = map[string]role{
-	"prev_foot": {"number", "the size of the chunk before while that is free; else that chunk's last word"},
+	"prev_foot": {"before", "the size of the chunk before while that is free; else that chunk's last word"},
 	"head":      {"tag", "this chunk's size, and its flags"},
 	"fd":        {"link", "the next chunk in its ring"},
 	"bk":        {"link", "the previous chunk in its ring"},
@@ -36,6 +36,7 @@ var roles = map[string]role{
 	"index":     {"number", "the number of its tree bin"},
 	"foot":      {"number", "the size again, in the next chunk's prev_foot"},
 	"footer":    {"number", "a check value, in the next chunk's prev_foot"},
+	"fencepost": {"number", "a head that looks live, so that nothing merges past it"},
 	"payload":   {"bytes", "the program's bytes, in memory order"},
 	"guard":     {"bytes", "the tracker's pattern, which an overrun changes"},
 	"padding":   {"bytes", "room that the program did not ask for"},

@@ -77,6 +77,9 @@ func (b *board) mark(s chunk.Span, state heap.State) {
 		b.put(s, piece{State: state.String(), Parts: b.freeParts(s, nil)})
 	default:
 		list := b.tags(s.Size)
+		if state == heap.Fenceposts {
+			list.add("fencepost", list.room)
+		}
 		list.add("unused", list.room)
 		b.put(s, piece{State: state.String(), Parts: list.parts})
 	}

@@ -123,7 +123,8 @@ func pictureOfHeap(t *testing.T, h *heap.Heap) picture {
 		p.Chunks = append(p.Chunks, info)
 	}
 	for bin := range bins.Count {
-		for entry := range h.Bin(bin) {
+		for entry, fault := range h.Bin(bin) {
+			require.Nil(t, fault)
 			p.Bins[bin] = append(p.Bins[bin], entry)
 		}
 		p.Counts[bin] = len(p.Bins[bin])

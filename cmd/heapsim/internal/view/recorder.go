@@ -150,7 +150,7 @@ func (r *recorder) tell(step *machine.Step) call {
 	}
 	r.board.begin(step)
 	for i, sentence := range sentences {
-		d := decision{Text: sentence.Text}
+		d := decision{Text: sentence.Text, Mistake: sentence.Mistake}
 		for _, s := range sentence.Chunks {
 			d.About = append(d.About, uint64(s.Chunk))
 		}

@@ -70,6 +70,7 @@ type gauges struct {
 
 type decision struct {
 	Text     string   `json:"text"`
+	Mistake  bool     `json:"mistake,omitempty"`
 	About    []uint64 `json:"about,omitempty"`
 	Bins     []int    `json:"bins,omitempty"`
 	Followed []uint64 `json:"followed,omitempty"` // the addresses of the trie links that it took

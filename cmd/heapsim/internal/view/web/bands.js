@@ -51,13 +51,15 @@ function bandsAt(scene, perRow, large) {
       }
     }
     const last = scene.starts[countUpTo(scene.starts, end - 1) - 1];
-    if (last >= start) bands.push({ kind: "rows", start, end, rows: Math.ceil((last + scene.chunk(last).size - start) / perRow) });
+    if (last >= start)
+      bands.push({ kind: "rows", start, end, rows: Math.ceil((last + scene.chunk(last).size - start) / perRow) });
   }
   return bands;
 }
 
 /** @param {Band} band @param {number} rowHeight */
-export const heightOf = (band, rowHeight) => ({ heading: headingHeight, fold: foldHeight, rows: band.rows * rowHeight })[band.kind];
+export const heightOf = (band, rowHeight) =>
+  ({ heading: headingHeight, fold: foldHeight, rows: band.rows * rowHeight })[band.kind];
 
 /** @param {Band[]} bands @param {number} rowHeight */
 const totalHeight = (bands, rowHeight) => bands.reduce((sum, band) => sum + heightOf(band, rowHeight), 0);
@@ -68,15 +70,16 @@ const totalHeight = (bands, rowHeight) => bands.reduce((sum, band) => sum + heig
  * than shrink its chunks out of sight.
  * @param {Scene} scene
  * @param {number} room in rem
- * @param {number} [scale] bytes in a row
+ * @param {number | undefined} scale bytes in a row
+ * @param {number} [least] the closest scale to try
  */
-export function layOut(scene, room, scale) {
+export function layOut(scene, room, scale, least = 4 * closest) {
   const isSmall = !isBusy(scene);
   const sizes = Float64Array.from(scene.chunks.values(), (chunk) => chunk.size).sort();
   const typical = sizes[Math.floor((sizes.length - 1) / 3)] ?? 0;
   const farthest = isSmall ? 128 * typical : 2 ** 40;
 
-  let perRow = scale ?? 4 * closest;
+  let perRow = scale ?? least;
   let large = Array.from(scene.starts);
   for (; ; perRow *= 2) {
     large = large.filter((start) => scene.chunk(start).size > perRow);

@@ -18,27 +18,40 @@ export function drawBins(frame) {
   const active = new Set([...visited, ...Array.from(frame.focus).flatMap((start) => scene.chunk(start).bin ?? [])]);
   const numbers = [...bins.keys()];
   fill(byId("bitmaps"), [
-    bitmap(frame, "smallmap", numbers.filter((n) => !bins[n].bits), active),
-    bitmap(frame, "treemap", numbers.filter((n) => bins[n].bits), active),
+    bitmap(
+      frame,
+      "smallmap",
+      numbers.filter((n) => !bins[n].bits),
+      active,
+    ),
+    bitmap(
+      frame,
+      "treemap",
+      numbers.filter((n) => bins[n].bits),
+      active,
+    ),
   ]);
 
   const attributes = chunkAttributes(frame);
-  const cards = numbers.filter((n) => scene.bins.has(n)).map((n) => {
-    const { name, sizes, bits } = bins[n];
-    const title = html("h4", {}, html("b", {}, name), `${sizes} · ${count(scene.bins.get(n) ?? 0, "chunk")}`);
-    const picture = bits ? drawTrie(frame, n, attributes) : drawRing(frame, n, attributes);
-    return html("div", { class: classes("card", active.has(n) && "active"), "data-bin": name }, title, picture);
-  });
+  const cards = numbers
+    .filter((n) => scene.bins.has(n))
+    .map((n) => {
+      const { name, sizes, bits } = bins[n];
+      const title = html("h4", {}, html("b", {}, name), `${sizes} · ${count(scene.bins.get(n) ?? 0, "chunk")}`);
+      const picture = bits ? drawTrie(frame, n, attributes) : drawRing(frame, n, attributes);
+      return html("div", { class: classes("card", active.has(n) && "active"), "data-bin": name }, title, picture);
+    });
   const pane = byId("bins-pane");
   fill(byId("cards"), cards.length > 0 ? cards : [html("p", { class: "quiet" }, "Every bin is empty.")]);
   makeRoom(frame);
   const latest = [...active].findLast((n) => scene.bins.has(n));
   const card = pane.querySelector(`[data-bin="${bins[latest ?? -1]?.name}"]`);
   reveal(pane, card);
-  const focus = card?.querySelector(".focus") ?? null;
+  const focus = [...(card?.querySelectorAll(".focus") ?? [])].at(-1) ?? null;
   reveal(pane, focus);
   const trie = focus?.closest(".scroller");
-  if (focus && trie) trie.scrollLeft += focus.getBoundingClientRect().left - trie.getBoundingClientRect().left - trie.clientWidth / 2;
+  if (focus && trie)
+    trie.scrollLeft += focus.getBoundingClientRect().left - trie.getBoundingClientRect().left - trie.clientWidth / 2;
 }
 
 /** @type {WeakMap<object, number>} by recording, in rem */
@@ -67,7 +80,11 @@ function bitmap({ scene, recording }, name, numbers, active) {
   const cells = numbers.map((n) => {
     const { name, sizes, index } = recording.format.bins[n];
     const isSet = scene.bins.has(n);
-    const cell = html("span", { class: classes("bit", isSet && "set", active.has(n) && "active"), title: `${name}: ${sizes}` }, String(index));
+    const cell = html(
+      "span",
+      { class: classes("bit", isSet && "set", active.has(n) && "active"), title: `${name}: ${sizes}` },
+      String(index),
+    );
     cell.addEventListener("click", () => reveal(byId("bins-pane"), byId("bins-pane").querySelector(`[data-bin="${name}"]`)));
     return cell;
   });

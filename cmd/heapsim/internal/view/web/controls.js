@@ -10,7 +10,9 @@ import { slider } from "heapsim/timeline.js";
 const isMidCall = ({ call, made }) => made.length < (call?.decisions.length ?? 0);
 
 /** @param {Frame} frame @param {number} direction */
-const jump = ({ position, recording }, direction) => ({ call: position.call + direction * Math.max(10, Math.round((recording.last - recording.first) / 100)) });
+const jump = ({ position, recording }, direction) => ({
+  call: position.call + direction * Math.max(10, Math.round((recording.last - recording.first) / 100)),
+});
 
 /** @type {Record<string, (frame: Frame) => Position | undefined>} */
 const moves = {
@@ -23,7 +25,8 @@ const moves = {
     if (isMidCall(frame)) return { call, decision: frame.made.length + 1 };
     return call < frame.recording.last ? { call: call + 1, decision: 1 } : undefined;
   },
-  "previous-decision": ({ position: { call }, made }) => (made.length > 1 ? { call, decision: made.length - 1 } : { call: call - 1, decision: Infinity }),
+  "previous-decision": ({ position: { call }, made }) =>
+    made.length > 1 ? { call, decision: made.length - 1 } : { call: call - 1, decision: Infinity },
   "jump-on": (frame) => jump(frame, 1),
   "jump-back": (frame) => jump(frame, -1),
   "next-finding": ({ position, recording: { findings = [], last } }) => {
@@ -34,10 +37,31 @@ const moves = {
 
 /** @type {Record<string, string>} Page Up and Page Down are what a presenter's remote sends. */
 const keys = {
-  ArrowRight: "next-call", ArrowLeft: "previous-call", ArrowDown: "next-decision", ArrowUp: "previous-decision",
-  PageDown: "next-decision", PageUp: "previous-decision", Home: "first", End: "last", "]": "jump-on", "[": "jump-back",
-  f: "next-finding", " ": "play", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit", t: "theme", "?": "help", Escape: "reset",
-  1: "source", 2: "story", 3: "memory", 4: "bins", 5: "words", 6: "results",
+  ArrowRight: "next-call",
+  ArrowLeft: "previous-call",
+  ArrowDown: "next-decision",
+  ArrowUp: "previous-decision",
+  PageDown: "next-decision",
+  PageUp: "previous-decision",
+  Home: "first",
+  End: "last",
+  "]": "jump-on",
+  "[": "jump-back",
+  f: "next-finding",
+  " ": "play",
+  "+": "zoom-in",
+  "=": "zoom-in",
+  "-": "zoom-out",
+  0: "fit",
+  t: "theme",
+  "?": "help",
+  Escape: "reset",
+  1: "source",
+  2: "story",
+  3: "memory",
+  4: "bins",
+  5: "words",
+  6: "results",
 };
 
 /** @param {Viewer} viewer */
@@ -55,7 +79,8 @@ export function wireControls(viewer) {
   const player = makePlayer(viewer, move);
   /** @param {string} id */
   const enlarge = (id) => {
-    for (const panel of document.querySelectorAll(".panel")) panel.classList.toggle("enlarged", panel.id === id && !panel.matches(".enlarged"));
+    for (const panel of document.querySelectorAll(".panel"))
+      panel.classList.toggle("enlarged", panel.id === id && !panel.matches(".enlarged"));
     viewer.draw();
   };
 
@@ -85,7 +110,9 @@ export function wireControls(viewer) {
 
   document.addEventListener("keydown", (event) => {
     const target = /** @type {Element} */ (event.target);
-    const isTaken = target.matches("textarea, select, input:not([type=range])") || (event.key === " " && target.matches("button:focus-visible"));
+    const isTaken =
+      target.matches("textarea, select, input:not([type=range])") ||
+      (event.key === " " && target.matches("button:focus-visible"));
     if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
     event.preventDefault();
     perform(keys[event.key]);

@@ -14,7 +14,8 @@ import { listLines } from "heapsim/source.js";
 /** @param {Workshop["settings"][0]} setting */
 function field({ name, argument, help, value }) {
   const options = Object.entries({ default: "", on: "true", off: "false" }).map(([label, choice]) =>
-    html("option", { value: choice, selected: choice === value && "" }, label));
+    html("option", { value: choice, selected: choice === value && "" }, label),
+  );
   const control = argument ? html("input", { name, placeholder: argument, value }) : html("select", { name }, ...options);
   return html("label", {}, html("b", {}, name), control, html("small", {}, help));
 }
@@ -49,7 +50,12 @@ export function startEditor(viewer, { script, lessons, settings }) {
     const source = text.value;
     say("Running…");
     try {
-      const response = await fetch("/run", { method: "POST", signal, headers: { "Content-Type": "application/json" }, body: JSON.stringify({ source, choices }) });
+      const response = await fetch("/run", {
+        method: "POST",
+        signal,
+        headers: { "Content-Type": "application/json" },
+        body: JSON.stringify({ source, choices }),
+      });
       if (!response.ok) return say(await response.text());
       /** @type {import("heapsim/types.js").Recording} */
       const recording = await response.json();

@@ -22,11 +22,15 @@ export class MemoryView {
   constructor(onPaint) {
     this.onPaint = onPaint;
     this.#pane.addEventListener("scroll", () => this.#paint());
-    this.#pane.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      this.zoom(event.deltaY < 0 ? 2 : 1 / 2);
-    }, { passive: false });
+    this.#pane.addEventListener(
+      "wheel",
+      (event) => {
+        if (!event.ctrlKey && !event.metaKey) return;
+        event.preventDefault();
+        this.zoom(event.deltaY < 0 ? 2 : 1 / 2);
+      },
+      { passive: false },
+    );
     this.#pane.addEventListener("click", ({ target }) => {
       if (target instanceof HTMLElement && target.dataset.zoom) this.zoom(8, Number(target.dataset.zoom));
     });
@@ -38,7 +42,8 @@ export class MemoryView {
    */
   draw(frame, chosen) {
     [this.#frame, this.#chosen] = [frame, chosen];
-    this.#arrange(chosen);
+    // Between decisions it never zooms in, so that a split or a merge can be watched.
+    this.#arrange(chosen, frame.position.decision && this.#layout?.perRow);
   }
 
   /**
@@ -58,12 +63,18 @@ export class MemoryView {
     if (String(before) !== String(this.#lit) && !pane.matches(":hover")) this.#paint();
   }
 
-  /** @param {number | undefined} addr to scroll to */
-  #arrange(addr) {
+  /**
+   * @param {number | undefined} addr to scroll to
+   * @param {number} [least] bytes in a row
+   */
+  #arrange(addr, least) {
     if (!this.#frame) return;
     const [pane, unit] = [this.#pane, rem()];
-    const layout = (this.#layout = layOut(this.#frame.scene, pane.clientHeight / unit - 0.6, this.#scale));
-    styled(byId("rows"), { height: `${layout.height}rem` }).className = classes(layout.lines === 2 && "two-lines", isBusy(this.#frame.scene) && "busy");
+    const layout = (this.#layout = layOut(this.#frame.scene, pane.clientHeight / unit - 0.6, this.#scale, least));
+    styled(byId("rows"), { height: `${layout.height}rem` }).className = classes(
+      layout.lines === 2 && "two-lines",
+      isBusy(this.#frame.scene) && "busy",
+    );
     byId("scale").textContent = `${bytes(layout.perRow)} a row`;
     byId("fit").setAttribute("aria-pressed", String(!this.#scale));
 
@@ -71,7 +82,8 @@ export class MemoryView {
     for (const band of layout.bands) {
       if (addr !== undefined && band.kind === "rows" && band.start <= addr && addr < band.end) {
         const y = (top + Math.floor((addr - band.start) / layout.perRow) * layout.rowHeight) * unit;
-        if (y < pane.scrollTop || y + layout.rowHeight * unit > pane.scrollTop + pane.clientHeight) pane.scrollTop = y - pane.clientHeight / 3;
+        if (y < pane.scrollTop || y + layout.rowHeight * unit > pane.scrollTop + pane.clientHeight)
+          pane.scrollTop = y - pane.clientHeight / 3;
       }
       top += heightOf(band, layout.rowHeight);
     }
@@ -83,7 +95,9 @@ export class MemoryView {
     if (!frame || !layout) return;
     const { perRow, rowHeight } = layout;
     const ruler = {
-      frame, perRow, rem: unit,
+      frame,
+      perRow,
+      rem: unit,
       pixels: byId("rows").clientWidth - gutter * unit,
       lines: layout.lines,
       attributes: chunkAttributes(frame),
@@ -103,12 +117,20 @@ export class MemoryView {
       }
       for (let i = Math.max(0, Math.floor((from - top) / rowHeight)); i < band.rows && top + i * rowHeight < to; i++) {
         const start = band.start + i * perRow;
-        const row = html("div", { class: "row" }, html("code", {}, hex(start)), html("div", {}, ...pieces(ruler, start, band.end)));
+        const row = html(
+          "div",
+          { class: "row" },
+          html("code", {}, hex(start)),
+          html("div", {}, ...pieces(ruler, start, band.end)),
+        );
         place(row, top + i * rowHeight, rowHeight);
       }
       top += height;
     }
-    fill(byId("rows"), elements.length > 0 ? elements : [html("p", { class: "quiet" }, "The heap has no memory from the system.")]);
+    fill(
+      byId("rows"),
+      elements.length > 0 ? elements : [html("p", { class: "quiet" }, "The heap has no memory from the system.")],
+    );
     this.onPaint();
   }
 }

@@ -51,13 +51,20 @@ export function pieces(ruler, rowStart, limit) {
   /** @type {(element: HTMLElement, start: number, end: number) => void} */
   const place = (element, start, end) => {
     const [from, to] = [Math.max(start, rowStart), Math.min(end, rowEnd)];
-    if (from < to) elements.push(styled(element, { left: percent((from - rowStart) / ruler.perRow), width: percent((to - from) / ruler.perRow) }));
+    if (from < to)
+      elements.push(
+        styled(element, { left: percent((from - rowStart) / ruler.perRow), width: percent((to - from) / ruler.perRow) }),
+      );
   };
 
   let crowd = { start: 0, end: 0, chunks: 0, live: 0 };
   const placeCrowd = () => {
     if (crowd.chunks === 0) return;
-    const element = html("div", { class: "crowd", "data-zoom": crowd.start, title: `${count(crowd.chunks, "small chunk")}: click to zoom in` });
+    const element = html("div", {
+      class: "crowd",
+      "data-zoom": crowd.start,
+      title: `${count(crowd.chunks, "small chunk")}: click to zoom in`,
+    });
     place(styled(element, { "--live-part": percent(crowd.live / (crowd.end - crowd.start)) }), crowd.start, crowd.end);
     crowd = { start: 0, end: 0, chunks: 0, live: 0 };
   };
@@ -70,7 +77,12 @@ export function pieces(ruler, rowStart, limit) {
     const isNarrow = chunk.size * scale < narrowest;
     if (!isNarrow || (crowd.end - crowd.start) * scale >= 2 * narrowest || start !== crowd.end) placeCrowd();
     if (isNarrow) {
-      crowd = { start: crowd.start || start, end, chunks: crowd.chunks + 1, live: crowd.live + (chunk.state === "live" ? chunk.size : 0) };
+      crowd = {
+        start: crowd.start || start,
+        end,
+        chunks: crowd.chunks + 1,
+        live: crowd.live + (chunk.state === "live" ? chunk.size : 0),
+      };
       if (!ruler.singled.has(start)) continue;
     }
     const shown = Math.min(end, rowEnd) - Math.max(start, rowStart);

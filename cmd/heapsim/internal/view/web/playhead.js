@@ -73,9 +73,16 @@ export class Playhead {
     const before = reel.calls.slice(0, Math.max(0, place)).reduce((sum, c) => sum + c.decisions.length, 0);
     this.#wind(reel, before + made.length);
     const scene = this.#scene;
-    const undone = this.#undo.slice(this.#undo.length - shown.length).flat().reverse();
+    const undone = this.#undo
+      .slice(this.#undo.length - shown.length)
+      .flat()
+      .reverse();
     return {
-      recording, scene, call, made, shown,
+      recording,
+      scene,
+      call,
+      made,
+      shown,
       position: { call: number, decision },
       gauges: (made.length < all.length ? reel.calls[place - 1] : call)?.gauges ?? reel.gauges,
       focus: new Set(shown.flatMap((d) => d.about ?? []).flatMap((addr) => scene.around(addr) ?? [])),

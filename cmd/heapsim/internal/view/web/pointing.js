@@ -19,7 +19,12 @@ export function chunkAttributes(frame) {
   const damaged = frame.scene.damaged();
   return (/** @type {number} */ start) => {
     const chunk = frame.scene.chunk(start);
-    const facts = [chunk.name, stateName(frame, chunk), `${count(chunk.size, "byte")} at ${hex(start)}`, damaged.has(start) && "damaged"];
+    const facts = [
+      chunk.name,
+      stateName(frame, chunk),
+      `${count(chunk.size, "byte")} at ${hex(start)}`,
+      damaged.has(start) && "damaged",
+    ];
     return {
       "data-chunk": hex(start),
       class: classes("chunk", chunk.state, damaged.has(start) && "damaged", frame.focus.has(start) && "focus"),

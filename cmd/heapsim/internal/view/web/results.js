@@ -2,6 +2,7 @@
 
 /** @import {Frame, Recording} from "heapsim/types.js" */
 import { byId, comma, fill, html, reveal } from "heapsim/dom.js";
+import { withNames } from "heapsim/story.js";
 
 const tabs = ["findings", "statistics", "output"];
 
@@ -32,16 +33,24 @@ export function listResults({ findings = [], omitted, verdict, statistics, outpu
   const items = findings.map(({ kind, message, where, call, addr }) => {
     const isRecorded = first <= call && call <= last;
     const place = [where, call > 0 && `call ${comma(call)}`].filter(Boolean).join(" · ");
-    return html("button", { class: "finding", disabled: !isRecorded && "", "data-call": isRecorded && call, "data-pin": addr },
-      html("b", {}, kind), html("small", {}, place), html("span", {}, message));
+    return html(
+      "button",
+      { class: "finding", disabled: !isRecorded && "", "data-call": isRecorded && call, "data-pin": addr },
+      html("b", {}, kind),
+      html("small", {}, place),
+      html("span", {}, ...withNames(message)),
+    );
   });
   fill(byId("findings"), [html("p", { class: "verdict" }, verdict), ...items, omitted && html("p", { class: "quiet" }, omitted)]);
   byId("findings-tab").textContent = findings.length > 0 ? `Findings ${comma(findings.length)}${omitted ? "+" : ""}` : "Findings";
-  const figures = [...statistics.matchAll(/^(\S+) +(.*)$/gm)].flatMap(([, name, value]) => [html("dt", {}, name), html("dd", {}, value)]);
+  const figures = [...statistics.matchAll(/^(\S+) +(.*)$/gm)].flatMap(([, name, value]) => [
+    html("dt", {}, name),
+    html("dd", {}, value),
+  ]);
   fill(byId("statistics"), [html("p", { class: "verdict" }, "At the end of the run"), html("dl", {}, ...figures)]);
   const printed = output.map(({ call, text }) => html("div", { "data-call": call }, ...text.split(/\n{2,}/).map(paragraph)));
   fill(byId("output"), printed.length > 0 ? printed : [html("p", { class: "quiet" }, "Nothing was printed.")]);
-  showTab(findings.length > 0 ? "findings" : printed.length > 0 ? "output" : "statistics");
+  showTab(printed.length > 0 ? "output" : findings.length > 0 ? "findings" : "statistics");
 }
 
 /**

@@ -14,9 +14,10 @@ export function ringAfter({ scene, recording }, bin, anchor) {
   const { fd } = recording.format.links;
   /** @type {Set<number>} */
   const members = new Set();
-  for (let at = anchor; scene.link(at + fd) !== anchor; ) {
+  for (let at = anchor; scene.link(at + fd) !== anchor;) {
     const next = scene.link(at + fd);
-    if (scene.chunks.get(next)?.bin !== bin || members.has(next)) return { members: [...members], broken: "0x" + scene.word(at + fd)[0] };
+    if (scene.chunks.get(next)?.bin !== bin || members.has(next))
+      return { members: [...members], broken: "0x" + scene.word(at + fd)[0] };
     members.add((at = next));
   }
   return { members: [...members] };

@@ -11,7 +11,14 @@ export class Scene {
   /** @type {Map<number, Word>} */ words = new Map();
 
   /** @type {Record<Change[0], Map<number, any>>} */
-  #tables = { region: this.regions, chunk: this.chunks, bin: this.bins, damage: this.damage, word: this.words, wrote: this.words };
+  #tables = {
+    region: this.regions,
+    chunk: this.chunks,
+    bin: this.bins,
+    damage: this.damage,
+    word: this.words,
+    wrote: this.words,
+  };
   /** @type {Float64Array | undefined} */ #starts;
 
   /**

@@ -6,7 +6,8 @@ import { byId, classes, comma, fill, html, reveal } from "heapsim/dom.js";
 
 const linesShown = 2000;
 const callsAround = 20;
-const tokens = /(#.*)|("""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\b(def|return|for|while|if|elif|else|in|and|or|not|break|continue)\b/;
+const tokens =
+  /(#.*)|("""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\b(def|return|for|while|if|elif|else|in|and|or|not|break|continue)\b/;
 const tokenKinds = [undefined, "comment", "string", "keyword"];
 
 /**
@@ -16,13 +17,16 @@ const tokenKinds = [undefined, "comment", "string", "keyword"];
 function coloured(lines) {
   /** @type {import("heapsim/dom.js").Child[][]} */
   const rows = [[]];
-  lines.join("\n").split(tokens).forEach((token, i) => {
-    const kind = tokenKinds[i % tokenKinds.length];
-    token?.split("\n").forEach((text, n) => {
-      if (n > 0) rows.push([]);
-      rows[rows.length - 1].push(text && kind ? html("span", { class: kind }, text) : text);
+  lines
+    .join("\n")
+    .split(tokens)
+    .forEach((token, i) => {
+      const kind = tokenKinds[i % tokenKinds.length];
+      token?.split("\n").forEach((text, n) => {
+        if (n > 0) rows.push([]);
+        rows[rows.length - 1].push(text && kind ? html("span", { class: kind }, text) : text);
+      });
     });
-  });
   return rows;
 }
 
@@ -31,7 +35,8 @@ function coloured(lines) {
  * @param {import("heapsim/dom.js").Attributes} attributes
  * @param {import("heapsim/dom.js").Child[]} text
  */
-const row = (label, attributes, text) => html("div", attributes, html("span", { class: "number" }, label), html("code", {}, ...text));
+const row = (label, attributes, text) =>
+  html("div", attributes, html("span", { class: "number" }, label), html("code", {}, ...text));
 
 /**
  * Lists lines of a script.
@@ -40,7 +45,9 @@ const row = (label, attributes, text) => html("div", attributes, html("span", { 
  * @param {Record<number, number>} firstCalls
  */
 export function listLines(lines, from = 1, firstCalls = {}) {
-  const rows = coloured(lines).map((text, i) => row(String(from + i), { "data-line": from + i, "data-call": firstCalls[from + i] }, text));
+  const rows = coloured(lines).map((text, i) =>
+    row(String(from + i), { "data-line": from + i, "data-call": firstCalls[from + i] }, text),
+  );
   fill(byId("listing"), rows);
 }
 
@@ -50,7 +57,9 @@ export function listLines(lines, from = 1, firstCalls = {}) {
  * @param {number | undefined} line
  */
 export function markLine(name, line) {
-  byId("listing").querySelector("." + name)?.classList.remove(name);
+  byId("listing")
+    .querySelector("." + name)
+    ?.classList.remove(name);
   const element = byId("listing").querySelector(`[data-line="${line}"]`);
   element?.classList.add(name);
   return element;
@@ -89,7 +98,12 @@ async function listCalls(playhead, current) {
   const rows = [];
   for (let n = Math.max(first, current - callsAround); n <= Math.min(last, current + callsAround); n++) {
     const call = await playhead.call(n);
-    const attributes = { class: classes(n === current && "current"), "data-call": n, "data-line": call?.line, title: `line ${call?.line} of the trace` };
+    const attributes = {
+      class: classes(n === current && "current"),
+      "data-call": n,
+      "data-line": call?.line,
+      title: `line ${call?.line} of the trace`,
+    };
     rows.push(row(comma(n), attributes, [call?.heading]));
   }
   fill(byId("listing"), rows).classList.add("calls");

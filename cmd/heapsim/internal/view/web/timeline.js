@@ -15,11 +15,16 @@ export function drawChart(recording) {
   const { stride, live = [], footprint = [] } = recording.timeline;
   const peak = Math.max(1, ...footprint, ...live);
   /** @param {number[]} values */
-  const steps = (values) => values.map((value, i) => `H${Math.min(1, along(recording, recording.first + i * stride))}V${1 - value / peak}`).join("");
-  fill(byId("chart"), Object.entries({ footprint, live }).flatMap(([name, values]) => [
-    svg("path", { class: `area ${name}`, d: `M0,1${steps(values)}H1V1Z` }),
-    svg("path", { class: `line ${name}`, d: `M0,1${steps(values)}H1` }),
-  ]));
+  const steps = (values) =>
+    `M0,${recording.first > 1 ? 1 - values[0] / peak : 1}` +
+    values.map((value, i) => `H${Math.min(1, along(recording, recording.first + i * stride))}V${1 - value / peak}`).join("");
+  fill(
+    byId("chart"),
+    Object.entries({ footprint, live }).flatMap(([name, values]) => [
+      svg("path", { class: `area ${name}`, d: `${steps(values)}H1V1H0Z` }),
+      svg("path", { class: `line ${name}`, d: `${steps(values)}H1` }),
+    ]),
+  );
   byId("peak").textContent = footprint.length > 0 ? `peak ${bytes(peak)}` : "";
   [slider.min, slider.max] = [String(recording.first - 1), String(recording.last)];
 
@@ -29,7 +34,11 @@ export function drawChart(recording) {
     const x = along(recording, call);
     const place = Math.round(x * marksAcross);
     if (x > 0 && x <= 1 && !marks.has(place)) {
-      const mark = html("button", { class: kind === "leak" ? "leak" : "mistake", "data-call": call, title: `${kind}: ${message}` }, kind === "leak" ? "◇" : "▼");
+      const mark = html(
+        "button",
+        { class: kind === "leak" ? "leak" : "mistake", "data-call": call, title: `${kind}: ${message}` },
+        kind === "leak" ? "◇" : "▼",
+      );
       marks.set(place, styled(mark, { left: percent(x) }));
     }
   }

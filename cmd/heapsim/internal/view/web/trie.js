@@ -46,7 +46,9 @@ export function drawTrie(frame, bin, attributes) {
     const element = html("div", { class: classes("node", pruned && "pruned") }, styled(box, { width: `${width}em` }), ...mates);
     const below = pruned ? [] : node.children.map((child) => arrange(child, depth + 1));
     const [low, high] = below;
-    const apart = high ? Math.max(...low.rights.slice(0, high.lefts.length).map((right, i) => right - high.lefts[i])) + gap : 0.75 * width;
+    const apart = high
+      ? Math.max(...low.rights.slice(0, high.lefts.length).map((right, i) => right - high.lefts[i])) + gap
+      : 0.75 * width;
     const [lefts, rights] = [[-width / 2], [width / 2 + mates.length * mateWidth]];
     for (const child of below) {
       child.x = (child.node.side - 0.5) * apart;
@@ -58,7 +60,10 @@ export function drawTrie(frame, bin, attributes) {
   const tree = arrange(root, 0);
 
   const left = Math.min(...tree.lefts);
-  const [across, down] = [Math.max(...tree.rights) - left, (tree.lefts.length - 1) * level + nodeHeight];
+  const [across, down] = [
+    Math.max(...tree.rights) - left,
+    (tree.lefts.length - 1) * level + nodeHeight + (deepest < Infinity ? 1 : 0),
+  ];
   const edges = svg("svg", { viewBox: `0 0 ${across} ${down}` });
   const picture = styled(html("div", { class: "trie" }, edges), { width: `${across}em`, height: `${down}em` });
   /** @type {(placed: Placed, x: number, depth: number) => void} */
@@ -70,7 +75,11 @@ export function drawTrie(frame, bin, attributes) {
       const taken = classes("edge", followed.has(link) && "followed");
       const path = svg("path", { class: taken, d: `M${x},${y + nodeHeight} v${fork} h${child.x} V${y + level}` });
       edges[followed.has(link) ? "append" : "prepend"](path);
-      const label = html("span", { class: classes(taken, side ? "one" : "zero") }, html("small", {}, `bit ${bits[depth]} = ${side}`));
+      const label = html(
+        "span",
+        { class: classes(taken, side ? "one" : "zero") },
+        html("small", {}, `bit ${bits[depth]} = ${side}`),
+      );
       picture.append(styled(label, { left: `${x + child.x}em`, top: `${y + level}em` }));
       put(child, x + child.x, depth + 1);
     }
@@ -92,9 +101,12 @@ function drawNode({ scene }, { start, broken }, firstBit, depth, attributes) {
   const { size } = scene.chunk(start);
   const binary = size.toString(2);
   const [from, to] = [0, depth].map((steps) => Math.max(0, binary.length - 1 - firstBit + steps));
-  return html("div", attributes(start),
+  return html(
+    "div",
+    attributes(start),
     html("span", {}, html("b", {}, comma(size)), html("small", {}, hex(start))),
-    html("code", {}, binary.slice(0, from), html("mark", {}, binary.slice(from, to)), binary.slice(to)));
+    html("code", {}, binary.slice(0, from), html("mark", {}, binary.slice(from, to)), binary.slice(to)),
+  );
 }
 
 /**
@@ -105,9 +117,10 @@ function drawNode({ scene }, { start, broken }, firstBit, depth, attributes) {
  */
 function drawMates(frame, bin, node, attributes) {
   const { members, broken } = ringAfter(frame, bin, node);
-  const shown = members.filter((start, i) => members.length <= matesShown || i === 0 || frame.focus.has(start));
+  const shown = members.filter((start) => members.length <= matesShown || frame.focus.has(start));
   const items = shown.map((start) => html("span", attributes(start), html("small", {}, hex(start))));
-  if (shown.length < members.length) items.push(html("span", { class: "more" }, html("small", {}, `${comma(members.length - shown.length)} more`)));
+  if (shown.length < members.length)
+    items.push(html("span", { class: "more" }, html("small", {}, `${comma(members.length - shown.length)} more`)));
   if (broken) items.push(html("span", { class: "broken" }, html("small", {}, `✕ ${broken}`)));
   return items.map((item) => styled(html("div", { class: "mate" }, html("i", {}, "⇄"), item), { width: `${mateWidth}em` }));
 }

@@ -23,7 +23,7 @@
  * @property {number} word bytes in one
  * @property {Record<"fd" | "left" | "right", number>} links their offsets in a chunk
  * @property {string[]} flags
- * @property {Record<string, {show: "tag" | "link" | "number" | "bytes", note: string}>} roles
+ * @property {Record<string, {show: "tag" | "link" | "number" | "bytes" | "before", note: string}>} roles
  * @property {Bin[]} bins
  *
  * @typedef {{name: string, index: number, sizes: string, head: number, bits?: number[]}} Bin
@@ -42,6 +42,7 @@
  *
  * @typedef {object} Decision
  * @property {string} text
+ * @property {boolean} [mistake]
  * @property {number[]} [about]
  * @property {number[]} [bins]
  * @property {number[]} [followed] the addresses of the trie links that it took

@@ -22,7 +22,10 @@ export function drawWords(frame, start) {
   }
   const chunk = scene.chunk(start);
   const facts = [chunk.name && stateName(frame, chunk), `${count(chunk.size, "byte")} at ${hex(start)}`];
-  fill(byId("chunk-title"), [html("b", chunkAttributes(frame)(start), labelOf(frame, chunk)), html("span", {}, facts.filter(Boolean).join(", "))]);
+  fill(byId("chunk-title"), [
+    html("b", chunkAttributes(frame)(start), labelOf(frame, chunk)),
+    html("span", {}, facts.filter(Boolean).join(", ")),
+  ]);
 
   let end = start;
   const parts = chunk.parts.map(([role, length]) => ({ role, start: end, end: (end += length) }));
@@ -30,7 +33,7 @@ export function drawWords(frame, start) {
   const isPlain = (/** @type {number} */ addr) => !frame.written.has(addr) && !scene.damage.has(addr);
   /** @type {HTMLElement[]} */
   const rows = [];
-  for (let addr = start; addr < end; ) {
+  for (let addr = start; addr < end;) {
     const part = parts.find((p) => addr < p.end) ?? parts[0];
     const lastWord = part.end - 1 - ((part.end - 1) % word);
     const recorded = Math.min(lastWord, part.start + chunk.window);
@@ -46,7 +49,9 @@ export function drawWords(frame, start) {
     if (next - addr > 2 * word) rows.push(skipped(`the same, ${comma((next - addr) / word - 1)} more times`));
     addr = next - addr > 2 * word ? next : addr + word;
   }
-  const elsewhere = [...scene.damage].filter(([addr, damage]) => damage.chunk === start && !rows.some((row) => row.dataset.addr === hex(addr)));
+  const elsewhere = [...scene.damage].filter(
+    ([addr, damage]) => damage.chunk === start && !rows.some((row) => row.dataset.addr === hex(addr)),
+  );
   const pane = fill(byId("words-pane"), [...elsewhere.map(([, damage]) => harm(frame, damage.text)), ...rows]);
   reveal(pane, pane.querySelector(".harm") ?? pane.querySelector(".written"));
 }
@@ -72,24 +77,38 @@ function wordRows(frame, addr, start, parts) {
   const value = (/** @type {Word} */ [digits]) => (show === "bytes" ? byteCells(digits, addr, word, own) : ["0x" + digits]);
   const old = written.get(addr) ?? ["0"];
   const [digits, , ...bits] = scene.word(addr);
-  const flag = (/** @type {boolean} */ isSet, /** @type {number} */ i) => html("span", { class: classes("flag", isSet && "set") }, `${flags[i]} ${Number(isSet)}`);
+  const flag = (/** @type {boolean} */ isSet, /** @type {number} */ i) =>
+    html("span", { class: classes("flag", isSet && "set") }, `${flags[i]} ${Number(isSet)}`);
   const damage = scene.damage.get(addr);
-  const row = html("div", { class: classes("word", show, written.has(addr) && "written", damage && "harmed"), "data-addr": hex(addr), title: `${hex(addr)}: ${note}` },
+  const row = html(
+    "div",
+    {
+      class: classes("word", show, written.has(addr) && "written", damage && "harmed"),
+      "data-addr": hex(addr),
+      title: `${hex(addr)}: ${note}`,
+    },
     html("code", { class: "offset" }, `+${addr - start}`),
     html("span", { class: "role" }, own.map((part) => part.role).join(", ")),
     html("code", { class: "value" }, ...value(scene.word(addr))),
     html("span", { class: "meaning" }, ...meaning(frame, addr, start, show)),
     show === "tag" && html("span", { class: "flags" }, ...bits.map(flag)),
-    written.has(addr) && old[0] !== digits && html("code", { class: "was" }, "was ", ...value(old)));
+    written.has(addr) && old[0] !== digits && html("code", { class: "was" }, "was ", ...value(old)),
+  );
   return damage ? [row, harm(frame, damage.text)] : [row];
 }
 
 /** @param {string} digits @param {number} word */
-const inMemoryOrder = (digits, word) => digits.padStart(2 * word, "0").match(/../g)?.reverse() ?? [];
+const inMemoryOrder = (digits, word) =>
+  digits
+    .padStart(2 * word, "0")
+    .match(/../g)
+    ?.reverse() ?? [];
 
 /** @param {string} digits @param {number} addr @param {number} word @param {Part[]} parts */
 const byteCells = (digits, addr, word, parts) =>
-  inMemoryOrder(digits, word).map((pair, i) => html("span", { class: classes("byte", parts.find((part) => addr + i < part.end)?.role) }, pair));
+  inMemoryOrder(digits, word).map((pair, i) =>
+    html("span", { class: classes("byte", parts.find((part) => addr + i < part.end)?.role) }, pair),
+  );
 
 /**
  * @param {Frame} frame
@@ -106,7 +125,11 @@ function meaning(frame, addr, start, show) {
   const target = scene.around(value);
   const follow = (/** @type {number} */ to) => {
     const { name, size } = scene.chunk(to);
-    return html("button", { class: "follow", "data-chunk": hex(to) }, `→ ${to === start ? "itself" : (name ?? count(size, "byte"))}`);
+    return html(
+      "button",
+      { class: "follow", "data-chunk": hex(to) },
+      `→ ${to === start ? "itself" : (name ?? count(size, "byte"))}`,
+    );
   };
   switch (show) {
     case "tag":
@@ -115,10 +138,17 @@ function meaning(frame, addr, start, show) {
       const bin = bins.find(({ head }) => head === value);
       return [value === target ? follow(value) : bin ? `head of ${bin.name}` : value === 0 ? "none" : "no chunk"];
     }
+    case "before": {
+      const before = scene.around(start - 1);
+      const [role] = before === undefined ? [] : (scene.chunk(before).parts.at(-1) ?? []);
+      return before === undefined ? [] : [role === "foot" ? `${comma(value)}, foot of` : "used by", follow(before)];
+    }
     case "number":
       return [value < 2 ** 28 && comma(value)];
   }
   if (target !== undefined) return [follow(target)];
-  const text = inMemoryOrder(digits, word).map((pair) => String.fromCharCode(parseInt(pair, 16))).join("");
+  const text = inMemoryOrder(digits, word)
+    .map((pair) => String.fromCharCode(parseInt(pair, 16)))
+    .join("");
   return [/[!-~]/.test(text) && html("code", {}, text.replace(/[^ -~]/g, "·"))];
 }
