@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
@@ -24,6 +25,13 @@ func (t *Tracker) blameHead(r *record) *Finding {
 
 // blameFaults is blameHead for what the heap has found wrong with itself.
 func (t *Tracker) blameFaults(faults ...*chunk.Fault) *Finding {
+	if t.damage.known && t.damage.linksWhole {
+		// A wrong head does not explain a broken link.
+		if faults = slices.DeleteFunc(faults, func(f *chunk.Fault) bool { return !isLink(f) }); len(faults) == 0 {
+			return nil
+		}
+		t.damage = damage{}
+	}
 	addr := t.mem.FieldAddr(faults[0].Chunk, faults[0].Field)
 	if _, r := t.blockAround(addr); r != nil && t.headOf(r) != r.head {
 		return t.blameHead(r)
@@ -40,6 +48,14 @@ func (t *Tracker) blameFaults(faults ...*chunk.Fault) *Finding {
 			}
 		}
 	})
+}
+
+// blameCall is blameFaults for a call of the allocator that gave up. It may
+// have got half-way, and left links broken.
+func (t *Tracker) blameCall(fault *chunk.Fault) *Finding {
+	finding := t.blameFaults(fault)
+	t.damage.linksWhole = false
+	return finding
 }
 
 // blame puts a damaged word down to a known mistake, else to an overrun that
@@ -66,9 +82,10 @@ func (t *Tracker) blame(id uint64, word heap.Addr, describe func(*Finding)) *Fin
 // words. The allocator copies bad links about, so a fault can show far from
 // that write, and all later faults are put down to it.
 type damage struct {
-	known  bool
-	cause  *Finding // nil if it was ignored
-	checks int
+	known      bool
+	linksWhole bool     // so far it has touched only the heads of live blocks
+	cause      *Finding // nil if it was ignored
+	checks     int
 }
 
 // maxDamageChecks bounds the walks of the heap that stray writes can cause.
@@ -83,10 +100,22 @@ func (d *damage) blame(finding *Finding) {
 // assessDamage looks at whether the write behind a finding hit a tag or a link.
 func (t *Tracker) assessDamage(finding *Finding) {
 	d := &t.damage
-	if d.checks++; !d.known && (d.checks > maxDamageChecks || len(t.heap.Check()) > 0 || t.anyHeadChanged()) {
+	if d.checks++; d.checks > maxDamageChecks || d.known && !d.linksWhole {
 		d.blame(finding)
+		d.linksWhole = false
+		return
+	}
+	faults := t.heap.Check()
+	if len(faults) > 0 || t.anyHeadChanged() {
+		d.blame(finding)
+		d.linksWhole = !slices.ContainsFunc(faults, func(f *chunk.Fault) bool {
+			_, r := t.blockAround(t.mem.FieldAddr(f.Chunk, f.Field))
+			return r == nil || isLink(f)
+		})
 	}
 }
+
+func isLink(f *chunk.Fault) bool { return f.Field > chunk.Head }
 
 func (t *Tracker) anyHeadChanged() bool {
 	for _, r := range t.records.all() {
@@ -99,7 +128,7 @@ func (t *Tracker) anyHeadChanged() bool {
 
 // tooDamaged returns the error of an allocation that ran into a fault.
 func (t *Tracker) tooDamaged(fault *chunk.Fault) error {
-	t.blameFaults(fault)
+	t.blameCall(fault)
 	switch cause := t.damage.cause; {
 	case cause == nil || cause.Kind == HeapCorruption:
 		return fault

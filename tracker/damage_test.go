@@ -86,6 +86,17 @@ func TestADamagedHeadWithNoCulpritIsCorruption(t *testing.T) {
 	assert.Equal(t, uint64(2), only(t, mem, tracker.HeapCorruption).Block.ID)
 }
 
+func TestAWreckedHeadDoesNotHideABrokenLink(t *testing.T) {
+	mem := newTracker(t, tracker.Options{})
+	blocks := must(mem.IndependentComalloc([]uint64{12, 24, 40, 8}))
+	require.NoError(t, mem.Free(blocks[2]))
+	require.Error(t, mem.Memset(blocks[0], 'x', 28))
+	poke(mem, blocks[2], "AAAA")
+	found := mem.Report().Mistakes
+	require.Len(t, found, 2)
+	assert.Equal(t, []any{tracker.HeapCorruption, uint64(3)}, []any{found[1].Kind, found[1].Block.ID})
+}
+
 func TestCheckedAccessIsCaughtAtItsLine(t *testing.T) {
 	for _, c := range []struct {
 		kind    tracker.Kind

@@ -88,7 +88,7 @@ func (t *Tracker) refused(old *freed, err error) *Finding {
 	if !ok { // only a heap that is damaged already can lose the memory of a live block
 		fault = t.headFault(&old.record)
 	}
-	return t.blameFaults(fault)
+	return t.blameCall(fault)
 }
 
 // badRelease reports a free or realloc of a pointer that starts no live block.

@@ -56,7 +56,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	addr, err := t.relocate(r, size, byHand)
 	fault, damaged := errors.AsType[*chunk.Fault](err)
 	if damaged && addr == 0 && !byHand {
-		t.blameFaults(fault)
+		t.blameCall(fault)
 		sound, byHand = false, true
 		addr, err = t.relocate(r, size, byHand)
 	}
@@ -86,7 +86,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 
 	switch {
 	case damaged:
-		t.blameFaults(fault)
+		t.blameCall(fault)
 	case byHand && sound:
 		t.dispose(old)
 	case old != nil && !byHand && t.heap.Top().Next() == top.Next() && t.window(old.addr, old.size) != nil: // else it is gone, or has new tags

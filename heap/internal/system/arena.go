@@ -75,7 +75,7 @@ func (a *Arena) Copy(to, from chunk.Addr, size uint64) {
 
 // anticipate asks the host for huge pages ahead of a break that has moved to
 // brk by step. Only a large heap that grows in small steps gets them: it is
-// going to touch every page anyway, and spends most of its time on TLB misses.
+// going to touch every page anyway, and would spend much of its time on faults.
 func (a *Arena) anticipate(brk, step uint64) {
 	const hugePage, largeHeap, smallStep = 2 << 20, 4 << 20, 4 * PageSize
 	start := brk &^ (hugePage - 1)
