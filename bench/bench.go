@@ -72,7 +72,8 @@ func reportUtilization(b *testing.B, w *workload.Workload, h *heap.Heap) {
 }
 
 func playHeap(h *heap.Heap, slots []heap.Addr, calls []workload.Call) (err error) {
-	for _, c := range calls {
+	for i := range calls {
+		c := &calls[i]
 		switch p := &slots[c.Slot]; c.Op {
 		case workload.Malloc:
 			*p, err = h.Malloc(c.Size)
@@ -95,7 +96,8 @@ func playHeap(h *heap.Heap, slots []heap.Addr, calls []workload.Call) (err error
 // playTracker repeats playHeap, since an interface between the two would be
 // timed with every call.
 func playTracker(t *tracker.Tracker, slots []tracker.Ptr, calls []workload.Call) (err error) {
-	for _, c := range calls {
+	for i := range calls {
+		c := &calls[i]
 		switch p := &slots[c.Slot]; c.Op {
 		case workload.Malloc:
 			*p, err = t.Malloc(c.Size)

@@ -5,12 +5,13 @@ import "math"
 // Layout holds the sizes that follow from the word size, the alignment and
 // the use of footers.
 type Layout struct {
-	Word     uint64 // bytes in a word: 4 or 8
-	Align    uint64 // every payload's address is a multiple of this
-	Overhead uint64 // bytes of a live chunk that are not payload
-	MinSize  uint64 // the smallest chunk: room for two tags and two links
-	MaxWord  uint64 // the largest value of a word, C's SIZE_MAX
-	Footers  bool   // whether live chunks carry a check value in their foot
+	Word       uint64 // bytes in a word: 4 or 8
+	Align      uint64 // every payload's address is a multiple of this
+	Overhead   uint64 // bytes of a live chunk that are not payload
+	MinSize    uint64 // the smallest chunk: room for two tags and two links
+	MaxWord    uint64 // the largest value of a word, C's SIZE_MAX
+	MaxRequest uint64 // requests from here up are refused, so that padding one never wraps
+	Footers    bool   // whether live chunks carry a check value in their foot
 }
 
 // NewLayout returns the layout for words of 32 or 64 bits and an alignment
@@ -21,13 +22,15 @@ func NewLayout(bits int, align uint64, footers bool) Layout {
 	if footers {
 		overhead += word
 	}
+	minSize, maxWord := RoundUp(4*word, align), uint64(math.MaxUint64)>>(64-bits)
 	return Layout{
-		Word:     word,
-		Align:    align,
-		Overhead: overhead,
-		MinSize:  RoundUp(4*word, align),
-		MaxWord:  math.MaxUint64 >> (64 - bits),
-		Footers:  footers,
+		Word:       word,
+		Align:      align,
+		Overhead:   overhead,
+		MinSize:    minSize,
+		MaxWord:    maxWord,
+		MaxRequest: maxWord - 4*minSize + 1,
+		Footers:    footers,
 	}
 }
 
@@ -41,12 +44,8 @@ func (l *Layout) Pad(n, extra, unit uint64) (uint64, bool) {
 	return RoundUp(n+extra, unit), extra <= largest && n <= largest-extra
 }
 
-// MaxRequest returns the smallest request that is refused outright, so that
-// padding a request never wraps around the word.
-func (l *Layout) MaxRequest() uint64 { return l.MaxWord - 4*l.MinSize + 1 }
-
 // SizeFor returns the size of the chunk that a request of n bytes needs,
-// dlmalloc's nb. The request must be below [Layout.MaxRequest].
+// dlmalloc's nb. The request must be below MaxRequest.
 func (l *Layout) SizeFor(n uint64) uint64 {
 	return max(l.MinSize, RoundUp(n+l.Overhead, l.Align))
 }

@@ -11,7 +11,7 @@ import (
 func (h *Heap) IndependentComalloc(sizes []uint64) ([]Addr, error) {
 	var total uint64
 	for _, size := range sizes {
-		if size >= h.mem.MaxRequest() || h.mem.SizeFor(size) > h.mem.MaxWord-total {
+		if size >= h.mem.MaxRequest || h.mem.SizeFor(size) > h.mem.MaxWord-total {
 			return nil, h.fail(ErrOverflow)
 		}
 		total += h.mem.SizeFor(size)
@@ -26,7 +26,7 @@ func (h *Heap) IndependentComalloc(sizes []uint64) ([]Addr, error) {
 // IndependentCalloc is IndependentComalloc for count zeroed chunks of one size.
 func (h *Heap) IndependentCalloc(count, size uint64) ([]Addr, error) {
 	overflow, total := bits.Mul64(count, h.mem.SizeFor(size))
-	if count != 0 && (size >= h.mem.MaxRequest() || overflow != 0) {
+	if count != 0 && (size >= h.mem.MaxRequest || overflow != 0) {
 		return nil, h.fail(ErrOverflow)
 	}
 	whole, err := h.allocateToCarve(count, total)

@@ -16,7 +16,7 @@ import (
 //  5. new memory from the system.
 func (h *Heap) Malloc(size uint64) (Addr, error) {
 	m := &h.mem
-	if size >= m.MaxRequest() {
+	if size >= m.MaxRequest {
 		return 0, h.fail(ErrOverflow)
 	}
 	need := m.SizeFor(size)

@@ -20,7 +20,7 @@ func (h *Heap) Memalign(alignment, size uint64) (Addr, error) {
 		return 0, h.fail(ErrOverflow)
 	}
 	alignment = 1 << bits.Len64(max(alignment, m.MinSize)-1)
-	if size >= m.MaxRequest()-alignment {
+	if size >= m.MaxRequest-alignment {
 		return 0, h.fail(ErrOverflow)
 	}
 	need := m.SizeFor(size)

@@ -16,7 +16,7 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 	if err != nil {
 		return 0, err
 	}
-	if size >= h.mem.MaxRequest() {
+	if size >= h.mem.MaxRequest {
 		return 0, h.fail(ErrOverflow)
 	}
 	need := h.mem.SizeFor(size)

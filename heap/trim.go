@@ -14,7 +14,7 @@ const releaseInterval = 4095
 // any mapped segment that is wholly free. It reports whether there was any.
 // Free memory in the middle of a segment cannot be given back.
 func (h *Heap) Trim(pad uint64) (bool, error) {
-	if h.top.Chunk == 0 || pad >= h.mem.MaxRequest() {
+	if h.top.Chunk == 0 || pad >= h.mem.MaxRequest {
 		return false, nil
 	}
 	shrunk, err := h.shrinkTop(pad + h.foot)
