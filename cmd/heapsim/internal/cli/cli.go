@@ -44,9 +44,6 @@ type app struct {
 	status         int
 }
 
-// commands are added to by each command's file.
-var commands []func(*app) *cobra.Command
-
 // Main runs the program with the arguments after its name, and returns its
 // exit status.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -96,10 +93,10 @@ New to allocators? Start with "heapsim lesson".`
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand())
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
+	root.AddCommand(
+		a.compareCommand(), a.jobCommand(), a.lessonCommand(), a.quizCommand(), a.recordCommand(),
+		a.replCommand(), a.replayCommand(), a.runCommand(), a.serveCommand(), a.viewCommand(),
+	)
 	return root
 }
 

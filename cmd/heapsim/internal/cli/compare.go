@@ -14,8 +14,6 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
 
-func init() { commands = append(commands, (*app).compareCommand) }
-
 type compareFlags struct {
 	chosen []machine.Choice
 	limits script.Limits

@@ -18,8 +18,6 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 )
 
-func init() { commands = append(commands, (*app).lessonCommand) }
-
 func (a *app) lessonCommand() *cobra.Command {
 	var source bool
 	var chosen []machine.Choice

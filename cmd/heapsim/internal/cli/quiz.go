@@ -10,8 +10,6 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 )
 
-func init() { commands = append(commands, (*app).quizCommand) }
-
 func (a *app) quizCommand() *cobra.Command {
 	var options quiz.Options
 	var chosen []machine.Choice

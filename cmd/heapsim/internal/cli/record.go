@@ -15,8 +15,6 @@ import (
 	"github.com/heapsim/heapsim/tracker/words"
 )
 
-func init() { commands = append(commands, (*app).recordCommand) }
-
 func (a *app) recordCommand() *cobra.Command {
 	var output string
 	cmd := &cobra.Command{

@@ -9,8 +9,6 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 )
 
-func init() { commands = append(commands, (*app).replCommand) }
-
 func (a *app) replCommand() *cobra.Command {
 	config := script.Config{Explain: 1}
 	cmd := &cobra.Command{

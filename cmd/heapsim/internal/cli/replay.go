@@ -23,8 +23,6 @@ import (
 	"github.com/heapsim/heapsim/tracker/words"
 )
 
-func init() { commands = append(commands, (*app).replayCommand) }
-
 // defaultMaxProcesses is a limit because each process takes a reading of the whole trace.
 const defaultMaxProcesses = 1000
 

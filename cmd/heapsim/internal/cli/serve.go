@@ -11,8 +11,6 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/serve"
 )
 
-func init() { commands = append(commands, (*app).serveCommand, (*app).jobCommand) }
-
 const jobCommandName = "_job"
 
 func (a *app) serveCommand() *cobra.Command {

@@ -20,8 +20,6 @@ import (
 	"github.com/heapsim/heapsim/tracker/words"
 )
 
-func init() { commands = append(commands, (*app).viewCommand) }
-
 type viewFlags struct {
 	output string
 	calls  view.Range
