@@ -13,15 +13,24 @@ import (
 // business writing to them, so a changed byte is a use after free.
 type quarantine struct {
 	held  []freed // oldest first
+	spare []freed // all of held's array, for when its front has been used up
 	bytes uint64
+}
+
+func (q *quarantine) add(old *freed) {
+	if len(q.held) == cap(q.held) {
+		q.spare = slices.Grow(q.spare[:0], 2*len(q.held)+1)
+		q.held = q.spare[:copy(q.spare[:len(q.held)], q.held)]
+	}
+	q.held = append(q.held, *old)
+	q.bytes += old.head.Size()
 }
 
 // detain puts a block in quarantine, and releases the oldest to make room.
 func (t *Tracker) detain(old *freed) (finding *Finding) {
 	q := &t.quarantine
 	t.fill(old.addr, old.size+t.Guard(), t.options.FillFreed)
-	q.held = append(q.held, *old)
-	q.bytes += old.head.Size()
+	q.add(old)
 	for q.bytes > t.options.Quarantine {
 		oldest := &q.held[0]
 		q.held = q.held[1:]
