@@ -49,7 +49,8 @@ func newSpecimen(t *testing.T, footers bool) *specimen {
 	sized(8000)
 	s.top, s.mapped = s.Top().Chunk, sized(300<<10)
 	release(s.small, s.smallFront, s.root, s.left, s.right, s.mate)
-	for c := range s.Chunks() {
+	for c, fault := range s.Chunks() {
+		require.Nil(t, fault)
 		if c.State == heap.Record {
 			s.record, s.fence = c.Chunk, c.Next()
 		}

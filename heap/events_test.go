@@ -104,7 +104,8 @@ func TestEventsKeepAMapOfTheHeap(t *testing.T) {
 		for i := range 1000 {
 			w.step()
 			walked := map[chunk.Span]heap.State{}
-			for c := range w.h.Chunks() {
+			for c, fault := range w.h.Chunks() {
+				require.Nil(t, fault)
 				walked[c.Span] = c.State
 			}
 			require.True(t, maps.Equal(walked, known), "call %d", i)

@@ -18,7 +18,10 @@ func Example() {
 	a, _ := h.Malloc(100)
 	b, _ := h.Malloc(20)
 	fmt.Println(a, b, h.Free(a))
-	for c := range h.Chunks() {
+	for c, fault := range h.Chunks() {
+		if fault != nil {
+			log.Fatal(fault)
+		}
 		fmt.Println(c.Chunk, c.Size, c.State)
 	}
 	// Output:

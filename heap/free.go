@@ -35,24 +35,30 @@ func (h *Heap) liveChunk(p Addr) (span, chunk.Tag, error) {
 	s := span{Chunk: c, Size: head.Size()}
 	var fault *chunk.Fault
 	switch {
-	case !head.InUse() || !m.Fits(c, s.Size):
-		if h.hasMapping(c) {
-			if fault = h.checkMapping(c); fault == nil {
-				return s, head, nil
-			}
-		} else if head.InUse() {
-			fault = m.BadSize(c)
-		} else {
-			fault = m.Fault(c, chunk.Head, "CINUSE set, as in a live chunk")
-		}
+	case !head.InUse() && h.hasMapping(c): // as 2.8.6 marks one
+		fault = h.checkMapping(c)
+	case !head.InUse():
+		fault = m.Fault(c, chunk.Head, "CINUSE set, as in a live chunk")
+	case !m.Fits(c, s.Size):
+		fault = h.checkLastChunk(c)
 	case !m.Head(s.Next()).PrevInUse():
 		fault = m.Fault(s.Next(), chunk.Head, "PINUSE set, since it follows the live chunk %v", c)
 	case m.Footers && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
 		fault = h.wrongFooter(s)
-	default:
-		return s, head, nil
 	}
-	return span{}, 0, h.refuse(p, fault)
+	if fault != nil {
+		return span{}, 0, h.refuse(p, fault)
+	}
+	return s, head, nil
+}
+
+// checkLastChunk is for a size that leaves no room for a next chunk. Only a
+// direct mapping at the very end of the arena may have one.
+func (h *Heap) checkLastChunk(c chunk.Chunk) *chunk.Fault {
+	if h.hasMapping(c) {
+		return h.checkMapping(c)
+	}
+	return h.mem.BadSize(c)
 }
 
 func (h *Heap) wrongFooter(s span) *chunk.Fault {

@@ -126,7 +126,8 @@ func (v *vandal) scribble(op, a, b, c byte) {
 func (v *vandal) inspect() {
 	faults := v.h.Check()
 	_, err := v.h.Mallinfo()
-	for c := range v.h.Chunks() {
+	for c, fault := range v.h.Chunks() {
+		require.True(v.t, fault == nil || len(faults) > 0)
 		_ = v.h.CheckNext(c.Span)
 		_, _ = v.h.UsableSize(v.h.Layout().Payload(c.Chunk))
 	}

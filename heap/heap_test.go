@@ -94,8 +94,8 @@ func TestAClosedHeapRefusesEveryCall(t *testing.T) {
 	}
 	assert.Zero(t, h.Sbrk(8))
 	assert.Empty(t, h.Check())
-	for entry := range h.Bin(bins.FirstTree) {
-		t.Errorf("a closed heap has %v in a bin", entry)
+	for entry, fault := range h.Bin(bins.FirstTree) {
+		t.Errorf("a closed heap has %v in a bin: %v", entry, fault)
 	}
 }
 

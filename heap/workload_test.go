@@ -131,7 +131,8 @@ func TestRandomWorkloadsKeepTheHeapSound(t *testing.T) {
 				held += segment.Size
 			}
 			require.Equal(t, held, w.h.Footprint())
-			for c := range w.h.Chunks() {
+			for c, fault := range w.h.Chunks() {
+				require.Nil(t, fault)
 				require.NotContains(t, []heap.State{heap.Live, heap.Mapped}, c.State)
 			}
 		}

@@ -102,7 +102,7 @@ func (t *Tracker) access(p Ptr, size uint64, store func(memory []byte)) ([]byte,
 		}
 	}
 	if finding != nil {
-		err = finding.orNil()
+		err = finding.asError()
 	}
 	if t.options.Logger != nil {
 		t.log(verb, p, size, err)

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -196,10 +197,7 @@ func (t *Tracker) checkProduct(typ Type, count, size uint64) error {
 		f.cause = heap.ErrOverflow
 	})
 	t.log(typ.String(), Ptr{}, size, heap.ErrOverflow)
-	if finding == nil {
-		return heap.ErrOverflow
-	}
-	return finding
+	return cmp.Or(finding.asError(), heap.ErrOverflow)
 }
 
 // track starts the record of a new block.

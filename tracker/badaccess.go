@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/heapsim/heapsim/heap"
@@ -101,10 +102,7 @@ func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
 			f.Message += "; the pointer was NULL"
 		}
 	})
-	if finding == nil {
-		return cause
-	}
-	return finding
+	return cmp.Or(finding.asError(), cause)
 }
 
 // badQuery reports a question about a pointer that starts no live block.

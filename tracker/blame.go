@@ -133,8 +133,8 @@ func (t *Tracker) tooDamaged(fault *chunk.Fault) error {
 	case cause == nil || cause.Kind == HeapCorruption:
 		return fault
 	case cause.Block.ID == 0:
-		return fmt.Errorf("after the %s at %v: %w", cause.Kind, cause.Addr, fault)
+		return fmt.Errorf("after the %s at %v: %w", string(cause.Kind), cause.Addr, fault)
 	default:
-		return fmt.Errorf("after the %s of block %s: %w", cause.Kind, cause.Block.Label(), fault)
+		return fmt.Errorf("after the %s of block %s: %w", string(cause.Kind), cause.Block.Label(), fault)
 	}
 }

@@ -49,23 +49,28 @@ type Finding struct {
 	cause error
 }
 
-func (f *Finding) Error() string { return string(f.Kind) + ": " + f.Message }
+// String returns the kind and the message.
+func (f Finding) String() string { return string(f.Kind) + ": " + f.Message }
+
+// Error is the error of a call that made a finding.
+type Error struct{ Finding }
+
+func (e *Error) Error() string { return e.String() }
 
 // Unwrap returns the finding's [Kind], and the heap's own error if it had one.
-func (f *Finding) Unwrap() []error {
-	if f.cause == nil {
-		return []error{f.Kind}
+func (e *Error) Unwrap() []error {
+	if e.cause == nil {
+		return []error{e.Kind}
 	}
-	return []error{f.Kind, f.cause}
+	return []error{e.Kind, e.cause}
 }
 
-// orNil keeps a nil *Finding from becoming an error that is not nil.
-func (f *Finding) orNil() error {
+// asError returns an [*Error], or nil if there is no finding.
+func (f *Finding) asError() error {
 	if f == nil {
 		return nil
 	}
-	copied := *f // Repeats may change under the caller
-	return &copied
+	return &Error{*f}
 }
 
 // Findings returns the mistakes found so far, in order. Unlike

@@ -27,9 +27,9 @@ func (t *Tracker) Free(p Ptr) error {
 		finding = t.badRelease("free", p)
 	}
 	if t.options.Logger != nil {
-		t.log("free", p, size, finding.orNil())
+		t.log("free", p, size, finding.asError())
 	}
-	return finding.orNil()
+	return finding.asError()
 }
 
 // startOf returns the live block that starts at p, or nil.

@@ -16,7 +16,10 @@ const zoneSize = 16 << 10
 // zonesOf yields the zones that the bytes from start up to end touch.
 func zonesOf(start, end heap.Addr) iter.Seq[zone] {
 	return func(yield func(zone) bool) {
-		for z := zone(start / zoneSize); z <= zone((end-1)/zoneSize) && yield(z); z++ {
+		for z := zone(start / zoneSize); z <= zone((end-1)/zoneSize); z++ {
+			if !yield(z) {
+				return
+			}
 		}
 	}
 }

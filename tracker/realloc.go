@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/heapsim/heapsim/chunk"
@@ -25,9 +26,7 @@ func (t *Tracker) Realloc(p Ptr, size uint64) (Ptr, error) {
 	var err error
 	switch s, r := t.startOf(p); {
 	case r == nil:
-		if err = t.badRelease("realloc", p).orNil(); err == nil {
-			err = heap.ErrBadPointer // the finding is ignored, but the call has failed
-		}
+		err = cmp.Or(t.badRelease("realloc", p).asError(), heap.ErrBadPointer) // it fails even if the finding is ignored
 	case size == 0:
 		t.free(s, r)
 	default:
@@ -128,7 +127,7 @@ func (t *Tracker) UsableSize(p Ptr) (uint64, error) {
 	case p.IsNull():
 		return 0, nil
 	case r == nil:
-		return 0, t.badQuery(p).orNil()
+		return 0, t.badQuery(p).asError()
 	case t.Guard() == 0:
 		r.flags |= mayUseSlack
 	}

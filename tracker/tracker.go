@@ -15,7 +15,7 @@ var ErrStopped = errors.New("stopped")
 // Tracker is a heap that checks how it is used.
 //
 // A call that allocates returns an error exactly when it fails. The other
-// calls return the [*Finding] that they made, if any. Either way the finding
+// calls return an [*Error] if they made a finding. Either way the finding
 // is also kept for [Tracker.Report], so the error may be ignored.
 type Tracker struct {
 	mu      lock

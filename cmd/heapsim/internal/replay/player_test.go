@@ -84,7 +84,7 @@ func TestMistakesReachTheTracker(t *testing.T) {
 			if c.finding == "" {
 				assert.Empty(t, report.Mistakes)
 			} else if assert.Len(t, report.Mistakes, 1) {
-				assert.Contains(t, report.Mistakes[0].Error(), c.finding)
+				assert.Contains(t, report.Mistakes[0].String(), c.finding)
 			}
 			assert.Equal(t, c.live, report.Stats.ActiveBytes)
 			assert.Equal(t, c.live, player.LiveBytes())

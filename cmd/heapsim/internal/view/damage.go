@@ -57,7 +57,7 @@ func (b *board) blame(f tracker.Finding) {
 	if f.Kind == tracker.Overrun || f.Kind == tracker.Underrun {
 		owner = uint64(b.layout.ChunkOf(f.Block.Addr))
 	}
-	b.hurt(uint64(f.Addr)&^(b.layout.Word-1), harm{Chunk: b.chunks.around(owner), Text: words.Printable(f.Error())})
+	b.hurt(uint64(f.Addr)&^(b.layout.Word-1), harm{Chunk: b.chunks.around(owner), Text: words.Printable(f.String())})
 }
 
 func (b *board) checkHeap() {
