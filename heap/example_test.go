@@ -20,7 +20,7 @@ func Example() {
 	fmt.Println(a, b, h.Free(a))
 	for c, fault := range h.Chunks() {
 		if fault != nil {
-			log.Fatal(fault)
+			log.Panic(fault)
 		}
 		fmt.Println(c.Chunk, c.Size, c.State)
 	}
