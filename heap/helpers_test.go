@@ -1,6 +1,7 @@
 package heap_test
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 )
 
 func newHeap(t testing.TB, options heap.Options) *heap.Heap {
+	options.Arena = cmp.Or(options.Arena, 16<<20) // a 32-bit host has room for only three of the default
 	h, err := heap.New(options)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, h.Close()) })

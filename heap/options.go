@@ -40,7 +40,8 @@ type Options struct {
 	Fit     Fit  // a textbook policy in place of dlmalloc's
 
 	// Arena is the size of the machine's memory, rounded down to whole pages.
-	// Only the pages that are touched cost anything.
+	// On Linux, macOS and Windows only the pages that are touched take memory,
+	// though all take address space, which is scarce on a 32-bit host.
 	Arena uint64
 	// Memory, if not nil, is used as the arena. It need not be zeroed.
 	Memory []byte

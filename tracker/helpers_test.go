@@ -10,6 +10,7 @@ import (
 )
 
 func newTracker(t testing.TB, options tracker.Options) *tracker.Tracker {
+	options.Heap.Arena = 16 << 20 // a 32-bit host has room for only three of the default
 	mem, err := tracker.New(options)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, mem.Close()) })
