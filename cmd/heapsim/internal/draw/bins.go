@@ -22,7 +22,7 @@ const (
 // chunks that are in no bin.
 func (a *Artist) Bins() string {
 	h := a.machine.Heap
-	s := NewSurvey(a.machine)
+	s := a.survey()
 	b := binPage{machine: a.machine, page: page{style: a.style}}
 	if isTextbook(a.machine) {
 		b.freeList(s)

@@ -21,6 +21,20 @@ type Artist struct {
 	machine  *machine.Machine
 	style    style.Style
 	lastDump []piece // nil before the first
+
+	latest   *Survey
+	latestAt uint64 // the machine's changes when it was made
+}
+
+// Current reports whether the next picture can do without a walk of the heap.
+func (a *Artist) Current() bool { return a.latest != nil && a.latestAt == a.machine.Changes() }
+
+// survey keeps a loop that asks about every block from taking quadratic time.
+func (a *Artist) survey() *Survey {
+	if !a.Current() {
+		a.latest, a.latestAt = NewSurvey(a.machine), a.machine.Changes()
+	}
+	return a.latest
 }
 
 // New returns an artist for m.

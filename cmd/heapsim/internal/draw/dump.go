@@ -14,7 +14,7 @@ import (
 // Dump draws the chunks in address order, and marks those that have changed
 // since the last time.
 func (a *Artist) Dump() string {
-	s := NewSurvey(a.machine)
+	s := a.survey()
 	d := dump{Survey: s, page: page{style: a.style}, changed: changes(a.lastDump, s.pieces), area: -1}
 	a.lastDump = s.pieces
 	if len(s.pieces) == 0 {

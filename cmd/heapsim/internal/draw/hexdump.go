@@ -20,13 +20,13 @@ const (
 
 // Hexdump shows the words that cover size bytes at start, each with its role.
 func (a *Artist) Hexdump(start heap.Addr, size uint64) string {
-	return a.hexdump(NewSurvey(a.machine), start, start+heap.Addr(min(size, math.MaxUint64-uint64(start))))
+	return a.hexdump(a.survey(), start, start+heap.Addr(min(size, math.MaxUint64-uint64(start))))
 }
 
 // HexdumpChunk is [Artist.Hexdump] for the chunk that addr belongs to, up to
 // and including the next one's head.
 func (a *Artist) HexdumpChunk(addr heap.Addr) string {
-	s := NewSurvey(a.machine)
+	s := a.survey()
 	owner, mapped := s.ownerOf(addr)
 	if !mapped {
 		return fmt.Sprintf("%v is not mapped", addr)

@@ -12,7 +12,7 @@ import (
 
 // Whatis says what p points to, in one line of any length.
 func (a *Artist) Whatis(p tracker.Ptr) string {
-	s, addr := NewSurvey(a.machine), p.Addr()
+	s, addr := a.survey(), p.Addr()
 	role := s.RoleOf(addr)
 	switch {
 	case addr == 0:

@@ -26,7 +26,7 @@ type Machine struct {
 	Name func(p tracker.Ptr) string
 
 	site     tracker.SiteID
-	used     bool
+	changes  uint64
 	watchers []func(*Step)
 	step     Step
 	rawStats tracker.Stats
@@ -67,8 +67,8 @@ func New(file string, settings Settings) (*Machine, error) {
 // Close gives the arena back.
 func (m *Machine) Close() error { return m.Tracker.Close() }
 
-// Used reports whether any call has been made.
-func (m *Machine) Used() bool { return m.used }
+// Changes counts the calls so far. While it stands still, so does the heap.
+func (m *Machine) Changes() uint64 { return m.changes }
 
 // Watch has watcher called after every call. It may look at the heap and the
 // tracker. An unwatched machine emits no events, and is many times faster.
@@ -81,7 +81,8 @@ func (m *Machine) Watched() bool { return len(m.watchers) > 0 }
 // is too damaged or the tracker was told to stop here. A failed allocation or
 // a mistake is no such error.
 func (m *Machine) Do(call *Call, result *Result) error {
-	m.site, m.used = call.Site, true
+	m.site = call.Site
+	m.changes++
 	if m.Watched() {
 		m.step.Events, m.step.Findings = m.step.Events[:0], m.step.Findings[:0]
 		m.Heap.Observe(func(event chunk.Event) { m.step.Events = append(m.step.Events, event) })
@@ -165,5 +166,6 @@ func (m *Machine) Report(options tracker.ReportOptions) *tracker.Report {
 // Sites and watchers stay.
 func (m *Machine) Reset() {
 	m.Tracker.Reset()
+	m.changes++
 	m.rawStats = tracker.Stats{}
 }

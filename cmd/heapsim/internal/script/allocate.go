@@ -28,7 +28,7 @@ func chooseSettings(c *invocation) starlark.Value {
 	switch {
 	case len(c.args) > 0:
 		c.fail("give settings by name, as in heap(bits=64)")
-	case c.in.machine.Used():
+	case c.in.machine.Changes() > 0:
 		c.fail("settings must be chosen before the first allocation")
 	default:
 		if err := c.in.startMachine(append(c.in.chosen, chosen...)); err != nil {

@@ -14,9 +14,10 @@ import (
 // The functions that draw and explain.
 
 type looks struct {
-	artist   *draw.Artist
-	printer  *explain.Printer
-	watching bool
+	artist    *draw.Artist
+	printer   *explain.Printer
+	watching  bool
+	namesCost uint64 // of the scan for the latest picture
 }
 
 // startLooking prepares the pictures and the explanation for a new machine.
@@ -56,9 +57,15 @@ func setExplain(c *invocation) starlark.Value {
 
 // artist gets ready for a picture, which looks at every chunk and every name.
 func (c *invocation) artist() *draw.Artist {
-	c.in.scanNames(everything)
-	c.in.chargeForWalk()
-	return c.in.looks.artist
+	in, l := c.in, &c.in.looks
+	if l.artist.Current() && l.namesCost > aFew { // the last picture's names will do
+		in.names.stale = false
+		in.charge(walkCost)
+	} else {
+		l.namesCost = in.scanNames(everything)
+		in.chargeForWalk()
+	}
+	return l.artist
 }
 
 // show prints a picture. That has made its names safe, and may have colour.
