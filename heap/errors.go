@@ -39,19 +39,3 @@ func (h *Heap) unmapped(a Addr, size uint64) error {
 	}
 	return fmt.Errorf("%w: %d bytes at %v", ErrUnmapped, size, a)
 }
-
-// refuse explains why p is not a live chunk's pointer. A pointer that is
-// wrong in itself is a better answer than the tags that it happens to lead to.
-func (h *Heap) refuse(p Addr, fault *chunk.Fault) error {
-	switch {
-	case h.closed:
-		return ErrClosed
-	case !h.sys.Owns(Addr(h.mem.ChunkOf(p)), 2*h.mem.Word):
-		return fmt.Errorf("%w: %v is outside the heap", ErrBadPointer, p)
-	case uint64(p)%h.mem.Align != 0:
-		return fmt.Errorf("%w: %v is not a multiple of %d", ErrBadPointer, p, h.mem.Align)
-	case fault == nil:
-		return fmt.Errorf("%w: %v is too near the end of the arena", ErrBadPointer, p)
-	}
-	return fault
-}

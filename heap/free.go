@@ -22,49 +22,6 @@ func (h *Heap) Free(p Addr) error {
 	return h.release(s, head, true)
 }
 
-// liveChunk returns the chunk that a user's pointer belongs to. Like the real
-// allocator it has only the tags to go by, so it catches many bad pointers,
-// and cannot catch all.
-func (h *Heap) liveChunk(p Addr) (span, chunk.Tag, error) {
-	m := &h.mem
-	c := m.ChunkOf(p)
-	if c < chunk.Reserved || !m.Holds(c) || uint64(p)&(m.Align-1) != 0 {
-		return span{}, 0, h.refuse(p, nil)
-	}
-	head := m.Head(c)
-	s := span{Chunk: c, Size: head.Size()}
-	var fault *chunk.Fault
-	switch {
-	case !head.InUse() && h.hasMapping(c): // as 2.8.6 marks one
-		fault = h.checkMapping(c)
-	case !head.InUse():
-		fault = m.Fault(c, chunk.Head, "CINUSE set, as in a live chunk")
-	case !m.Fits(c, s.Size):
-		fault = h.checkLastChunk(c)
-	case !m.Head(s.Next()).PrevInUse():
-		fault = m.Fault(s.Next(), chunk.Head, "PINUSE set, since it follows the live chunk %v", c)
-	case m.Footers && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
-		fault = h.wrongFooter(s)
-	}
-	if fault != nil {
-		return span{}, 0, h.refuse(p, fault)
-	}
-	return s, head, nil
-}
-
-// checkLastChunk is for a size that leaves no room for a next chunk. Only a
-// direct mapping at the very end of the arena may have one.
-func (h *Heap) checkLastChunk(c chunk.Chunk) *chunk.Fault {
-	if h.hasMapping(c) {
-		return h.checkMapping(c)
-	}
-	return h.mem.BadSize(c)
-}
-
-func (h *Heap) wrongFooter(s span) *chunk.Fault {
-	return h.mem.Fault(s.Next(), chunk.PrevFoot, "%#x, the footer of %v", uint64(chunk.Footer), s.Chunk)
-}
-
 // release merges s with its free neighbours, and puts the result in its place:
 //
 //   - top, if the next chunk was top;

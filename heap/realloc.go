@@ -101,23 +101,3 @@ func (h *Heap) move(p Addr, size, toCopy uint64) (Addr, error) {
 	chunk.Emit(&h.mem, Copied{From: p, To: moved, Size: toCopy})
 	return moved, h.Free(p)
 }
-
-// UsableSize returns how many bytes the chunk that p points to can hold,
-// which may be more than were asked for. It is 0 for NULL.
-func (h *Heap) UsableSize(p Addr) (uint64, error) {
-	if p == 0 {
-		return 0, nil
-	}
-	s, head, err := h.liveChunk(p)
-	if err != nil {
-		return 0, err
-	}
-	return h.usable(s, head), nil
-}
-
-func (h *Heap) usable(s span, head chunk.Tag) uint64 {
-	if h.isMapped(s.Chunk, head) {
-		return s.Size - 2*h.mem.Word // no next chunk lends it a prev_foot
-	}
-	return s.Size - h.mem.Overhead
-}
