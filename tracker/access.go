@@ -40,7 +40,8 @@ func (t *Tracker) Memset(p Ptr, value byte, size uint64) error {
 	return err
 }
 
-// Memcpy is a Read and a Write in one. The two ranges may overlap.
+// Memcpy is a Read and a Write in one. The two ranges may overlap, and stored
+// pointers keep their identity.
 //
 //go:noinline
 func (t *Tracker) Memcpy(to, from Ptr, size uint64) error {
@@ -50,13 +51,18 @@ func (t *Tracker) Memcpy(to, from Ptr, size uint64) error {
 	if source == nil {
 		return readErr
 	}
+	pointers := t.pointersIn(from, size)
 	_, err := t.access(to, size, func(memory []byte) { copy(memory, source) })
+	for _, stored := range pointers {
+		t.notePointer(to.Add(int64(stored.offset)), stored.value)
+	}
 	return cmp.Or(readErr, err)
 }
 
 // Bytes returns a window onto the size bytes at p, as unchecked as a C
 // pointer: damage done through it is found later, by guards and heads. Memory
-// that the system has not handed out is a finding, and gives nil.
+// that the system has not handed out is a finding, and gives nil. The window
+// must not be used after [Tracker.Close].
 //
 //go:noinline
 func (t *Tracker) Bytes(p Ptr, size uint64) ([]byte, error) {
@@ -88,6 +94,9 @@ func (t *Tracker) access(p Ptr, size uint64, store func(memory []byte)) ([]byte,
 	case err != nil && t.window(p.addr, 1) == nil:
 		err = t.unmapped(verb, p, size, err)
 	case r != nil:
+		if store != nil {
+			t.reportOverrun(r) // an earlier, unchecked one, whose traces this write may cover
+		}
 		finding = t.outOfBounds(verb, p, size, r, err)
 	default:
 		finding = t.notLive(verb, p, size)

@@ -206,7 +206,7 @@ func (t *Tracker) track(typ Type, addr heap.Addr, size uint64) Ptr {
 	t.serial++
 	s := t.records.take()
 	r := t.records.at(s)
-	r.id, r.size, r.site, r.resized, r.serial, r.typ, r.flags = t.lastID, 0, t.here, 0, t.serial, typ, 0
+	r.id, r.size, r.site, r.resized, r.serial, r.typ, r.flags = t.lastID, 0, t.here, 0, uint32(t.serial), typ, 0
 	t.stats.ActiveBlocks++
 	t.stats.PeakBlocks = max(t.stats.PeakBlocks, t.stats.ActiveBlocks)
 	t.place(s, r, addr, size)

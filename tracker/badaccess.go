@@ -14,7 +14,7 @@ func (t *Tracker) noteStrayWrite(p Ptr, size uint64, r *record, finding *Finding
 	if r != nil {
 		from = r.id
 		if end > r.end() {
-			r.flags |= overrunKnown
+			r.flags |= overran
 		}
 		if start >= r.addr {
 			start = max(start, r.end())
@@ -66,7 +66,7 @@ func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 	}
 	what := fmt.Sprintf("%s of %s", verb, words.Count(size, "byte"))
 	old := t.history.find(p)
-	if old == nil && p.id == 0 {
+	if old == nil && (p.id == 0 || t.foreign(p)) {
 		return t.report(InvalidAccess, 0, 0, func(f *Finding) {
 			f.Addr, f.Message = p.addr, fmt.Sprintf("%s at %v, outside any block", what, p)
 		})
@@ -89,6 +89,9 @@ func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 
 // unmapped reports an access at which a real program would crash.
 func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
+	if t.closed {
+		return cause
+	}
 	finding := t.report(InvalidAccess, p.id, 0, func(f *Finding) {
 		f.Addr, f.cause = p.addr, cause
 		f.Message = fmt.Sprintf("%s of %s at %v, in memory that is not mapped", verb, words.Count(size, "byte"), p)

@@ -39,7 +39,7 @@ func (t *Tracker) writeGuard(r *record) {
 // intact reports whether a block's head and guard are as they were left.
 func (t *Tracker) intact(r *record) bool {
 	guard := t.guardOf(r)
-	if t.headOf(r) != r.head || r.flags&overrunKnown != 0 {
+	if t.headOf(r) != r.head || r.flags&overran != 0 {
 		return false
 	}
 	if len(guard) == DefaultGuard {

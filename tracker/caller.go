@@ -42,13 +42,10 @@ func (s *sites) unwind(returnAddress uintptr, recent *recentCaller, depth int) S
 	var stack [MaxStackDepth]uintptr
 	const ownFrames = 4 // Callers, unwind, enter and the method
 	runtime.Callers(ownFrames, stack[:depth])
-	id, known := s.byStack[stack]
-	if !known {
-		if s.byStack == nil {
-			s.byStack, s.byReturn = map[[MaxStackDepth]uintptr]SiteID{}, map[uintptr]SiteID{}
-		}
-		id = s.intern(framesOf(stack, depth))
-		s.byStack[stack] = id
+	id := s.stackID(&stack, depth)
+	if id == 0 { // a call deferred in a panic comes from the runtime, so look further
+		runtime.Callers(ownFrames, stack[:])
+		return s.stackID(&stack, depth)
 	}
 	// They differ when the call came through one of the compiler's wrappers,
 	// for a method value or a defer. Callers skips those, and the address says
@@ -59,8 +56,20 @@ func (s *sites) unwind(returnAddress uintptr, recent *recentCaller, depth int) S
 	return id
 }
 
+func (s *sites) stackID(stack *[MaxStackDepth]uintptr, depth int) SiteID {
+	id, known := s.byStack[*stack]
+	if !known {
+		if s.byStack == nil {
+			s.byStack, s.byReturn = map[[MaxStackDepth]uintptr]SiteID{}, map[uintptr]SiteID{}
+		}
+		id = s.intern(framesOf(*stack, depth))
+		s.byStack[*stack] = id
+	}
+	return id
+}
+
 func framesOf(stack [MaxStackDepth]uintptr, depth int) (site []Frame) {
-	frames := runtime.CallersFrames(stack[:depth])
+	frames := runtime.CallersFrames(stack[:])
 	for more := true; more && len(site) < depth; {
 		var frame runtime.Frame
 		frame, more = frames.Next()

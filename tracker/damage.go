@@ -22,6 +22,9 @@ func (t *Tracker) Check() []Finding {
 }
 
 func (t *Tracker) check() {
+	if t.closed {
+		return
+	}
 	for _, r := range t.suspects() {
 		t.examine(r)
 	}
@@ -77,14 +80,28 @@ func (t *Tracker) blockAfter(r *record) *record {
 	return nil
 }
 
+// unexplained returns the part of r's guard that is damaged, from the first
+// byte that no reported write accounts for, and its offset in the guard.
+func (t *Tracker) unexplained(r *record) (offset uint64, found []byte) {
+	except := r.id // its own earlier overruns hit an earlier guard
+	if r.flags&overran != 0 {
+		except = 0
+	}
+	offset, found = changed(t.guardOf(r), t.options.GuardByte)
+	for len(found) > 0 && (found[0] == t.options.GuardByte || t.strays.explain(r.end()+heap.Addr(offset), r.id, except)) {
+		offset, found = offset+1, found[1:]
+	}
+	return offset, found
+}
+
 // reportOverrun reports a damaged guard, unless that is accounted for.
 func (t *Tracker) reportOverrun(r *record) *Finding {
-	offset, found := changed(t.guardOf(r), t.options.GuardByte)
-	first := r.end() + heap.Addr(offset)
-	if len(found) == 0 || r.flags&overrunKnown != 0 || t.strays.explain(first, r.id, r.id) {
+	offset, found := t.unexplained(r)
+	if len(found) == 0 {
 		return nil
 	}
-	r.flags |= overrunKnown
+	r.flags |= overran
+	first := r.end() + heap.Addr(offset)
 	finding := t.report(Overrun, r.id, first, func(f *Finding) {
 		f.Block, f.Addr, f.Offset, f.Found = t.block(r), first, int64(r.size+offset), excerpt(found)
 		f.Noticed = true
@@ -96,7 +113,11 @@ func (t *Tracker) reportOverrun(r *record) *Finding {
 			f.Message += "; the write may have gone on past the guard, but " + t.beyond(r) + " is intact"
 		}
 	})
-	t.strays.add(stray{first, t.overrunEnd(r), r.id, t.lastID})
+	end := first + heap.Addr(len(found))
+	if t.spills(r) {
+		end = t.overrunEnd(r)
+	}
+	t.strays.add(stray{first, end, r.id, t.lastID})
 	if t.spills(r) {
 		t.assessDamage(finding)
 	}

@@ -145,6 +145,21 @@ func TestABadWriteIsCarriedOutAndALoopOfThemIsOneFinding(t *testing.T) {
 	assert.Equal(t, 2, only(t, mem, tracker.Overrun).Repeats)
 }
 
+func TestTwoOverrunsOfOneBlockAreTwoFindings(t *testing.T) {
+	for _, checkedFirst := range []bool{true, false} {
+		mem := newTracker(t, tracker.Options{})
+		p := must(mem.Malloc(16))
+		for _, checked := range []bool{checkedFirst, !checkedFirst} {
+			if checked {
+				require.Error(t, mem.Write(p.Add(20), []byte("x")))
+			} else {
+				poke(mem, p.Add(16), "y")
+			}
+		}
+		assert.Len(t, mem.Report().Mistakes, 2)
+	}
+}
+
 func TestAStoredPointerKeepsItsIdentity(t *testing.T) {
 	mem := newTracker(t, tracker.Options{})
 	node, next := must(mem.Malloc(8)), must(mem.Malloc(8))
@@ -156,8 +171,11 @@ func TestAStoredPointerKeepsItsIdentity(t *testing.T) {
 	node = must(mem.Realloc(node, 100))
 	assert.Equal(t, next, must(mem.ReadPtr(node.Add(4))))
 
+	require.NoError(t, mem.Memcpy(node.Add(8), node, 8))
+	assert.Equal(t, next, must(mem.ReadPtr(node.Add(12))))
+
 	// The same bytes, written plainly, are only an address.
-	require.NoError(t, mem.Memcpy(node.Add(4), node.Add(4), 4))
+	require.NoError(t, mem.Write(node.Add(4), must(mem.Read(node.Add(4), 4))))
 	assert.Equal(t, tracker.At(owner.Addr()), must(mem.ReadPtr(node.Add(4))))
 }
 

@@ -18,6 +18,9 @@ import (
 func (t *Tracker) Free(p Ptr) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
+	if t.closed {
+		return heap.ErrClosed
+	}
 	t.stats.FreeCalls++
 	var size uint64
 	var finding *Finding
@@ -99,7 +102,7 @@ func (t *Tracker) badRelease(call string, p Ptr) *Finding {
 		old = t.history.find(p)
 	}
 	kind := InvalidFree
-	forgotten := r == nil && old == nil && p.id != 0
+	forgotten := r == nil && old == nil && p.id != 0 && !t.foreign(p)
 	if call == "realloc" {
 		kind = InvalidRealloc
 	} else if forgotten || old != nil && old.addr == p.addr {
@@ -122,6 +125,8 @@ func (t *Tracker) badRelease(call string, p Ptr) *Finding {
 			f.Block.ID = p.id
 			f.Message = fmt.Sprintf("%s(%v) of block #%d, which was freed too long ago to say where", call, p, p.id)
 			t.noteNewOwner(f, p.addr)
+		case p.id != 0:
+			f.Message = fmt.Sprintf("%s(%v) of a pointer that came from another tracker", call, p)
 		default:
 			f.Message = fmt.Sprintf("%s(%v) points outside any block", call, p)
 		}

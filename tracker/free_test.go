@@ -64,6 +64,14 @@ func TestBareAddressesMeanWhateverIsThere(t *testing.T) {
 	assert.NoError(t, mem.Free(tracker.At(addr)))
 }
 
+func TestAnotherTrackersPointerIsRefused(t *testing.T) {
+	mine, other := newTracker(t, tracker.Options{}), newTracker(t, tracker.Options{})
+	p, foreign := must(mine.Malloc(8)), must(other.Malloc(8))
+	assert.ErrorIs(t, mine.Free(foreign), tracker.InvalidFree)
+	assert.ErrorIs(t, mine.Write(foreign, []byte("x")), tracker.InvalidAccess)
+	assert.NoError(t, mine.Free(p))
+}
+
 func TestInvalidPointersAreDescribed(t *testing.T) {
 	for message, bad := range map[string]func(p tracker.Ptr) tracker.Ptr{
 		"16 bytes inside block #1 (64 bytes, allocated at free_test.go:": func(p tracker.Ptr) tracker.Ptr { return p.Add(16) },

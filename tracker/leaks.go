@@ -52,7 +52,7 @@ func (t *Tracker) slotsByID(since Mark) []slot {
 
 // LeakGroup is the leaked blocks of one site and one [Reach].
 type LeakGroup struct {
-	First         Block // the one with the lowest ID
+	First         *Block // the one with the lowest ID
 	Blocks, Bytes uint64
 }
 
@@ -61,7 +61,7 @@ type LeakGroup struct {
 func (t *Tracker) leaks(options ReportOptions) (blocks []Block, groups []LeakGroup) {
 	slots := t.slotsByID(options.Since)
 	var reach []Reach
-	if options.Roots != nil {
+	if options.Roots != nil && !t.closed {
 		reach = t.classify(options.Roots)
 	}
 	type groupKey struct {
@@ -84,7 +84,7 @@ func (t *Tracker) leaks(options ReportOptions) (blocks []Block, groups []LeakGro
 		i, known := groupOf[key]
 		if !known {
 			i, groupOf[key] = len(groups), len(groups)
-			groups = append(groups, LeakGroup{First: block})
+			groups = append(groups, LeakGroup{First: &blocks[len(blocks)-1]})
 		}
 		groups[i].Blocks++
 		groups[i].Bytes += r.size

@@ -153,12 +153,14 @@ func TestCallsAllocateNothing(t *testing.T) {
 	}))
 }
 
-func TestAClosedTrackerRefusesCalls(t *testing.T) {
+func TestAClosedTrackerKeepsOnlyItsReport(t *testing.T) {
 	mem := newTracker(t, tracker.Options{})
 	p := must(mem.Malloc(8))
+	poke(mem, p, "too long!")
 	require.NoError(t, mem.Close())
 	_, err := mem.Malloc(8)
 	assert.ErrorIs(t, err, heap.ErrClosed)
 	assert.ErrorIs(t, mem.Write(p, []byte("x")), heap.ErrClosed)
-	assert.Error(t, mem.Free(p))
+	assert.ErrorIs(t, mem.Free(p), heap.ErrClosed)
+	assert.Equal(t, "1 mistake; 1 leaked block (8 bytes)", mem.Report().Verdict())
 }

@@ -32,3 +32,8 @@ func (p Ptr) Add(offset int64) Ptr {
 
 // String returns the address in hexadecimal.
 func (p Ptr) String() string { return p.addr.String() }
+
+// foreign reports whether p came from another tracker.
+func (t *Tracker) foreign(p Ptr) bool {
+	return p.id != 0 && uint64(p.serial-uint32(t.firstSerial)) > t.serial-t.firstSerial
+}

@@ -18,6 +18,9 @@ import (
 func (t *Tracker) Realloc(p Ptr, size uint64) (Ptr, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
+	if t.closed {
+		return Ptr{}, heap.ErrClosed
+	}
 	t.stats.ReallocCalls++
 	if p.IsNull() {
 		return t.allocate(Realloc, 0, size)
@@ -74,7 +77,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 		old = t.history.add(r, t.here, t.options.History)
 		old.moved = true
 		t.serial++
-		r.serial = t.serial
+		r.serial = uint32(t.serial)
 	}
 	if t.options.FillNew != 0 && size > r.size {
 		t.fill(addr+heap.Addr(r.size), min(size-r.size, MaxFill), t.options.FillNew)
@@ -124,6 +127,8 @@ func (t *Tracker) UsableSize(p Ptr) (uint64, error) {
 	defer t.mu.Unlock()
 	_, r := t.startOf(p)
 	switch {
+	case t.closed:
+		return 0, heap.ErrClosed
 	case p.IsNull():
 		return 0, nil
 	case r == nil:
@@ -155,6 +160,6 @@ func (t *Tracker) Moved(p Ptr) Ptr {
 	}
 	t.history.add(r, r.resized, t.options.History).moved = true
 	t.serial++
-	r.serial = t.serial
+	r.serial = uint32(t.serial)
 	return r.ptr(p.slot)
 }

@@ -24,7 +24,7 @@ type record struct {
 type recordFlags uint8
 
 const (
-	overrunKnown  recordFlags = 1 << iota // damage to its guard is accounted for
+	overran       recordFlags = 1 << iota // a write past its end has been reported since its guard was set
 	holdsPointers                         // it has entries in storedPointers
 	mayUseSlack                           // it was told the usable size of its chunk
 )

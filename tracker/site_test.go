@@ -42,6 +42,15 @@ func TestSitesSkipTheCompilersWrappers(t *testing.T) {
 	assert.Equal(t, "tracker_test.TestSitesSkipTheCompilersWrappers.func1", mem.Findings()[0].FreedAt.Top().Function)
 }
 
+func TestACallDeferredInAPanicHasASite(t *testing.T) {
+	mem := newTracker(t, tracker.Options{})
+	assert.Panics(t, func() {
+		defer mem.Free(tracker.At(8)) //nolint:errcheck // the direct defer is what is tested
+		panic("unwind")
+	})
+	assert.Equal(t, line()-2, mem.Findings()[0].At.Top().Line)
+}
+
 func TestDeeperStacks(t *testing.T) {
 	mem := newTracker(t, tracker.Options{StackDepth: 2})
 	leakInHelper(mem)

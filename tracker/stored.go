@@ -18,10 +18,31 @@ func (t *Tracker) WritePtr(p, value Ptr) error {
 	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], uint64(value.addr))
 	_, err := t.access(p, t.mem.Word, func(memory []byte) { copy(memory, word[:]) })
-	if _, r := t.resolve(p); r != nil && value.id != 0 && t.within(r, p.addr, t.mem.Word) {
-		t.stored.remember(r, uint64(p.addr-r.addr), value)
-	}
+	t.notePointer(p, value)
 	return err
+}
+
+func (t *Tracker) notePointer(at, value Ptr) {
+	if _, r := t.resolve(at); r != nil && value.id != 0 && t.within(r, at.addr, t.mem.Word) {
+		t.stored.remember(r, uint64(at.addr-r.addr), value)
+	}
+}
+
+// pointersIn returns the pointers stored in size bytes at p, with their offsets from p.
+func (t *Tracker) pointersIn(p Ptr, size uint64) (found []storedPointer) {
+	_, r := t.resolve(p)
+	if r == nil || r.flags&holdsPointers == 0 || !t.within(r, p.addr, size) {
+		return nil
+	}
+	start := uint64(p.addr - r.addr)
+	for key := (piece{r.id, start / pieceSize}); key.number*pieceSize < start+size; key.number++ {
+		for _, stored := range t.stored[key] {
+			if stored.offset >= start && stored.offset+t.mem.Word <= start+size {
+				found = append(found, storedPointer{stored.offset - start, stored.value})
+			}
+		}
+	}
+	return found
 }
 
 // ReadPtr returns the word at p as a pointer.

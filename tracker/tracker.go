@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
@@ -25,7 +26,11 @@ type Tracker struct {
 	guard   []byte       // the pattern
 	options Options
 	sites   sites
-	serial  uint32 // counts placements; it outlives Reset, so old pointers stay stale
+	closed  bool
+
+	// The serial counts placements. It outlives Reset, so that old pointers stay
+	// stale, and starts far from other trackers', so that theirs are refused.
+	serial, firstSerial uint64
 
 	state
 }
@@ -64,6 +69,8 @@ type state struct {
 	findings   findings
 }
 
+var trackersMade atomic.Uint64
+
 // New returns a tracker on a new heap. Call [Tracker.Close] when done.
 func New(options Options) (*Tracker, error) {
 	options, err := options.resolve()
@@ -74,7 +81,10 @@ func New(options Options) (*Tracker, error) {
 	if err != nil {
 		return nil, err
 	}
+	const spacing = 0x9E3779B9 // 2^32 over the golden ratio, which spreads best
+	firstSerial := trackersMade.Add(1) * spacing
 	return &Tracker{
+		serial: firstSerial, firstSerial: firstSerial,
 		mu:      lock{off: options.SingleGoroutine},
 		heap:    h,
 		arena:   h.Arena(),
@@ -85,11 +95,15 @@ func New(options Options) (*Tracker, error) {
 	}, nil
 }
 
-// Close gives the heap's arena back to the host.
+// Close runs a last [Tracker.Check] and gives the arena back to the host. The
+// report can still be had. Other calls fail with [heap.ErrClosed], and slices
+// from [Tracker.Bytes] must not be used again.
 func (t *Tracker) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.state = state{}
+	t.here = 0
+	t.check()
+	t.closed = true
 	return t.heap.Close()
 }
 

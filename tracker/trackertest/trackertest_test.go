@@ -29,6 +29,10 @@ func TestOnlyAMisusedHeapFailsItsTest(t *testing.T) {
 		for range frees {
 			_ = mem.Free(p)
 		}
+		if frees == 2 {
+			mem.Reset()
+		}
+		require.NoError(t, mem.Close())
 		test.end()
 		assert.Contains(t, test.failure, want)
 		assert.Equal(t, want == "", test.failure == "")

@@ -61,7 +61,7 @@ func addLimitFlags(cmd *cobra.Command, limits *script.Limits) {
 	flags.Uint64Var(&limits.Steps, "max-steps", limits.Steps, "end a script after `N` steps")
 	flags.Uint64Var(&limits.Depth, "max-depth", limits.Depth, "end a script whose calls nest `N` deep")
 	flags.Var(sizeFlag{&limits.Memory}, "max-memory", "end a script whose values take this much")
-	flags.DurationVar(&limits.Time, "max-time", limits.Time, "end a script after this `TIME`")
+	flags.DurationVar(&limits.Time, "max-time", limits.Time, "end a script after this `TIME`, such as 90s or 5m")
 	flags.Var(sizeFlag{&limits.Size}, "max-script", "refuse a script larger than this")
 }
 

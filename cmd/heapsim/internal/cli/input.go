@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/host"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
@@ -21,6 +22,8 @@ func addTraceFlags(cmd *cobra.Command, options *trace.Options) {
 	flags.StringVar(&options.Binary, "binary", "", "the traced program is now at this `PATH`")
 	flags.IntVar(&options.MaxLine, "max-line", trace.DefaultMaxLine, "refuse a trace line over `N` bytes")
 	flags.IntVar(&options.MaxLines, "max-lines", trace.DefaultMaxLines, "refuse a trace over `N` lines")
+	const bytesPerBlock = 200
+	flags.IntVar(&options.MaxBlocks, "max-blocks", int(host.Affordable(trace.DefaultMaxBlocks, bytesPerBlock)), "refuse a trace with over `N` live blocks")
 }
 
 // program is an open script or trace. Close it when done.

@@ -56,6 +56,9 @@ input, or a request that the arena has no room for.`,
 			if flags.pprof != "" && len(args) > 1 {
 				return errors.New("--pprof writes the profile of one trace; give only one")
 			}
+			if isSameFile(args[0], flags.pprof) {
+				return fmt.Errorf("%s: the profile would replace its own input", args[0])
+			}
 			return a.eachInput(args, flags.json, func(name string) error { return a.replay(ctx, name, &flags) })
 		}),
 	}

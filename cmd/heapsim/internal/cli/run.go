@@ -152,7 +152,7 @@ func (a *app) runScript(ctx context.Context, file, source string, flags runFlags
 	}
 	defer interpreter.Close()
 	fault := interpreter.Run(ctx, source)
-	if interpreter.Abandoned() || errors.Is(fault, context.Canceled) {
+	if interpreter.Abandoned() {
 		return fault
 	}
 
@@ -174,7 +174,9 @@ func (a *app) runScript(ctx context.Context, file, source string, flags runFlags
 	default:
 		text.Write(a.out, outcome)
 	}
-	if fault != nil {
+	if errors.Is(fault, context.Canceled) {
+		return fault
+	} else if fault != nil {
 		a.complain(fault)
 	}
 	return err

@@ -9,6 +9,7 @@ package machine
 import (
 	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
@@ -57,7 +58,9 @@ func New(file string, settings Settings) (*Machine, error) {
 		options.Guard = tracker.NoGuard
 	}
 	var err error
-	if m.Tracker, err = tracker.New(options); err != nil {
+	if m.Tracker, err = tracker.New(options); errors.Is(err, syscall.ENOMEM) {
+		return nil, fmt.Errorf("%w; choose a smaller --arena", err)
+	} else if err != nil {
 		return nil, err
 	}
 	m.Heap = m.Tracker.Heap()
@@ -98,7 +101,7 @@ func (m *Machine) Do(call *Call, result *Result) error {
 			watcher(&m.step)
 		}
 	}
-	if result.Err == nil {
+	if result.Err == nil || m.Settings.Raw && call.Op == Realloc { // which is refused, like a bad free
 		return nil
 	}
 	return stopFor(call, result.Err)

@@ -20,7 +20,9 @@ func (p *Player) LeakGroups(few int) []tracker.LeakGroup {
 	for b := range p.Live() {
 		i, known := sumOf[b.Site]
 		if !known {
-			i, sumOf[b.Site] = len(sums), len(sums)
+			if i = len(sums); b.Site < tracker.Line(0) { // a line of the trace has only one block
+				sumOf[b.Site] = i
+			}
 			sums = append(sums, sum{first: b.Ptr})
 		}
 		s := &sums[i]
@@ -36,7 +38,8 @@ func (p *Player) LeakGroups(few int) []tracker.LeakGroup {
 	for i, s := range sums {
 		groups[i].Blocks, groups[i].Bytes = s.blocks, s.bytes
 		if i < few {
-			groups[i].First, _ = p.Machine.Tracker.Lookup(s.first)
+			first, _ := p.Machine.Tracker.Lookup(s.first)
+			groups[i].First = &first
 		}
 	}
 	return groups

@@ -32,6 +32,7 @@ var hints = []hint{
 	{"", `\d\s*\*\*\s*\d`, "there is no power operator: write 1 << n, or the number"},
 	{"", `\bf["']`, "there are no f-strings: write \"%d bytes\" % n"},
 	{"got '='", `=[^=]+=[^=]`, "assign one variable at a time, or write `a, b = 1, 2`"},
+	{"non-ASCII", ``, `for raw bytes write b"\xff" or [255]`},
 	{"assert", ``, "use expect(condition, message)"},
 	{"got indent", ``, "this line is indented, but no line before it ends with a colon"},
 	{"unexpected input character", `[\x{a0}\x{2018}-\x{201f}]`, "the line has typographic quotes or spaces, as from a document; type them again"},

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"go.starlark.net/starlark"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/host"
 	"github.com/heapsim/heapsim/tracker/words"
 )
 
@@ -21,7 +21,7 @@ type Limits struct {
 }
 
 // DefaultLimits are far above what a real script needs.
-var DefaultLimits = Limits{Steps: 300_000_000, Depth: 10_000, Memory: 1 << 30, Size: 64 << 20, Time: 20 * time.Second}
+var DefaultLimits = Limits{Steps: 300_000_000, Depth: 10_000, Memory: host.Affordable(1<<30, 1), Size: 64 << 20, Time: 20 * time.Second}
 
 func (l Limits) withDefaults() Limits {
 	d := DefaultLimits
@@ -89,35 +89,4 @@ func (in *Interpreter) roomFor(count, size uint64) error {
 		return limits.tooMuchMemory()
 	}
 	return nil
-}
-
-// addSizeChecks covers the builtins that go through a whole sequence in one
-// step, which nothing can interrupt.
-func (in *Interpreter) addSizeChecks(shared starlark.StringDict) {
-	keepsItems := map[string]bool{
-		"list": true, "tuple": true, "sorted": true, "reversed": true, "enumerate": true, "set": true, "bytes": true,
-		"min": false, "max": false,
-	}
-	for name, keeps := range keepsItems {
-		original := starlark.Universe[name].(*starlark.Builtin)
-		shared[name] = starlark.NewBuiltin(name, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-			if len(args) > 0 {
-				length := uint64(max(0, starlark.Len(args[0])))
-				if err := in.roomFor(length, valueSize); err != nil && keeps {
-					return nil, err
-				}
-				if err := in.timeFor(length); err != nil {
-					return nil, err
-				}
-			}
-			return original.CallInternal(thread, args, kwargs)
-		})
-	}
-	for name, size := range map[string]uint64{"$items": valueSize, "$bytes": 1} {
-		shared[name] = starlark.NewBuiltin("*", func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-			var times uint64
-			_ = starlark.AsInt(args[0], &times) // the multiplication will object to anything else
-			return args[0], in.roomFor(times, size)
-		})
-	}
 }

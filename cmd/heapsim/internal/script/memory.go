@@ -15,6 +15,11 @@ import (
 func (c *invocation) read(op machine.Op, p tracker.Ptr, size uint64) *machine.Result {
 	call := c.begin(op)
 	call.Ptr, call.Size = p, size
+	if size > bytesPerStep && c.err == nil {
+		if _, unmapped := c.in.machine.Heap.Bytes(p.Addr(), size); unmapped == nil {
+			c.err = c.in.roomFor(size, 2) // as a slice, and again as a value
+		}
+	}
 	return c.do()
 }
 

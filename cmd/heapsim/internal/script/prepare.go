@@ -82,6 +82,9 @@ func (in *Interpreter) adjust(node syntax.Node, runsOnce bool) {
 			in.siteAt(call.Lparen).target = in.textOf(node.LHS)
 		}
 	case *syntax.CallExpr:
+		if dot, ok := node.Fn.(*syntax.DotExpr); ok && (dot.Name.Name == "join" || dot.Name.Name == "replace") {
+			node.Fn, node.Args = &syntax.Ident{NamePos: dot.NamePos, Name: "$method"}, append([]syntax.Expr{dot}, node.Args...)
+		}
 		b := in.builtinCalled(node)
 		if b == nil {
 			return

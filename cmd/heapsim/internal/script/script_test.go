@@ -104,6 +104,7 @@ func TestRawMistakesReachTheAllocator(t *testing.T) {
 		`p = malloc(8)|malloc(8)|free(p)|free(p)`:                         "heap-corruption@4",
 		`a = malloc(12)|b = malloc(12)|strcpy(a, "twelve bytes")|free(b)`: "heap-corruption@4",
 		`p = malloc(8)|free(p + 1)`:                                       "invalid-free@2",
+		`p = malloc(8)|free(p)|realloc(p, 9)|free(1)`:                     "heap-corruption@3 invalid-free@4",
 		`write(NULL, "x")`:                                                "invalid-access@1",
 		`p = realloc(malloc(100), 0)|expect(malloc_usable_size(p) == 12)`: "",
 	} {
@@ -129,6 +130,7 @@ func TestFunctionsGiveTheSameWithAndWithoutTheTracker(t *testing.T) {
 		`malloc(8)|print(mallinfo().keepcost, stats().malloc_calls, check(), sum([1, 2]))`:                         "4040 1 True 3",
 		`heap(bits=64, dlmalloc="2.8.6")|print(malloc(size=1), hex(SIZE_MAX))`:                                     "0x10010 0xffffffffffffffff",
 		`def free(p): print("mine")|for f in [free]: f(0)|for i in range(1): free(0)`:                              "mine\nmine",
+		`print("-".join(["a", "b"]).replace("a", "cc"), struct(join=len).join("xyz"))`:                             "cc-b 3",
 		`print("\x1b[2J")`: `\x1b[2J`,
 	} {
 		for _, config := range []script.Config{raw, {Flags: []machine.Choice{{Name: "guard", Value: "0"}}}} {

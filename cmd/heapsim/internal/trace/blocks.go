@@ -133,7 +133,7 @@ func (b *blocks) notes() (notes []string) {
 			english.Plural(b.untraced, "block", ""), b.firstUntraced))
 	}
 	if b.covered > 0 {
-		notes = append(notes, fmt.Sprintf("the trace allocates %s again with no free in between; the earlier blocks count as leaks",
+		notes = append(notes, fmt.Sprintf("the trace allocates %s again with no free in between; the earlier blocks count as leaks (if the program forks, use `heapsim record`)",
 			english.Plural(b.covered, "address", "addresses")))
 	}
 	return notes

@@ -55,7 +55,7 @@ func detect(head []byte) (format Format, number int, err error) {
 	case (bytes.Contains(head, []byte("==")) || bytes.Contains(head, []byte("--"))) && valgrindLine.Match(head):
 		return Valgrind, number, nil
 	case len(head) < HeadSize && len(trim(head)) == 0:
-		return "", 0, errors.New("the trace is empty")
+		return "", 0, errors.New("the trace is empty; a program that crashes leaves mtrace's log so, while `heapsim record` loses nothing")
 	case line == nil || courseLine.Match(line):
 		return Course, number, nil
 	case bytes.IndexByte(line, 0) >= 0:

@@ -15,16 +15,18 @@ import (
 
 // The limits that apply unless [Options] sets others.
 const (
-	DefaultMaxLine  = 1 << 20
-	DefaultMaxLines = 200_000_000
+	DefaultMaxLine   = 1 << 20
+	DefaultMaxLines  = 200_000_000
+	DefaultMaxBlocks = 10_000_000
 )
 
 // Options adjust a [Reader]. The zero value is the default.
 type Options struct {
-	PID      int    // the process to follow; 0 for the first
-	Binary   string // where the program of an mtrace log is now
-	MaxLine  int    // bytes in one line (--max-line)
-	MaxLines int    // lines in the trace (--max-lines)
+	PID       int    // the process to follow; 0 for the first
+	Binary    string // where the program of an mtrace log is now
+	MaxLine   int    // bytes in one line (--max-line)
+	MaxLines  int    // lines in the trace (--max-lines)
+	MaxBlocks int    // live at once (--max-blocks)
 }
 
 // An Error is a fault in a trace. It reads "file:line: cause".
@@ -82,6 +84,7 @@ type Reader struct {
 func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
 	options.MaxLine = min(cmp.Or(max(options.MaxLine, 0), DefaultMaxLine), math.MaxInt/4)
 	options.MaxLines = cmp.Or(max(options.MaxLines, 0), DefaultMaxLines)
+	options.MaxBlocks = cmp.Or(max(options.MaxBlocks, 0), DefaultMaxBlocks)
 	r := &Reader{name: name, options: options, stacks: newStacks(filepath.Dir(name))}
 	r.blocks.reset()
 	if options.Binary != "" {
@@ -172,6 +175,9 @@ func (r *Reader) readBatch() error {
 			err = r.lineTooLong()
 		case len(line) > 0:
 			err = r.parser.parse(line)
+		}
+		if err == nil && r.blocks.live() > r.options.MaxBlocks {
+			err = fmt.Errorf("more than %d blocks are live; raise --max-blocks to read on", r.options.MaxBlocks)
 		}
 		if err != nil {
 			return &Error{r.name, r.line, err}

@@ -21,6 +21,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		{text: " \n", want: "t: the trace is empty"},
 		{text: "# nothing\n", want: "t: the trace is empty"},
 		{text: "= Start\r+ 0x10 0x8\r", want: "t:1: its lines end in a bare CR"},
+		{text: "a 0 1\nf 0\na 1 1\na 1 1\n", options: Options{MaxBlocks: 1}, want: "t:4: more than 1 blocks are live; raise --max-blocks"},
 		{text: "\nHello there", want: `t:2: "Hello there" does not start a course trace`},
 		{text: "\x7fELF\x00", want: "t:1: not a trace: this is binary data"},
 		{text: "a 0 1\nx 1\n", want: `t:2: unknown call "x"`},

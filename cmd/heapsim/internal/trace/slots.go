@@ -29,6 +29,8 @@ func (s *slots) reset() {
 	*s = slots{byName: newIndex(64), list: make([]slot, 1)}
 }
 
+func (s *slots) live() int { return len(s.list) - 1 - s.freed - len(s.spare) }
+
 // create makes a live slot. If the name had one, that slot keeps its block,
 // but can no longer be found.
 func (s *slots) create(name, size uint64) int32 {

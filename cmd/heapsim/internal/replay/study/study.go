@@ -132,6 +132,9 @@ func (s *Study) run(ctx context.Context, file string, options Options) error {
 		s.Outcome.Report.Groups = player.LeakGroups(groupsOnAScreen)
 	}
 	hasSites := s.format != trace.Course && s.format != trace.Valgrind
+	if groups := s.Outcome.Report.Groups; hasSites && len(groups) > 0 && groups[0].First.AllocatedAt.Top().Line == 0 {
+		s.notes = append(s.notes, "the largest leak has no source line: build with -g and, if the program of an mtrace log has moved, give --binary")
+	}
 	if liveBlocksLeak && !hasSites && len(s.Outcome.Report.Groups) >= manyLeaks {
 		s.leakSizes = sizesOf(player)
 	}

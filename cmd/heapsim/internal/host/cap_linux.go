@@ -1,0 +1,14 @@
+package host
+
+import (
+	"math"
+	"syscall"
+)
+
+func addressSpace() uint64 {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_AS, &limit) != nil {
+		return math.MaxUint64
+	}
+	return limit.Cur
+}
