@@ -68,6 +68,7 @@ func TestLimitsNameTheirFlag(t *testing.T) {
 		{`max(range(1 << 40))`, "--max-steps", script.Limits{}},
 		{`def f(): f()|f()`, "t.star:1: calls nest more than 10,000 deep; --max-depth", script.Limits{}},
 		{`x = [0] * 1000000000`, "t.star:1: the script needs more than 1.0 GiB of memory; --max-memory", script.Limits{}},
+		{`x, n = [1, 2], 100000000|n * x`, "t.star:2: the script needs", script.Limits{}},
 		{`x = list(range(1 << 30))`, "--max-memory", script.Limits{}},
 		{`x = "x" * 1000000|x.replace("x", x)`, "t.star:2: the script needs", script.Limits{}},
 		{`",".join(["x" * 1000000] * 100000)`, "--max-memory", script.Limits{}},

@@ -7,8 +7,6 @@ import (
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
-
-	"github.com/heapsim/heapsim/chunk"
 )
 
 // Starlark has no hooks for some things that scripts need, so the syntax tree
@@ -130,49 +128,6 @@ func (in *Interpreter) textOf(expr syntax.Expr) string {
 	}
 	text := []rune(line)
 	return string(text[min(int(start.Col)-1, len(text)):min(int(end.Col)-1, len(text))])
-}
-
-// adjustOperator routes two kinds of operation through builtins. Starlark takes
-// values of different types to be unequal, but p == 0 must work. And it would
-// make a list of a billion items before any limit could refuse it.
-func adjustOperator(e *syntax.BinaryExpr) {
-	call := func(name string, args ...syntax.Expr) syntax.Expr {
-		return &syntax.CallExpr{Fn: &syntax.Ident{NamePos: e.OpPos, Name: name}, Lparen: e.OpPos, Args: args, Rparen: e.OpPos}
-	}
-	switch {
-	case slices.Contains(comparisons, e.Op) && mayBeAddress(e.X) && mayBeAddress(e.Y):
-		e.X, e.Op, e.Y = call("$"+e.Op.String(), e.X, e.Y), syntax.OR, &syntax.Ident{NamePos: e.OpPos, Name: "False"}
-	case e.Op == syntax.STAR && isSequence(e.X):
-		e.Y = call(repeatName(e.X), e.Y)
-	case e.Op == syntax.STAR && isSequence(e.Y):
-		e.X = call(repeatName(e.Y), e.X)
-	}
-}
-
-var comparisons = []syntax.Token{syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE}
-
-// mayBeAddress is false for most literals, which keeps i < 100 a plain comparison.
-func mayBeAddress(e syntax.Expr) bool {
-	literal, ok := e.(*syntax.Literal)
-	if !ok {
-		return true
-	}
-	n, isSmall := literal.Value.(int64)
-	return literal.Token == syntax.INT && (!isSmall || n == 0 || n >= chunk.Reserved)
-}
-
-func isSequence(e syntax.Expr) bool { return repeatName(e) != "" }
-
-func repeatName(e syntax.Expr) string {
-	switch e := e.(type) {
-	case *syntax.ListExpr:
-		return "$items"
-	case *syntax.Literal:
-		if e.Token == syntax.STRING || e.Token == syntax.BYTES {
-			return "$bytes"
-		}
-	}
-	return ""
 }
 
 // keepResult has a piece that is one expression store its value.

@@ -131,6 +131,7 @@ func TestFunctionsGiveTheSameWithAndWithoutTheTracker(t *testing.T) {
 		`heap(bits=64, dlmalloc="2.8.6")|print(malloc(size=1), hex(SIZE_MAX))`:                                     "0x10010 0xffffffffffffffff",
 		`def free(p): print("mine")|for f in [free]: f(0)|for i in range(1): free(0)`:                              "mine\nmine",
 		`print("-".join(["a", "b"]).replace("a", "cc"), struct(join=len).join("xyz"))`:                             "cc-b 3",
+		`a, b = 3, 0|print(a * b, a * a, "x" * a, [1] * b, "x" * -a)`:                                              "0 9 xxx []",
 		`print("\x1b[2J")`: `\x1b[2J`,
 	} {
 		for _, config := range []script.Config{raw, {Flags: []machine.Choice{{Name: "guard", Value: "0"}}}} {

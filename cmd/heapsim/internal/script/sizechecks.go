@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 )
 
 // addSizeChecks covers the builtins that go through a whole sequence in one
@@ -29,13 +30,23 @@ func (in *Interpreter) addSizeChecks(shared starlark.StringDict) {
 		})
 	}
 	shared["$method"] = starlark.NewBuiltin("method", in.callMethod)
-	for name, size := range map[string]uint64{"$items": valueSize, "$bytes": 1} {
-		shared[name] = starlark.NewBuiltin("*", func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-			var times uint64
-			_ = starlark.AsInt(args[0], &times) // the multiplication will object to anything else
-			return args[0], in.roomFor(times, size)
-		})
+	shared["$*"] = starlark.NewBuiltin("*", in.multiply)
+}
+
+func (in *Interpreter) multiply(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+	for i, operand := range args {
+		var times uint64
+		if sequence, ok := operand.(starlark.Indexable); ok && sequence.Len() > 0 && starlark.AsInt(args[1-i], &times) == nil {
+			size := uint64(sequence.Len())
+			if identity(operand) != nil { // a list or a tuple, not text
+				size *= valueSize
+			}
+			if err := in.roomFor(times, size); err != nil {
+				return nil, err
+			}
+		}
 	}
+	return starlark.Binary(syntax.STAR, args[0], args[1])
 }
 
 // callMethod calls args[0], a method named join or replace, with the rest. On a
