@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 
 	"github.com/heapsim/heapsim/heap"
@@ -88,7 +89,8 @@ func (t *Tracker) Findings() []Finding {
 func (t *Tracker) Note(kind Kind, addr heap.Addr, message string) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	t.report(kind, 0, addr, func(f *Finding) { f.Addr, f.Message = addr, message })
+	// With no block to tell two mistakes on one line apart, the message does.
+	t.report(kind, uint64(crc32.ChecksumIEEE([]byte(message))), addr, func(f *Finding) { f.Addr, f.Message = addr, message })
 }
 
 type findings struct {

@@ -45,3 +45,15 @@ func Sizes(bin bins.Bin) string {
 	}
 	return fmt.Sprint(bin.MinSize(), " to ", (bin+1).MinSize()-1)
 }
+
+// OffsetMeaning reads the prev_foot of a direct mapping.
+func OffsetMeaning(prevFoot uint64) string {
+	if prevFoot&chunk.IsMapped != 0 {
+		return fmt.Sprintf("offset %d, + 1 to mark a mapping", prevFoot-chunk.IsMapped)
+	}
+	return fmt.Sprintf("offset %d in the mapping", prevFoot)
+}
+
+// NoListLink is the meaning of any link under a textbook fit, whose free list
+// is kept outside the arena.
+const NoListLink = "heapsim's own, not the list's"

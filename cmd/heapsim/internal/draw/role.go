@@ -146,7 +146,8 @@ func (p *parts) startOfArea() {
 	}
 	p.upTo(heap.Addr(p.Chunk), Unused, "gap for alignment", "")
 	if p.state == heap.Mapped {
-		p.word(Tag, "prev_foot of "+p.name, "its offset in the mapping")
+		prevFoot, _ := p.machine.Heap.Word(p.Chunk, chunk.PrevFoot)
+		p.word(Tag, "prev_foot of "+p.name, OffsetMeaning(prevFoot))
 	} else {
 		p.word(Unused, "prev_foot of "+p.name, "unused, as nothing is before it")
 	}
@@ -155,7 +156,7 @@ func (p *parts) startOfArea() {
 func (p *parts) free(foot heap.Addr) {
 	for _, field := range Links(p.Size) {
 		if value, _ := p.machine.Heap.Word(p.Chunk, field); p.state == heap.Binned {
-			p.word(Link, fmt.Sprintf("%v of %s", field, p.name), linkValue(p.Chunk, field, value))
+			p.word(Link, fmt.Sprintf("%v of %s", field, p.name), p.linkValue(field, value))
 		}
 	}
 	if p.state == heap.Top { // which has no foot
@@ -167,11 +168,14 @@ func (p *parts) free(foot heap.Addr) {
 	p.word(Tag, "foot of "+p.name, fmt.Sprintf("%d, in the next prev_foot", size))
 }
 
-func linkValue(c chunk.Chunk, field chunk.Field, value uint64) string {
+func (p *parts) linkValue(field chunk.Field, value uint64) string {
+	if p.machine.Heap.Options().Fit != heap.FitDlmalloc {
+		return NoListLink
+	}
 	if field == chunk.Index {
 		return fmt.Sprint("tree bin ", value)
 	}
-	return cmp.Or(LinkMeaning(c, field, chunk.Chunk(value)), chunk.Chunk(value).String())
+	return cmp.Or(LinkMeaning(p.Chunk, field, chunk.Chunk(value)), chunk.Chunk(value).String())
 }
 
 // live gives roles to the inside of a live chunk, up to end.

@@ -31,7 +31,7 @@ func (t *telling) tellOfSystem(event chunk.Event) {
 	case heap.Releasing:
 		t.releasing(e)
 	case heap.TrimDisabled:
-		t.say("nothing was given back, so free will not try to trim until the heap has grown")
+		t.say("nothing was given back, so free will not try to trim until the heap grows or malloc_trim shrinks it")
 	default:
 		t.say("unexplained: %T %+v", event, event)
 	}
@@ -76,7 +76,7 @@ func (t *telling) growing(e heap.Growing) {
 	if !e.Contiguous {
 		how = "; sbrk has failed before, so use mmap"
 	}
-	t.say("the heap must grow, in steps of %d, to hold %d bytes and a margin of %d%s", e.Unit, e.Need, e.Pad, how)
+	t.say("the heap must grow, in steps of %d, until top can hold %d bytes and a margin of %d%s", e.Unit, e.Need, e.Pad, how)
 }
 
 func (t *telling) grew(e heap.Grew) {

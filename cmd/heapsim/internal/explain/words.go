@@ -47,12 +47,14 @@ func (t *telling) roleOf(w chunk.Wrote, marked heap.Marked) (role, meaning strin
 		role = fmt.Sprintf("%v of %v's head", w.Field, bin)
 	}
 	switch {
+	case w.Field > chunk.Head && t.textbook:
+		return role, draw.NoListLink
 	case w.Field == chunk.Index:
 		return role, fmt.Sprintf("tree bin %d", w.New)
 	case w.Field > chunk.Head:
 		return role, draw.LinkMeaning(w.Chunk, w.Field, chunk.Chunk(w.New))
 	case w.Field == chunk.PrevFoot && marked.State == heap.Mapped && w.Chunk == marked.Chunk:
-		return role, "its offset in the mapping"
+		return role, draw.OffsetMeaning(w.New)
 	case w.Field == chunk.PrevFoot && t.layout.Footers && w.New == chunk.Footer:
 		return role, "the footer of the chunk before"
 	case w.Field == chunk.PrevFoot:

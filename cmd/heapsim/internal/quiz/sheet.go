@@ -43,6 +43,7 @@ func (q *Quiz) Ask(in io.Reader, w io.Writer, st style.Style) error {
 		if e.level > level {
 			level = e.level
 			rules()
+			fmt.Fprintln(w, "\nScroll up for all the rules, or type rules to see them again.")
 		}
 		e.write(w, st, fmt.Sprintf("%d of %d", i+1, len(q.exercises)))
 		correct, answered := e.hear(replies, w, rules)

@@ -105,7 +105,8 @@ func TestRawMistakesReachTheAllocator(t *testing.T) {
 		`a = malloc(12)|b = malloc(12)|strcpy(a, "twelve bytes")|free(b)`: "heap-corruption@4",
 		`p = malloc(8)|free(p + 1)`:                                       "invalid-free@2",
 		`p = malloc(8)|free(p)|realloc(p, 9)|free(1)`:                     "heap-corruption@3 invalid-free@4",
-		`write(NULL, "x")`:                                                "invalid-access@1",
+		`a, b = malloc(20), malloc(20)|free(a)|free(a); free(b); free(b)`: "heap-corruption@3 heap-corruption@3",
+		`write(NULL, "x")`: "invalid-access@1",
 		`p = realloc(malloc(100), 0)|expect(malloc_usable_size(p) == 12)`: "",
 	} {
 		r := run(t, source, raw)

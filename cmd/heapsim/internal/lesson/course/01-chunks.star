@@ -71,7 +71,8 @@ expect(peek(c - 4, 1) == b"\x1a", "c has lost PINUSE")
 print("""
 b's chunk, 0x10018, lost CINUSE, and c lost PINUSE. The text was not wiped, but
 its start is now two links, fd (forward) and bk (back). They put the chunk on a
-list of free chunks, called a bin, where a later malloc can find it.""")
+list of free chunks, called a bin, where a later malloc can find it. (A bin's
+"head" is where its list starts, not a size word.)""")
 free(a)
 free(c)
 

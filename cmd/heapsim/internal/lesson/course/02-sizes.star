@@ -25,7 +25,8 @@ print("""
 From here on heapsim explains each call. malloc looks in these places, in order:
 
   - the bins, which are lists of freed chunks, filed by size. A chunk below 256
-    bytes is small, and goes in small bin number size / 8;
+    bytes is small, and goes in small bin number size / 8. malloc tries that
+    bin and the next one up;
   - dv, one free chunk that is kept aside (it has a lesson of its own);
   - top, the unused end of the heap. To split it is to cut a chunk off it.
 """)

@@ -63,8 +63,8 @@ print("""
 ## To remember
 
   - Free memory is in one of three places: a bin, dv or top.
-  - dv is the rest of the latest split for a small request. When another split
-    makes a new one, the old dv goes to a bin like any free chunk.
+  - dv is the rest of the latest chunk that a small request took from a bin and
+    split. When another makes a new one, the old dv goes to a bin.
   - So dlmalloc does not always take the best fit, and that is on purpose.
 
 Next: heapsim lesson treebins""")

@@ -3,8 +3,8 @@ heap(guard=0)
 
 print("""## Growing in place
 
-realloc(p, n) changes the size of a block. It copies only when it has to. We
-start with p = malloc(20), which is the last chunk before top.
+realloc(p, n) changes the size of a block. It copies if it cannot do so in
+place. We start with p = malloc(20), which is the last chunk before top.
 """)
 p = malloc(20)
 first = p.addr
@@ -46,9 +46,9 @@ free(p)
 free(wall)
 
 print("""
-## A free neighbour is not always enough
+## When the next chunk is free
 
-Here q has 24 bytes, and the chunk after it is free, with 104.
+On a fresh heap, q has 24 bytes, and the chunk after it is free, with 104.
 """)
 q, gap, wall = malloc(20), malloc(100), malloc(4)
 free(gap)
@@ -65,7 +65,7 @@ print("""
 
   - Always use the pointer that realloc returns.
   - Whether a block moves depends on its neighbour, and on the allocator. The
-    later dlmalloc 2.8.6 does grow into any free neighbour. To see it:
+    later dlmalloc 2.8.6 also grows into a free chunk right after it. To see it:
     heapsim lesson realloc --dlmalloc 2.8.6
 
 Next: heapsim lesson top""")

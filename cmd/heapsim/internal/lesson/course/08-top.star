@@ -21,6 +21,7 @@ b = malloc(100000)
 explain(0)
 c = malloc(4)
 print("""
+The margin is the 40-byte reserve, plus 1 so that top is never empty.
 After c = malloc(4) as well, the footprint is %d bytes.""" % malloc_footprint())
 
 print("""

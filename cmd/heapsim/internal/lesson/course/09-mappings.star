@@ -24,7 +24,8 @@ print()
 hexdump(big - 8, 8)
 print("""
 The chunk has no neighbours, so it never merges, and is never in a bin. How will
-free know? An ordinary prev_foot is a size, a multiple of 8. This one is odd.""")
+free know? PINUSE is clear, so prev_foot should be a size, a multiple of 8. This
+one is odd.""")
 
 print("""
 ## Straight back to the system

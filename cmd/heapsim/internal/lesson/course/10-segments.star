@@ -39,7 +39,8 @@ print("""
 """)
 hexdump(theirs - 40, 40)
 print("""
-A fencepost is a head of 7: a size of 4, with CINUSE and PINUSE.""")
+A fencepost is a head of 7: a size of 4, with CINUSE and PINUSE. The record is
+blank because heapsim keeps those notes outside the heap.""")
 
 print("""
 ## Merging stops there
