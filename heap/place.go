@@ -24,8 +24,7 @@ func (h *Heap) cut(free span, need uint64, flags chunk.Tag) (rest span) {
 	} else {
 		m.Set(free.Next(), chunk.Head, uint64(m.Head(free.Next())|chunk.PINUSE))
 	}
-	m.MarkLive(taken, flags)
-	chunk.Emit(m, Marked{Span: taken, State: Live})
+	h.markLive(taken, flags)
 	return rest
 }
 
@@ -33,8 +32,7 @@ func (h *Heap) cut(free span, need uint64, flags chunk.Tag) (rest span) {
 // however small. It returns the user's pointer.
 func (h *Heap) cutTop(free span, need uint64, flags chunk.Tag) Addr {
 	taken, rest := h.split(free, need)
-	h.mem.MarkLive(taken, flags)
-	chunk.Emit(&h.mem, Marked{Span: taken, State: Live})
+	h.markLive(taken, flags)
 	h.setTop(rest)
 	return h.mem.Payload(taken.Chunk)
 }

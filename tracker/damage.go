@@ -116,11 +116,9 @@ func (t *Tracker) reportOverrun(r *record) *Finding {
 	end := first + heap.Addr(len(found))
 	if t.spills(r) {
 		end = t.overrunEnd(r)
-	}
-	t.strays.add(stray{first, end, r.id, t.lastID})
-	if t.spills(r) {
 		t.assessDamage(finding)
 	}
+	t.strays.add(stray{first, end, r.id, t.lastID})
 	return finding
 }
 

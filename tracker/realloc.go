@@ -74,10 +74,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	}
 	var old *freed
 	if addr != r.addr {
-		old = t.history.add(r, t.here, t.options.History)
-		old.moved = true
-		t.serial++
-		r.serial = uint32(t.serial)
+		old = t.leavePlace(r, t.here)
 	}
 	if t.options.FillNew != 0 && size > r.size {
 		t.fill(addr+heap.Addr(r.size), min(size-r.size, MaxFill), t.options.FillNew)
@@ -95,6 +92,15 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 		t.fillVacated(old)
 	}
 	return r.ptr(s), nil
+}
+
+// leavePlace makes every pointer to r stale, and remembers where r was.
+func (t *Tracker) leavePlace(r *record, at SiteID) *freed {
+	old := t.history.add(r, at, t.options.History)
+	old.moved = true
+	t.serial++
+	r.serial = uint32(t.serial)
+	return old
 }
 
 func (t *Tracker) relocate(r *record, size uint64, byHand bool) (heap.Addr, error) {
@@ -158,8 +164,6 @@ func (t *Tracker) Moved(p Ptr) Ptr {
 	if r == nil {
 		return p
 	}
-	t.history.add(r, r.resized, t.options.History).moved = true
-	t.serial++
-	r.serial = uint32(t.serial)
+	t.leavePlace(r, r.resized)
 	return r.ptr(p.slot)
 }

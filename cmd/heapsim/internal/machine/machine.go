@@ -67,8 +67,11 @@ func New(file string, settings Settings) (*Machine, error) {
 	return m, nil
 }
 
-// Close gives the arena back.
-func (m *Machine) Close() error { return m.Tracker.Close() }
+// Close gives the arena back. Take the report first.
+func (m *Machine) Close() error {
+	m.Reset() // or the tracker would check the whole heap once more, for nobody
+	return m.Tracker.Close()
+}
 
 // Changes counts the calls so far. While it stands still, so does the heap.
 func (m *Machine) Changes() uint64 { return m.changes }

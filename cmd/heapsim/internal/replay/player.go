@@ -13,7 +13,6 @@ package replay
 import (
 	"context"
 	"errors"
-	"io"
 	"iter"
 	"slices"
 
@@ -77,18 +76,7 @@ func (p *Player) Run(ctx context.Context) error {
 
 // RunWith is [Player.Run], with a function to call after each step.
 func (p *Player) RunWith(ctx context.Context, after func(*trace.Call)) error {
-	for {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		call, err := p.Step()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		after(call)
-	}
+	return each(ctx, p.Step, after)
 }
 
 // Step plays the next call, and returns it. The error is [io.EOF] after the

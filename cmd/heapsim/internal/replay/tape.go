@@ -65,17 +65,18 @@ func (t *Tape) Next() (*trace.Call, error) {
 
 // Fill keeps the rest of the source's calls, without playing them.
 func (t *Tape) Fill(ctx context.Context) error {
-	return each(ctx, t, func(*trace.Call) {})
+	return each(ctx, t.Next, func(*trace.Call) {})
 }
 
 // Each passes the kept calls to visit.
 func (t *Tape) Each(ctx context.Context, visit func(*trace.Call)) error {
-	return each(ctx, t.Rewound(), visit)
+	return each(ctx, t.Rewound().Next, visit)
 }
 
-func each(ctx context.Context, source Source, visit func(*trace.Call)) error {
+// each visits the calls that next gives, until they or ctx end.
+func each(ctx context.Context, next func() (*trace.Call, error), visit func(*trace.Call)) error {
 	for ctx.Err() == nil {
-		c, err := source.Next()
+		c, err := next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

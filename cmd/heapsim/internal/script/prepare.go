@@ -41,11 +41,9 @@ func (in *Interpreter) compile(source syntax.FilePortion, atPrompt bool) (*starl
 			return true
 		})
 	}
-	if atPrompt {
-		keepResult(file)
-	}
 	in.noteGlobals(file)
 	if atPrompt {
+		keepResult(file)
 		in.shareGlobals(file)
 	}
 	hoistAdded(file)

@@ -131,8 +131,8 @@ func (in *Interpreter) Close() error {
 // no further use, and the process should end soon.
 func (in *Interpreter) Abandoned() bool { return in.abandoned }
 
-// Run runs a script, or its next piece, and returns an [*Error] if that is at
-// fault. A run that the machine stops is no error: [Interpreter.Finish] tells of it.
+// Run runs a whole script, and returns an [*Error] if that is at fault.
+// A run that the machine stops is no error: [Interpreter.Finish] tells of it.
 func (in *Interpreter) Run(ctx context.Context, source string) error {
 	_, err := in.run(ctx, source, false)
 	return err
