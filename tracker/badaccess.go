@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // noteStrayWrite remembers a bad write through p, whose block is r or nil.
@@ -33,7 +32,7 @@ func (t *Tracker) outOfBounds(verb string, p Ptr, size uint64, r *record, unmapp
 	}
 	return t.report(kind, r.id, 0, func(f *Finding) {
 		f.Block, f.Offset, f.cause = t.block(r), offset, unmapped
-		what := fmt.Sprintf("%s of %s", verb, words.Count(size, "byte"))
+		what := fmt.Sprintf("%s of %s", verb, plural(size, "byte"))
 		if kind == Underrun {
 			f.Addr = p.addr
 			f.Message = fmt.Sprintf("%s starts %s", what, relativeTo(f.Block, p.addr))
@@ -42,7 +41,7 @@ func (t *Tracker) outOfBounds(verb string, p Ptr, size uint64, r *record, unmapp
 		f.Offset = max(offset, int64(r.size))
 		f.Addr = r.addr + heap.Addr(f.Offset)
 		f.Message = fmt.Sprintf("%s at offset %d ends %s past the end of %v",
-			what, offset, words.Count(size-(r.size-uint64(offset)), "byte"), f.Block)
+			what, offset, plural(size-(r.size-uint64(offset)), "byte"), f.Block)
 		_, nextHead := t.extent(r)
 		switch _, victim := t.blockAround(p.addr); {
 		case unmapped != nil:
@@ -64,7 +63,7 @@ func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 	if finding := t.findings.repeat(findingKey{kind, t.here, p.id, 0}); finding != nil {
 		return finding // without searching the history again
 	}
-	what := fmt.Sprintf("%s of %s", verb, words.Count(size, "byte"))
+	what := fmt.Sprintf("%s of %s", verb, plural(size, "byte"))
 	old := t.history.find(p)
 	if old == nil && (p.id == 0 || t.foreign(p)) {
 		return t.report(InvalidAccess, 0, 0, func(f *Finding) {
@@ -94,7 +93,7 @@ func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
 	}
 	finding := t.report(InvalidAccess, p.id, 0, func(f *Finding) {
 		f.Addr, f.cause = p.addr, cause
-		f.Message = fmt.Sprintf("%s of %s at %v, in memory that is not mapped", verb, words.Count(size, "byte"), p)
+		f.Message = fmt.Sprintf("%s of %s at %v, in memory that is not mapped", verb, plural(size, "byte"), p)
 		if r := t.records.live(p); r != nil {
 			f.Block = t.block(r)
 			f.Message += "; it starts " + relativeTo(f.Block, p.addr)

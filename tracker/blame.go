@@ -6,7 +6,6 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // One stray write can damage a guard, the next head, and all that lies behind
@@ -39,7 +38,7 @@ func (t *Tracker) blameFaults(faults ...*chunk.Fault) *Finding {
 	return t.blame(0, addr, func(f *Finding) {
 		f.Message, f.cause = faults[0].Error(), faults[0]
 		if len(faults) > 1 {
-			f.Message += fmt.Sprintf(" (and %s)", words.Count(len(faults)-1, "more fault"))
+			f.Message += fmt.Sprintf(" (and %s)", plural(len(faults)-1, "more fault"))
 		}
 		if _, owner := t.blockAround(addr); owner == nil {
 			if old := t.history.find(At(addr)); old != nil {

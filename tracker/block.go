@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // Type is the call that made a block.
@@ -48,15 +47,15 @@ func (b Block) Label() string {
 	if b.Name == "" {
 		return fmt.Sprintf("#%d", b.ID)
 	}
-	return fmt.Sprintf("#%d `%s`", b.ID, words.Printable(b.Name))
+	return fmt.Sprintf("#%d `%s`", b.ID, Printable(b.Name))
 }
 
 // String returns a phrase such as "block #4 (64 bytes, allocated at a.go:9)".
 func (b Block) String() string {
 	if len(b.AllocatedAt) == 0 {
-		return fmt.Sprintf("block %s (%s)", b.Label(), words.Count(b.Size, "byte"))
+		return fmt.Sprintf("block %s (%s)", b.Label(), plural(b.Size, "byte"))
 	}
-	return fmt.Sprintf("block %s (%s, allocated at %s)", b.Label(), words.Count(b.Size, "byte"), b.AllocatedAt.Top().place())
+	return fmt.Sprintf("block %s (%s, allocated at %s)", b.Label(), plural(b.Size, "byte"), b.AllocatedAt.Top().place())
 }
 
 func (t *Tracker) block(r *record) Block {

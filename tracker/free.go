@@ -7,7 +7,6 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // Free releases a block. A pointer that is not the start of a live block is a
@@ -156,11 +155,11 @@ func relativeTo(b Block, addr heap.Addr) string {
 	offset := int64(addr - b.Addr)
 	switch {
 	case offset < 0:
-		return fmt.Sprintf("%s before %v", words.Count(uint64(-offset), "byte"), b)
+		return fmt.Sprintf("%s before %v", plural(uint64(-offset), "byte"), b)
 	case uint64(offset) < b.Size:
-		return fmt.Sprintf("%s inside %v", words.Count(uint64(offset), "byte"), b)
+		return fmt.Sprintf("%s inside %v", plural(uint64(offset), "byte"), b)
 	case uint64(offset) == b.Size:
 		return fmt.Sprintf("just past the end of %v", b)
 	}
-	return fmt.Sprintf("%s after %v", words.Count(uint64(offset)-b.Size, "byte"), b)
+	return fmt.Sprintf("%s after %v", plural(uint64(offset)-b.Size, "byte"), b)
 }

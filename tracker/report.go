@@ -3,8 +3,6 @@ package tracker
 import (
 	"iter"
 	"strings"
-
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // Report is the outcome of a run.
@@ -87,10 +85,10 @@ func (r *Report) String() string {
 func (r *Report) Verdict() string {
 	var parts []string
 	if len(r.Mistakes) > 0 {
-		parts = append(parts, words.Count(uint64(len(r.Mistakes))+r.Dropped, "mistake"))
+		parts = append(parts, plural(uint64(len(r.Mistakes))+r.Dropped, "mistake"))
 	}
 	if blocks, bytes := total(r.Groups); blocks > 0 {
-		parts = append(parts, words.Count(blocks, "leaked block")+" ("+words.Count(bytes, "byte")+")")
+		parts = append(parts, plural(blocks, "leaked block")+" ("+plural(bytes, "byte")+")")
 	}
 	if parts == nil {
 		return "no findings"

@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // Frame is a place in the source. Any part of it may be unknown.
@@ -20,9 +18,9 @@ type Frame struct {
 // String returns a phrase such as "list.go:12 in push".
 func (f Frame) String() string {
 	if f.File == "" || f.Function == "" {
-		return words.Printable(cmp.Or(f.location(f.File), f.Function, "an unknown place"))
+		return Printable(cmp.Or(f.location(f.File), f.Function, "an unknown place"))
 	}
-	return words.Printable(f.location(f.File) + " in " + f.Function)
+	return Printable(f.location(f.File) + " in " + f.Function)
 }
 
 // place is a short form of String, for use inside a sentence.
@@ -30,7 +28,7 @@ func (f Frame) place() string {
 	if f.File == "" {
 		return f.String()
 	}
-	return words.Printable(f.location(path.Base(f.File)))
+	return Printable(f.location(path.Base(f.File)))
 }
 
 func (f Frame) location(file string) string {

@@ -5,8 +5,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // TextOptions shape a report's text.
@@ -84,7 +82,7 @@ func (p *printer) under(site Site) {
 		return
 	}
 	if text := strings.TrimSpace(p.Source(site[0].File, site[0].Line)); text != "" {
-		p.line("      %s", words.Printable(fmt.Sprintf("%.*s", 2*textWidth, text)))
+		p.line("      %s", Printable(fmt.Sprintf("%.*s", 2*textWidth, text)))
 	}
 	for _, caller := range site[1:] {
 		p.line("    called from %v", caller)
@@ -124,9 +122,9 @@ func (p *printer) mistakes(r *Report) {
 		}
 	}
 	if hidden > 0 && p.All {
-		p.line("... and %s, past the limit of findings that are kept\n", words.Count(hidden, "more mistake"))
+		p.line("... and %s, past the limit of findings that are kept\n", plural(hidden, "more mistake"))
 	} else if hidden > 0 {
-		p.line("... and %s%s\n", words.Count(hidden, "more mistake"), p.hint())
+		p.line("... and %s%s\n", plural(hidden, "more mistake"), p.hint())
 	}
 }
 
@@ -148,10 +146,10 @@ func (p *printer) mistake(f *Finding, alike uint64) {
 	p.site("allocated at", f.Block.AllocatedAt)
 	p.site("last resized at", f.Block.ResizedAt)
 	if f.Repeats > 0 {
-		p.line("  repeated %s", words.Count(uint64(f.Repeats), "more time"))
+		p.line("  repeated %s", plural(uint64(f.Repeats), "more time"))
 	}
 	if alike > 0 {
-		p.line("  and %s more like it%s", words.Comma(alike), p.hint())
+		p.line("  and %s more like it%s", comma(alike), p.hint())
 	}
 	p.line("")
 }
@@ -164,8 +162,8 @@ func (p *printer) leaks(r *Report) {
 	for i, g := range r.Groups {
 		if !p.All && p.lines-start >= leakLinesShown && i < len(r.Groups)-1 {
 			blocks, bytes := total(r.Groups[i:])
-			p.line("... and %s in %s from %s%s", words.Count(bytes, "byte"), words.Count(blocks, "block"),
-				words.Count(len(r.Groups)-i, "more site"), p.hint())
+			p.line("... and %s in %s from %s%s", plural(bytes, "byte"), plural(blocks, "block"),
+				plural(len(r.Groups)-i, "more site"), p.hint())
 			break
 		}
 		p.leakGroup(g)
@@ -183,9 +181,9 @@ func (p *printer) leaks(r *Report) {
 func (p *printer) leakGroup(g LeakGroup) {
 	what := "block " + g.First.Label()
 	if g.Blocks > 1 {
-		what = words.Count(g.Blocks, "block")
+		what = plural(g.Blocks, "block")
 	}
-	text := words.Count(g.Bytes, "byte") + " in " + what
+	text := plural(g.Bytes, "byte") + " in " + what
 	if g.First.Reach != 0 {
 		text += ", " + g.First.Reach.phrase()
 	}

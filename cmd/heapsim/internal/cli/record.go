@@ -8,11 +8,11 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/record"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 func (a *app) recordCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func (a *app) record(ctx context.Context, output string, argv []string) error {
 
 	// Standard output is the program's.
 	summary := fmt.Sprintf("heapsim: recorded %s by %s in %s (%s)",
-		english.Plural(result.Calls, "call", ""), english.Plural(result.Processes, "process", "processes"), output, result.Ending)
+		words.Count(result.Calls, "call"), words.Count(result.Processes, "process"), output, result.Ending)
 	fmt.Fprintln(a.stderr, words.Printable(summary))
 	if result.Warning != "" {
 		fmt.Fprintln(a.stderr, "heapsim:", result.Warning)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/study"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
-	"github.com/heapsim/heapsim/tracker/words"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 const rowFormat = "%-23s %14s %11s %8s %7s  %s"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
-	"github.com/heapsim/heapsim/tracker/words"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 // Artist draws one machine. Each picture is lines of text, with no final newline.

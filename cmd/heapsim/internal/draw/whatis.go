@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // Whatis says what p points to, in one line of any length.

@@ -2,8 +2,8 @@ package explain
 
 import (
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // The calls that reshape a chunk: realloc, memalign and the independent ones.

@@ -7,8 +7,8 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // How a request finds its chunk.

@@ -17,7 +17,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
-	"github.com/heapsim/heapsim/tracker/words"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 func (r *repl) save(ctx context.Context, name string) error {

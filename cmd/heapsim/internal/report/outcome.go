@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/tracker"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // Outcome is how one input ended.

@@ -3,7 +3,7 @@ package trace
 import (
 	"fmt"
 
-	"github.com/dustin/go-humanize/english"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 // blocks follows the heap of a recorded program by its addresses.
@@ -130,11 +130,11 @@ func (b *blocks) identifyUnknown(c *Call) int32 {
 func (b *blocks) notes() (notes []string) {
 	if b.untraced > 0 {
 		notes = append(notes, fmt.Sprintf("the trace frees %s whose allocation it does not cover, first on line %d; these frees are left out",
-			english.Plural(b.untraced, "block", ""), b.firstUntraced))
+			words.Count(b.untraced, "block"), b.firstUntraced))
 	}
 	if b.covered > 0 {
 		notes = append(notes, fmt.Sprintf("the trace allocates %s again with no free in between; the earlier blocks count as leaks (if the program forks, use `heapsim record`)",
-			english.Plural(b.covered, "address", "addresses")))
+			words.Count(b.covered, "address")))
 	}
 	return notes
 }

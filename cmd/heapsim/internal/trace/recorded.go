@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
-	"github.com/heapsim/heapsim/tracker/words"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 // A recording's first line is Magic, a space and the version of the format,

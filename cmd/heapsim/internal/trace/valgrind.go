@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize/english"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 const (
@@ -187,10 +187,10 @@ func (p *valgrindParser) finish() error {
 	}
 	if p.ambiguous > 0 {
 		p.note("processes wrote over each other's lines, so %s had to be matched by address; valgrind's --log-file=NAME.%%p and `heapsim record` keep processes apart",
-			english.Plural(p.ambiguous, "result", ""))
+			words.Count(p.ambiguous, "result"))
 	}
 	if p.sizeless > 0 {
-		p.note("this version of valgrind does not log the size given to valloc; it is taken as 0 in %s", english.Plural(p.sizeless, "call", ""))
+		p.note("this version of valgrind does not log the size given to valloc; it is taken as 0 in %s", words.Count(p.sizeless, "call"))
 	}
 	p.checkSummary()
 	return nil

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // nameOf is the machine's label, but it knows that the call's variable is about

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/heapsim/heapsim/tracker/words"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker/words"
 )
 
 // whyRefused says what a request found in the heap.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
-	"github.com/heapsim/heapsim/tracker/words"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 const (

@@ -1,0 +1,41 @@
+package tracker
+
+import (
+	"math/big"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+func comma(n uint64) string { return humanize.BigComma(new(big.Int).SetUint64(n)) }
+
+// plural returns a phrase such as "1 byte" or "4,096 bytes".
+func plural[N int | uint64](n N, noun string) string {
+	return comma(uint64(n)) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
+
+// Printable returns text with its control characters, other than tabs, written
+// as escapes, so that it cannot steer a terminal. Reports pass names, files and
+// source lines through it, and so should a program that prints those itself.
+func Printable(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if isControl(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func isControl(r rune) bool {
+	return unicode.IsControl(r) && r != '\t' || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+}
