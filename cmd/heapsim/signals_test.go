@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,4 +41,21 @@ func TestAClosedPipeEndsARunQuietly(t *testing.T) {
 	require.NoError(t, stdout.Close())
 	assert.EqualError(t, cmd.Wait(), "signal: broken pipe")
 	assert.Empty(t, stderr.String())
+}
+
+func TestTerminationLeavesNoTemporaryFile(t *testing.T) {
+	dir := t.TempDir()
+	cmd := exec.CommandContext(t.Context(), "heapsim", "view", "-o", "page.html", "-")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TMPDIR="+dir)
+	stdin, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	// This is more than a pipe holds, so the command is reading by the time it is written.
+	_, err = io.WriteString(stdin, strings.Repeat("# a comment\n", 20_000))
+	require.NoError(t, err)
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	require.EqualError(t, cmd.Wait(), "exit status 143")
+	left, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Empty(t, left)
 }

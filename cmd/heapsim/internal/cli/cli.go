@@ -9,11 +9,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -28,6 +26,7 @@ const (
 	statusFindings    = 1
 	statusBadInput    = 2
 	statusInterrupted = 130
+	statusTerminated  = 143
 )
 
 // ballast is never touched, so it costs no memory. It makes the collector run
@@ -121,19 +120,3 @@ func (a *app) complain(err error) {
 
 // worsen sets the exit status, unless it is worse already.
 func (a *app) worsen(status int) { a.status = max(a.status, status) }
-
-// interruptible makes a command's body, whose context an interrupt cancels.
-// Work that cannot notice that, such as a read from a terminal, has a second
-// before the process ends.
-func (a *app) interruptible(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-		defer stop()
-		disarm := context.AfterFunc(ctx, func() {
-			time.Sleep(time.Second)
-			os.Exit(statusInterrupted)
-		})
-		defer disarm()
-		return body(ctx, args)
-	}
-}

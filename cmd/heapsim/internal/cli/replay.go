@@ -26,6 +26,9 @@ import (
 // defaultMaxProcesses is a limit because each process takes a reading of the whole trace.
 const defaultMaxProcesses = 1000
 
+// A profile starts with the first of its sample types, in protobuf.
+var profileKind = files.NewKind("a pprof profile", `^\n\x04\x08\x01\x10\x02`)
+
 type replayFlags struct {
 	chosen              []machine.Choice
 	trace               trace.Options
@@ -56,8 +59,8 @@ input, or a request that the arena has no room for.`,
 			if flags.pprof != "" && len(args) > 1 {
 				return errors.New("--pprof writes the profile of one trace; give only one")
 			}
-			if isSameFile(args[0], flags.pprof) {
-				return fmt.Errorf("%s: the profile would replace its own input", args[0])
+			if err := profileKind.Check(flags.pprof); err != nil {
+				return err
 			}
 			return a.eachInput(args, flags.json, func(name string) error { return a.replay(ctx, name, &flags) })
 		}),
@@ -137,7 +140,7 @@ func (r *replayRun) study(ctx context.Context, pid int, profile string) (*study.
 		s.MinArena, err = s.Tape.FindMinArena(ctx, settings, func(arena uint64) { progress.doing("trying an arena of " + humanize.IBytes(arena)) })
 	}
 	if err == nil && profile != "" {
-		err = files.Write(profile, func(w io.Writer) error { return s.Tape.WriteProfile(ctx, w) })
+		err = files.Write(profile, r.out, profileKind, func(w io.Writer) error { return s.Tape.WriteProfile(ctx, w) })
 	}
 	if err != nil {
 		s.Close()

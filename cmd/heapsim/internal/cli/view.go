@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 
@@ -60,12 +59,9 @@ func (a *app) view(ctx context.Context, name string, flags *viewFlags) error {
 	if flags.output == "" {
 		return errors.New("heapsim view needs a name for the page, as in -o heap.html")
 	}
-	if isSameFile(name, flags.output) {
-		return fmt.Errorf("%s: the page would replace its own input", name)
-	}
 	var recording *view.Recording
 	var refusal error
-	err := files.Write(flags.output, func(w io.Writer) (err error) {
+	err := files.Write(flags.output, a.out, files.Page, func(w io.Writer) (err error) {
 		recording, err = a.recordView(ctx, name, flags)
 		if _, ok := errors.AsType[*replay.Refusal](err); ok && recording != nil {
 			refusal = err // a heap that has run out of room is worth seeing
@@ -85,12 +81,6 @@ func (a *app) view(ctx context.Context, name string, flags *viewFlags) error {
 	}
 	fmt.Fprintf(a.stderr, "wrote %s: %s; %s\n", words.Printable(flags.output), words.Count(recording.Last-recording.First+1, "call"), recording.Verdict)
 	return refusal
-}
-
-func isSameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, err2 := os.Stat(b)
-	return err == nil && err2 == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
 func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*view.Recording, error) {

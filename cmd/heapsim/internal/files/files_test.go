@@ -78,10 +78,10 @@ func assertHolds(t *testing.T, path, want string) {
 func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "out")
-	require.NoError(t, Write(path, writing("old", nil)))
+	require.NoError(t, Write(path, nil, Any, writing("old", nil)))
 
 	broken := errors.New("broken")
-	require.ErrorIs(t, Write(path, writing(strings.Repeat("new", bufferSize), broken)), broken)
+	require.ErrorIs(t, Write(path, nil, Any, writing(strings.Repeat("new", bufferSize), broken)), broken)
 	assertHolds(t, path, "old")
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
@@ -96,15 +96,66 @@ func TestWriteKeepsLinksAndDescriptors(t *testing.T) {
 	require.NoError(t, err)
 	defer file.Close()
 
-	require.NoError(t, Write(fmt.Sprint("/dev/fd/", file.Fd()), writing("in place", nil)))
+	require.NoError(t, Write(fmt.Sprint("/dev/fd/", file.Fd()), nil, Any, writing("in place", nil)))
 	text, err := io.ReadAll(file)
 	require.NoError(t, err)
 	assert.Equal(t, "in place", string(text))
 
 	link := file.Name() + ".link"
 	require.NoError(t, os.Symlink(file.Name(), link))
-	require.NoError(t, Write(link, writing("through the link", nil)))
+	require.NoError(t, Write(link, nil, Any, writing("through the link", nil)))
 	assertHolds(t, file.Name(), "through the link")
 
-	assert.True(t, isStream(os.DevNull))
+	require.NoError(t, os.Remove(file.Name()))
+	require.NoError(t, Write(link, nil, Page, writing("through a dangling link", nil)))
+	assertHolds(t, file.Name(), "through a dangling link")
+	require.ErrorContains(t, Write(link, nil, Page, writing("", nil)), "not replaced")
+
+	require.NoError(t, Write(os.DevNull, nil, Page, writing("nowhere", nil)))
+}
+
+func TestWriteReplacesOnlyItsOwnKind(t *testing.T) {
+	for name, test := range map[string]struct {
+		old     string
+		mode    os.FileMode
+		refusal string
+	}{
+		"empty":          {"", 0o666, ""},
+		"same kind":      {"heapsim trace 1\n", 0o666, ""},
+		"gzipped":        {gzipped("heapsim trace 1\n"), 0o666, ""},
+		"source":         {"int main() {}\n", 0o666, "it is not a trace that heapsim recorded"},
+		"gzipped source": {gzipped("int main() {}\n"), 0o666, "it is not a trace that heapsim recorded"},
+		"damaged gzip":   {"\x1f\x8b...", 0o666, "it is not a trace that heapsim recorded"},
+		"read-only":      {"heapsim trace 1\n", 0o444, "it is read-only"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "out")
+			require.NoError(t, os.WriteFile(path, []byte(test.old), test.mode))
+			err := Write(path, nil, Recording, writing("new", nil))
+			if test.refusal == "" {
+				require.NoError(t, err)
+				assertHolds(t, path, "new")
+			} else {
+				require.ErrorContains(t, err, test.refusal)
+				assertHolds(t, path, test.old)
+			}
+		})
+	}
+}
+
+func TestDashIsStandardOutput(t *testing.T) {
+	var stdout strings.Builder
+	require.NoError(t, Write("-", &stdout, Page, writing("text", nil)))
+	assert.Equal(t, "text", stdout.String())
+	assert.NoFileExists(t, "-")
+}
+
+func TestAFolderIsWrittenOnlyIfEveryFileMayBe(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "new")
+	require.NoError(t, WriteFolder(dir, []Entry{{"sub/mine", Page, writing("mine", nil)}}))
+	err := WriteFolder(dir, []Entry{{"first", Page, writing("", nil)}, {"sub/mine", Page, writing("", nil)}})
+	require.ErrorContains(t, err, "not replaced")
+	assert.NoFileExists(t, filepath.Join(dir, "first"))
+	assertHolds(t, filepath.Join(dir, "sub", "mine"), "mine")
+	assert.ErrorContains(t, WriteFolder(dir, []Entry{{"../outside", Page, writing("", nil)}}), "not a name within")
 }

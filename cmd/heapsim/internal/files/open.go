@@ -1,6 +1,6 @@
 // Package files is how the command meets the file system. [Open] turns
 // whatever a user saved or piped in into plain text, and [Write] makes an
-// output file whole or not at all.
+// output file whole or not at all, and never in place of a user's own.
 package files
 
 import (

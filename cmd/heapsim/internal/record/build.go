@@ -92,7 +92,7 @@ func store(built, cached string) error {
 	if err := os.MkdirAll(filepath.Dir(cached), 0o755); err != nil {
 		return err
 	}
-	return files.Write(cached, func(w io.Writer) error {
+	return files.Write(cached, nil, files.Any, func(w io.Writer) error {
 		_, err := w.Write(library)
 		return err
 	})

@@ -82,7 +82,7 @@ func Run(ctx context.Context, output string, argv []string, stdio Stdio) (Result
 
 	// The program runs inside Write, so that a bad output path is found first.
 	var result Result
-	err = files.Write(output, func(w io.Writer) (err error) {
+	err = files.Write(output, nil, files.Recording, func(w io.Writer) (err error) {
 		if result, err = runToEnd(command); err != nil {
 			return err
 		}

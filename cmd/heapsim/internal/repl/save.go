@@ -32,7 +32,7 @@ func (r *repl) replace(ctx context.Context, name string) error {
 		return errors.New("save needs a file, as in `save heap.star`")
 	}
 	source := r.session.script()
-	err := files.Write(name, func(w io.Writer) error {
+	err := files.Write(name, nil, files.Any, func(w io.Writer) error {
 		_, err := io.WriteString(w, source)
 		return err
 	})

@@ -74,7 +74,7 @@ func (t *terminal) readLine(lines int) (string, error) {
 func (t *terminal) remember(line string) {
 	t.editor.AppendHistory(line)
 	if t.history != "" {
-		_ = files.Write(t.history, func(w io.Writer) error {
+		_ = files.Write(t.history, nil, files.Any, func(w io.Writer) error {
 			_, err := t.editor.WriteHistory(w)
 			return err
 		})
