@@ -12,11 +12,14 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/playground"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/tracker"
 )
 
 type viewFlags struct {
@@ -90,11 +93,11 @@ func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*v
 	}
 	defer p.Close()
 	if p.trace == nil {
-		return view.Script(ctx, p.Name, p.source, flags.chosen, flags.limits, flags.calls)
+		return view.Record(ctx, p.Name, flags.calls, playground.Script(p.Name, p.source, flags.chosen, flags.limits))
 	}
 	progress := a.startProgress(true)
 	progress.reading("recording", p.Input)
-	recording, err := view.Trace(ctx, p.Name, p.trace, flags.chosen, flags.calls)
+	recording, err := view.Record(ctx, p.Name, flags.calls, traceDriver(p.Name, p.trace, flags.chosen))
 	progress.stop()
 	if err != nil {
 		return recording, err
@@ -106,6 +109,33 @@ func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*v
 		fmt.Fprintf(a.stderr, "note: this is process %d, the first of %d; --pid picks another\n", processes[0].PID, len(processes))
 	}
 	return recording, nil
+}
+
+func traceDriver(file string, reader *trace.Reader, flags []machine.Choice) view.Driver {
+	return func(ctx context.Context, r view.Recorder) (*report.Outcome, error) {
+		settings, err := replay.Settings(flags)
+		if err != nil {
+			return nil, err
+		}
+		m, err := machine.New(file, settings)
+		if err != nil {
+			return nil, err
+		}
+		defer m.Close()
+		r.Watch(m)
+
+		player := replay.NewPlayer(file, reader, m)
+		err = player.RunWith(ctx, func(c *trace.Call) {
+			if c.Op == trace.Exec {
+				r.StartOver()
+			}
+		})
+		outcome := &report.Outcome{File: file, Raw: settings.Raw, Report: player.Report(tracker.ReportOptions{Unfinished: err != nil})}
+		if stopped, ok := errors.AsType[*machine.Stop](err); ok {
+			outcome.Stopped, err = &report.Failure{Message: stopped.Error()}, nil
+		}
+		return outcome, err
+	}
 }
 
 type rangeFlag struct{ calls *view.Range }

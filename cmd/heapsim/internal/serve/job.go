@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/playground"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 )
@@ -68,7 +69,7 @@ func RunJob(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	recording, err := view.Script(ctx, fileName, source, j.Posted.Choices, j.Limits, view.Range{MaxCalls: j.MaxCalls})
+	recording, err := view.Record(ctx, fileName, view.Range{MaxCalls: j.MaxCalls}, playground.Script(fileName, source, j.Posted.Choices, j.Limits))
 	if recording == nil {
 		return err
 	}

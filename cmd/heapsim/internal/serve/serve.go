@@ -71,7 +71,7 @@ type Server struct {
 // Listen returns a server on a port of the loopback interface.
 func Listen(config Config) (*Server, error) {
 	var page bytes.Buffer
-	if err := workshop(config).WritePage(&page); err != nil {
+	if err := pageData(config).WritePage(&page); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(config.Port)))
@@ -87,8 +87,8 @@ func Listen(config Config) (*Server, error) {
 	return s, nil
 }
 
-func workshop(config Config) *view.Workshop {
-	w := &view.Workshop{Script: config.Script}
+func pageData(config Config) *view.Playground {
+	w := &view.Playground{Script: config.Script}
 	if w.Script == "" {
 		w.Script = welcome
 	}

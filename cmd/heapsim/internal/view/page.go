@@ -16,8 +16,8 @@ import (
 //go:embed web/*.html web/*.css web/*.js
 var web embed.FS
 
-// Workshop is what a page needs in order to edit and run scripts.
-type Workshop struct {
+// Playground is what a page needs in order to edit and run scripts.
+type Playground struct {
 	Script   string    `json:"script"` // what the editor starts with
 	Lessons  []Lesson  `json:"lessons"`
 	Settings []Setting `json:"settings"`
@@ -45,8 +45,8 @@ func (r *Recording) WritePage(w io.Writer) error {
 }
 
 // WritePage writes the page with an editor, which posts scripts to /run.
-func (s *Workshop) WritePage(w io.Writer) error {
-	return writePage(w, map[string]any{"workshop": s}, "'self'")
+func (s *Playground) WritePage(w io.Writer) error {
+	return writePage(w, map[string]any{"playground": s}, "'self'")
 }
 
 // writePage puts the web folder and the data into one file. The data is the

@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view/browsertest"
 )
@@ -118,7 +117,7 @@ poke(blocks[1] + 8, "AAAA")`
 func TestHostileTextStaysText(t *testing.T) {
 	const hostile = `</script><img src=x><!--`
 	source := "d = {'" + hostile + "': malloc(60)}\nprint(d.keys()[0])\nexpect(False, d.keys()[0])\nstrdup(d.keys()[0])"
-	recording, err := Script(t.Context(), "<b>.star", source, nil, script.Limits{}, Range{})
+	recording, err := recordScript(t.Context(), "<b>.star", source, nil, Range{})
 	require.NoError(t, err)
 	tab := open(t, recording, "call=2&chunk=0x10000")
 	tab.Shows("#title", "<b>.star")
@@ -130,24 +129,24 @@ func TestHostileTextStaysText(t *testing.T) {
 }
 
 func TestSeekingInALongTrace(t *testing.T) {
-	recordTrace := func(calls Range) *Recording {
+	sqlite := func(calls Range) *Recording {
 		input, err := files.Open("../trace/testdata/sqlite3.mtrace.gz", nil)
 		require.NoError(t, err)
 		defer input.Close()
 		reader, err := trace.NewReader(input.Name, input, trace.Options{})
 		require.NoError(t, err)
-		recording, err := Trace(t.Context(), input.Name, reader, nil, calls)
+		recording, err := recordTrace(t.Context(), input.Name, reader, calls)
 		require.NoError(t, err)
 		return recording
 	}
 	const shown = `["#story", "#cards", "#bitmaps", "#words", "#timeline dd + dt + dd"].map((s) => document.querySelector(s).textContent).join()`
 
 	// A page of that one call starts from a walk of the heap, not from any changes.
-	alone := open(t, recordTrace(Range{First: 51_500, Last: 51_500}), "call=51500")
+	alone := open(t, sqlite(Range{First: 51_500, Last: 51_500}), "call=51500")
 	alone.Shows("#call", "call 51,500 of 51,500")
 	want := alone.Eval(shown)
 
-	tab := open(t, recordTrace(Range{}), "call=99999")
+	tab := open(t, sqlite(Range{}), "call=99999")
 	tab.Shows("#call, #live", "call 54,586 of 54,586|0 B in 0 blocks")
 	tab.Click("#slider")
 	tab.Expect("String(Math.round(slider.value / 5458))", "5")

@@ -49,12 +49,13 @@ type recorder struct {
 	size     int   // of the packed reels
 
 	results
+	sourceFiles
 }
 
 func newRecorder(file string, wanted Range, stop context.CancelCauseFunc) *recorder {
 	wanted = Range{max(1, wanted.First), cmp.Or(wanted.Last, math.MaxInt), cmp.Or(wanted.MaxCalls, DefaultMaxCalls)}
 	r := &recorder{file: file, wanted: wanted, stop: stop}
-	r.Recording = Recording{Title: words.Printable(filepath.Base(file)), First: wanted.First, Last: wanted.First - 1, FirstCalls: map[int]int{}, Timeline: timeline{Stride: 1}}
+	r.Recording = Recording{Title: words.Printable(filepath.Base(file)), First: wanted.First, Last: wanted.First - 1, Timeline: timeline{Stride: 1}}
 	return r
 }
 
@@ -126,9 +127,6 @@ func (r *recorder) recordCall(step *machine.Step) {
 	r.reel.add(c)
 	r.Last = r.calls
 	r.Timeline.add(r.calls-r.First, c.Gauges)
-	if _, known := r.FirstCalls[step.Line]; !known && r.Source != nil {
-		r.FirstCalls[step.Line] = r.calls
-	}
 	if step.Op.Allocates() {
 		for _, p := range append([]tracker.Ptr{step.Result.Ptr}, step.Ptrs...) {
 			r.born[p.ID()] = r.calls
@@ -142,8 +140,8 @@ func (r *recorder) recordCall(step *machine.Step) {
 // tell makes a decision of each sentence, with the changes of that sentence's events.
 func (r *recorder) tell(step *machine.Step) call {
 	narration := r.narrator.Narrate(step)
-	c := call{Heading: narration.Heading, Line: step.Line}
-	c.Site = where(r.machine.Tracker.Frames(step.Site))
+	site := r.machine.Tracker.Frames(step.Site)
+	c := call{Heading: narration.Heading, place: r.placeOfCall(site), Site: where(site)}
 	sentences := narration.Sentences
 	if len(sentences) == 0 {
 		sentences = []explain.Sentence{{Text: "nothing changes", To: len(step.Events)}}

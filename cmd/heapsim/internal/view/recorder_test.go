@@ -66,7 +66,7 @@ func choices(text string) (chosen []machine.Choice) {
 
 func record(t *testing.T, source, settings string, calls Range) *Recording {
 	t.Helper()
-	recording, err := Script(t.Context(), "test.star", source, choices(settings), script.Limits{}, calls)
+	recording, err := recordScript(t.Context(), "test.star", source, choices(settings), calls)
 	require.NoError(t, err)
 	return recording
 }
@@ -209,12 +209,12 @@ free(a)`, "", Range{})
 		found = append(found, fmt.Sprint(f.Kind, " ", f.Call))
 	}
 	assert.Equal(t, []string{"expect failed 1", "double-free 4", "leak 2"}, found)
-	assert.Equal(t, []printed{{0, "first\n"}, {3, "then\n"}}, recording.Output)
+	assert.Equal(t, []printed{{0, []string{"first\n"}}, {3, []string{"then\n"}}}, recording.Output)
 	assert.False(t, recording.Clean)
 }
 
 func TestAnEndlessScriptIsStoppedAtTheLimit(t *testing.T) {
-	recording, err := Script(t.Context(), "loop.star", "while True: free(malloc(1))", nil, script.Limits{}, Range{MaxCalls: 10})
+	recording, err := recordScript(t.Context(), "loop.star", "while True: free(malloc(1))", nil, Range{MaxCalls: 10})
 	require.ErrorContains(t, err, "loop.star: more than 10 calls")
 	assert.Equal(t, 10, recording.Last)
 }
@@ -223,7 +223,7 @@ func TestExecStartsAFreshHeap(t *testing.T) {
 	const log = "==7== Command: a\n--7-- malloc(8) = 0x100\n--7-- malloc(8) = 0x200\n==7== Command: b\n--7-- malloc(8) = 0x100\n"
 	reader, err := trace.NewReader("log", strings.NewReader(log), trace.Options{})
 	require.NoError(t, err)
-	recording, err := Trace(t.Context(), "log", reader, nil, Range{})
+	recording, err := recordTrace(t.Context(), "log", reader, Range{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"2", "3", "2"}, afterEachCall(t, recording, func(s *scene) string { return fmt.Sprint(len(s.chunks)) }))
 }

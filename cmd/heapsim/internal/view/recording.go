@@ -14,21 +14,20 @@ package view
 
 // Recording is all that the page is given. web/types.js has the same types.
 type Recording struct {
-	Title      string      `json:"title"`
-	Settings   string      `json:"settings"`
-	Source     []string    `json:"source,omitempty"` // a script's lines
-	FirstCalls map[int]int `json:"firstCalls"`       // by line of the script
-	First      int         `json:"first"`            // calls count from 1
-	Last       int         `json:"last"`
-	Format     format      `json:"format"`
-	Timeline   timeline    `json:"timeline"`
-	Findings   []finding   `json:"findings,omitempty"`
-	Omitted    string      `json:"omitted,omitempty"`
-	Verdict    string      `json:"verdict"`
-	Statistics string      `json:"statistics"`
-	Output     []printed   `json:"output,omitempty"`
-	Fault      *fault      `json:"fault,omitempty"`
-	Reels      []packed    `json:"reels"`
+	Title      string    `json:"title"`
+	Settings   string    `json:"settings"`
+	Sources    []source  `json:"sources,omitempty"`
+	First      int       `json:"first"` // calls count from 1
+	Last       int       `json:"last"`
+	Format     format    `json:"format"`
+	Timeline   timeline  `json:"timeline"`
+	Findings   []finding `json:"findings,omitempty"`
+	Omitted    string    `json:"omitted,omitempty"`
+	Verdict    string    `json:"verdict"`
+	Statistics string    `json:"statistics"`
+	Output     []printed `json:"output,omitempty"`
+	Fault      *fault    `json:"fault,omitempty"`
+	Reels      []packed  `json:"reels"`
 
 	Clean bool `json:"-"` // as a report's
 }
@@ -39,12 +38,15 @@ type finding struct {
 	Where   string `json:"where,omitempty"`
 	Call    int    `json:"call"` // for a leak, the one that allocated it; 0 if unknown
 	Addr    uint64 `json:"addr,omitempty"`
+	place
+	More  int   `json:"more,omitempty"`  // how many others are like it
+	Again []int `json:"again,omitempty"` // the calls of the first few of those
 }
 
-// printed is what a script printed after a call.
+// printed is what a run printed after a call, one write after another.
 type printed struct {
-	Call int    `json:"call"`
-	Text string `json:"text"`
+	Call  int      `json:"call"`
+	Texts []string `json:"texts"`
 }
 
 // fault is the error that ended a run.
@@ -54,8 +56,8 @@ type fault struct {
 }
 
 type call struct {
-	Heading   string     `json:"heading"`
-	Line      int        `json:"line,omitempty"`
+	Heading string `json:"heading"`
+	place
 	Site      string     `json:"site,omitempty"`
 	Subject   uint64     `json:"subject,omitempty"` // an address in the chunk that it is about
 	Gauges    gauges     `json:"gauges"`

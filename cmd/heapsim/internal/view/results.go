@@ -2,13 +2,10 @@ package view
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -16,18 +13,48 @@ import (
 // How much of a run's results a page lists.
 const (
 	mostFindings = 500
+	mostAgain    = 200 // calls that one finding leads to
 	mostOutput   = 1 << 20
 	mostPrints   = 5000
 )
 
 // results is what the recorder keeps for the findings and the output.
 type results struct {
-	mistakes int // seen in steps
-	failures int // of expect, listed so far
-	omitted  int
-	born     map[uint64]int // the call that placed each block, by ID
-	printing strings.Builder
-	printed  int
+	mistakes  int // seen in steps
+	failures  int // of expect, listed so far
+	omitted   int
+	born      map[uint64]int   // the call that placed each block, by ID
+	groups    map[likeness]int // each group's index in the findings
+	faultLine int
+	printed   int
+}
+
+// likeness is what the findings of a group share, as in the terminal's report.
+// The calls that the page has are apart, so that a group leads to one of them.
+type likeness struct {
+	kind          string
+	at, allocated tracker.Frame
+	recorded      bool
+}
+
+// group lists a finding, unless one like it is listed already.
+func (r *recorder) group(f finding, at, allocated tracker.Site) {
+	like := likeness{f.Kind, at.Top(), allocated.Top(), r.wanted.First <= f.Call && f.Call <= r.wanted.Last}
+	if i, known := r.groups[like]; known {
+		first := &r.Findings[i]
+		if first.More++; len(first.Again) < mostAgain {
+			first.Again = append(first.Again, f.Call)
+		}
+		return
+	}
+	next := len(r.Findings)
+	f.Where, f.place = where(at), r.placeOf(at)
+	if r.list(f); len(r.Findings) > next {
+		if r.groups == nil {
+			r.groups = map[likeness]int{}
+		}
+		r.groups[like] = next
+	}
 }
 
 // list adds a finding. Those in the recorded calls have an allowance of their own.
@@ -54,34 +81,31 @@ func where(site tracker.Site) string {
 func (r *recorder) noteFindings(findings []tracker.Finding) {
 	r.mistakes += len(findings)
 	for _, f := range findings {
-		r.list(finding{string(f.Kind), f.Message, where(f.At), r.calls, uint64(cmp.Or(f.Block.Addr, f.Addr))})
+		r.group(finding{Kind: string(f.Kind), Message: f.Message, Call: r.calls, Addr: uint64(cmp.Or(f.Block.Addr, f.Addr))}, f.At, f.Block.AllocatedAt)
 	}
 }
 
 // noteFailures lists those that are new since the last call.
 func (r *recorder) noteFailures(failures []report.Failure) {
 	for _, f := range failures[r.failures:] {
-		r.list(finding{Kind: "expect failed", Message: f.Message, Where: where(f.At), Call: r.calls})
+		r.group(finding{Kind: "expect failed", Message: f.Message, Call: r.calls}, f.At, nil)
 	}
 	r.failures = len(failures)
 }
 
-// Write takes what a script prints.
-func (r *recorder) Write(text []byte) (int, error) {
+func (r *recorder) print(text []byte) {
 	if r.printed >= mostOutput || r.calls < r.First-1 || r.calls > r.wanted.Last {
-		return len(text), nil
+		return
 	}
 	if n := len(r.Output); n == 0 || r.Output[n-1].Call != r.calls {
-		r.printing = strings.Builder{}
 		r.Output = append(r.Output, printed{Call: r.calls})
 	}
-	r.printing.Write(text[:min(len(text), mostOutput-r.printed)])
+	last := &r.Output[len(r.Output)-1]
+	last.Texts = append(last.Texts, string(text[:min(len(text), mostOutput-r.printed)]))
 	if r.printed += len(text); r.printed >= mostOutput || len(r.Output) == mostPrints {
 		r.printed = mostOutput
-		r.printing.WriteString("\n... the page has no room for more output; `heapsim run` prints it all\n")
+		last.Texts = append(last.Texts, "\n... the page has no room for more output; `heapsim run` prints it all\n")
 	}
-	r.Output[len(r.Output)-1].Text = r.printing.String()
-	return len(text), nil
 }
 
 // finish completes the recording of a run that ended with cause, which may be nil.
@@ -95,13 +119,16 @@ func (r *recorder) finish(outcome *report.Outcome, cause error) (*Recording, err
 	if r.err != nil {
 		cause = fmt.Errorf("%s: %w", r.file, r.err)
 	}
+	r.Clean, r.Verdict = outcome.Clean(), report.Text{}.Verdict(outcome)
 	if cause != nil {
-		r.Fault = &fault{Text: words.PrintableLines(cause.Error())}
-		if located, ok := errors.AsType[*script.Error](cause); ok {
-			r.Fault.Line = located.Line
+		r.Fault = &fault{r.faultLine, words.PrintableLines(cause.Error())}
+		const cutShort = "cut short by an error, so leaks were not looked for"
+		if r.Clean {
+			r.Verdict = cutShort
+		} else if outcome.Stopped == nil {
+			r.Verdict += "; " + cutShort
 		}
 	}
-	r.Clean, r.Verdict = outcome.Clean(), report.Text{}.Verdict(outcome)
 	r.Statistics = outcome.Report.Stats.String()
 	if r.omitted > 0 {
 		r.Omitted = fmt.Sprintf("… and %s more, which the terminal's report has.", words.Comma(r.omitted))
@@ -123,7 +150,7 @@ func (r *recorder) noteEnding(outcome *report.Outcome) {
 	}
 	r.noteFailures(outcome.Failures)
 	if stop := outcome.Stopped; stop != nil {
-		r.list(finding{Kind: "stopped", Message: stop.Message, Where: where(stop.At), Call: r.calls})
+		r.group(finding{Kind: "stopped", Message: stop.Message, Call: r.calls}, stop.At, nil)
 	}
 	for _, group := range outcome.Report.Groups {
 		block := group.First
@@ -134,6 +161,6 @@ func (r *recorder) noteEnding(outcome *report.Outcome) {
 		if block.Reach != 0 {
 			message += fmt.Sprintf(" (%v)", block.Reach)
 		}
-		r.list(finding{Kind: string(tracker.Leak), Message: message, Call: r.born[block.ID], Addr: uint64(block.Addr)})
+		r.list(finding{Kind: string(tracker.Leak), Message: message, Call: r.born[block.ID], Addr: uint64(block.Addr), place: r.placeOf(block.AllocatedAt)})
 	}
 }

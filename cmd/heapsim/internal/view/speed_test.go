@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 )
 
 // BenchmarkPage records a heap that fills up and then has every other block
@@ -21,7 +19,7 @@ for i in range(len(ps) // 2):
 		b.Run(fmt.Sprint(blocks), func(b *testing.B) {
 			calls := 0
 			for b.Loop() {
-				recording, err := Script(b.Context(), "bench.star", source, nil, script.Limits{}, Range{})
+				recording, err := recordScript(b.Context(), "bench.star", source, nil, Range{})
 				require.NoError(b, err)
 				require.NoError(b, recording.WritePage(io.Discard))
 				calls += recording.Last

@@ -5,13 +5,13 @@ import { byId, fill, html } from "heapsim/dom.js";
 import { listLines } from "heapsim/source.js";
 
 /**
- * @typedef {object} Workshop
+ * @typedef {object} Playground
  * @property {string} script what the editor starts with
  * @property {{name: string, title: string, source: string}[]} lessons
  * @property {{name: string, argument: string, help: string, value: string}[]} settings
  */
 
-/** @param {Workshop["settings"][0]} setting */
+/** @param {Playground["settings"][0]} setting */
 function field({ name, argument, help, value }) {
   const options = Object.entries({ default: "", on: "true", off: "false" }).map(([label, choice]) =>
     html("option", { value: choice, selected: choice === value && "" }, label),
@@ -22,7 +22,7 @@ function field({ name, argument, help, value }) {
 
 /**
  * @param {Viewer} viewer
- * @param {Workshop} workshop
+ * @param {Playground} playground
  */
 export function startEditor(viewer, { script, lessons, settings }) {
   const text = /** @type {HTMLTextAreaElement} */ (byId("text"));

@@ -1,17 +1,17 @@
 // The page's start. It holds either a recording or, under `heapsim serve`, a
-// workshop in which to make some.
+// playground in which to make some.
 
 import { followFragment, wireControls } from "heapsim/controls.js";
 import { byId } from "heapsim/dom.js";
 import { startEditor } from "heapsim/editor.js";
 import { Viewer } from "heapsim/viewer.js";
 
-const { recording, workshop } = JSON.parse(byId("data").textContent ?? "");
+const { recording, playground } = JSON.parse(byId("data").textContent ?? "");
 const viewer = new Viewer();
 const { hash } = location;
 wireControls(viewer);
-await (workshop ? startEditor(viewer, workshop) : viewer.load(recording));
-if (hash || !workshop) {
+await (playground ? startEditor(viewer, playground) : viewer.load(recording));
+if (hash || !playground) {
   history.replaceState(null, "", hash);
   await followFragment(viewer);
 }

@@ -48,7 +48,7 @@ export function listResults({ findings = [], omitted, verdict, statistics, outpu
     html("dd", {}, value),
   ]);
   fill(byId("statistics"), [html("p", { class: "verdict" }, "At the end of the run"), html("dl", {}, ...figures)]);
-  const printed = output.map(({ call, text }) => html("div", { "data-call": call }, ...text.split(/\n{2,}/).map(paragraph)));
+  const printed = output.map(({ call, texts }) => html("div", { "data-call": call }, ...texts.join("").split(/\n{2,}/).map(paragraph)));
   fill(byId("output"), printed.length > 0 ? printed : [html("p", { class: "quiet" }, "Nothing was printed.")]);
   showTab(printed.length > 0 ? "output" : findings.length > 0 ? "findings" : "statistics");
 }

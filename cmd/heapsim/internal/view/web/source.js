@@ -73,7 +73,8 @@ let listed = {};
  * @param {Playhead} playhead
  */
 export async function drawSource({ recording, call, position }, playhead) {
-  const { source, fault } = recording;
+  const { fault } = recording;
+  const { lines: source, firstCalls } = recording.sources?.[call?.source ?? 0] ?? {};
   if (!source) return listCalls(playhead, position.call);
   if (byId("source").classList.contains("edited")) return;
 
@@ -81,7 +82,7 @@ export async function drawSource({ recording, call, position }, playhead) {
   const from = byId("text").hidden ? line - ((line - 1) % linesShown) : 1;
   if (listed.lines !== source || listed.from !== from) {
     listed = { lines: source, from };
-    listLines(byId("text").hidden ? source.slice(from - 1, from - 1 + linesShown) : source, from, recording.firstCalls);
+    listLines(byId("text").hidden ? source.slice(from - 1, from - 1 + linesShown) : source, from, firstCalls);
     markLine("faulty", fault?.line);
   }
   const current = markLine("current", call?.line);

@@ -5,8 +5,7 @@
  * @typedef {object} Recording
  * @property {string} title
  * @property {string} settings
- * @property {string[]} [source] the script's lines; a trace has none
- * @property {Record<number, number>} firstCalls by line
+ * @property {{name: string, lines: string[], firstCalls: Record<number, number>}[]} [sources]
  * @property {number} first the first call that was recorded, from 1
  * @property {number} last
  * @property {Format} format
@@ -15,7 +14,7 @@
  * @property {string} [omitted] says how many findings are not listed
  * @property {string} verdict
  * @property {string} statistics
- * @property {{call: number, text: string}[]} [output]
+ * @property {{call: number, texts: string[]}[]} [output]
  * @property {{line: number, text: string}} [fault]
  * @property {{first: number, packed: string}[]} reels
  *
@@ -34,6 +33,7 @@
  * @typedef {{start: Change[], gauges: Gauges, calls: Call[]}} Reel
  * @typedef {object} Call
  * @property {string} heading
+ * @property {number} [source]
  * @property {number} [line]
  * @property {string} [site]
  * @property {number} [subject] an address in the chunk that it is about

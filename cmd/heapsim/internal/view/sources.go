@@ -1,0 +1,87 @@
+package view
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/tracker"
+)
+
+// source is a file that the page lists.
+type source struct {
+	Name       string      `json:"name"`
+	Lines      []string    `json:"lines"`
+	FirstCalls map[int]int `json:"firstCalls"` // by line
+}
+
+// place is a line of one of a recording's sources. It is zero if there is none.
+type place struct {
+	Source int `json:"source,omitempty"`
+	Line   int `json:"line,omitempty"`
+}
+
+// sourceBudget is how many bytes of source a page takes from disk.
+const sourceBudget = 8 << 20
+
+// A trace can name any file, and a page gets passed around, so only files of
+// these kinds are read.
+var sourceExtensions = []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp"}
+
+// sourceFiles is what the recorder keeps to find a site's source.
+type sourceFiles struct {
+	sourceIndex map[string]int // by file; -1 for one that the page does not list
+	sourceBytes int64
+}
+
+func (r *recorder) addSource(file, text string) {
+	if r.sourceIndex == nil {
+		r.sourceIndex = map[string]int{}
+	}
+	r.sourceIndex[file] = len(r.Sources)
+	text = strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n")
+	r.Sources = append(r.Sources, source{words.Printable(filepath.Base(file)), strings.Split(text, "\n"), map[int]int{}})
+}
+
+// placeOf returns the innermost frame of a site that is in the user's own source.
+func (r *recorder) placeOf(site tracker.Site) place {
+	for _, frame := range site {
+		if _, known := r.sourceIndex[frame.File]; !known {
+			r.readSource(frame.File)
+		}
+		if i := r.sourceIndex[frame.File]; i >= 0 && 0 < frame.Line && frame.Line <= len(r.Sources[i].Lines) {
+			return place{i, frame.Line}
+		}
+	}
+	return place{}
+}
+
+// readSource adds a file from disk, or notes that it is not to be listed. A
+// listing is a courtesy, so no error is worth stopping for.
+func (r *recorder) readSource(file string) {
+	if r.sourceIndex == nil {
+		r.sourceIndex = map[string]int{}
+	}
+	r.sourceIndex[file] = -1
+	if !slices.Contains(sourceExtensions, filepath.Ext(file)) || strings.HasPrefix(file, "/usr/include/") {
+		return
+	}
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > sourceBudget-r.sourceBytes {
+		return
+	}
+	if text, err := os.ReadFile(file); err == nil {
+		r.sourceBytes += int64(len(text))
+		r.addSource(file, string(text))
+	}
+}
+
+// placeOfCall is placeOf for the latest call, which a click on that line may lead to.
+func (r *recorder) placeOfCall(site tracker.Site) place {
+	p := r.placeOf(site)
+	if p.Line > 0 && r.Sources[p.Source].FirstCalls[p.Line] == 0 {
+		r.Sources[p.Source].FirstCalls[p.Line] = r.calls
+	}
+	return p
+}
