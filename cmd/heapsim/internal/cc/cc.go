@@ -1,0 +1,55 @@
+// Package cc runs the host's C and C++ compilers.
+package cc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrFailed is the error of a compiler that has said for itself what is wrong.
+var ErrFailed = errors.New("does not compile")
+
+// For returns the compiler for a source file, "cc" or "c++", or "" if the
+// name is not that of a C or C++ file.
+func For(file string) string {
+	switch filepath.Ext(file) {
+	case ".c":
+		return "cc"
+	case ".cc", ".cpp", ".cxx", ".c++", ".C":
+		return "c++"
+	}
+	return ""
+}
+
+// Build compiles and links sources into output, with debug information. The
+// flags follow the sources, so they may name libraries. Warnings and errors go
+// to messages as the compiler wrote them.
+func Build(ctx context.Context, messages io.Writer, output string, sources []string, flags ...string) error {
+	compiler, args := "cc", []string{"-g", "-o", output}
+	for _, source := range sources {
+		if For(source) == "c++" {
+			compiler = "c++"
+		}
+		if strings.IndexAny(source, "-@") == 0 { // which would be taken for an option
+			source = "./" + source
+		}
+		args = append(args, source)
+	}
+	command := exec.CommandContext(ctx, compiler, slices.Concat(args, flags)...)
+	command.Stdout, command.Stderr = messages, messages
+	err := command.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); ctx.Err() != nil {
+		return ctx.Err()
+	} else if exited {
+		return fmt.Errorf("%s: %w", sources[0], ErrFailed)
+	} else if errors.Is(err, exec.ErrNotFound) {
+		return fmt.Errorf("this needs a C compiler, and there is no %s in PATH; install gcc or clang", compiler)
+	}
+	return err
+}

@@ -1,0 +1,49 @@
+package shared
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
+)
+
+// New returns size bytes. The name shows in /proc/PID/maps.
+func New(name string, size uint64) (*Memory, error) {
+	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("making shared memory: %w", err)
+	}
+	m := &Memory{File: os.NewFile(uintptr(fd), name)}
+	if size > math.MaxInt {
+		err = unix.ENOMEM
+	} else if err = unix.Ftruncate(fd, int64(size)); err == nil {
+		m.Bytes, err = unix.Mmap(fd, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_NORESERVE)
+	}
+	if err != nil {
+		m.File.Close()
+		return nil, fmt.Errorf("reserving %s of shared memory: %w", humanize.IBytes(size), err)
+	}
+	return m, nil
+}
+
+// Close gives up heapsim's hold on the memory. The other process keeps its own.
+func (m *Memory) Close() error { return errors.Join(unix.Munmap(m.Bytes), m.File.Close()) }
+
+// The operations of futex(2).
+const futexWait, futexWake = 0, 1
+
+// Wait sleeps until [Wake] is called for the word, unless the word has ceased
+// to hold value. It may also return for no reason.
+func Wait(word *atomic.Uint32, value uint32) {
+	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWait, uintptr(value), 0, 0, 0)
+}
+
+// Wake ends every wait on a word, in any process.
+func Wake(word *atomic.Uint32) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(word)), futexWake, math.MaxInt32, 0, 0, 0)
+}
