@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
 
@@ -29,13 +29,13 @@ func (img *image) mapped(m mapping) {
 	img.mappings = append(img.mappings, m)
 }
 
-func (img *image) locate(address uint64) symbols.Frame {
+func (img *image) locate(address uint64) callstack.Frame {
 	for _, m := range img.mappings {
 		if m.start <= address && address < m.end {
-			return symbols.Frame{Object: m.path, Offset: address - m.base}
+			return callstack.Frame{Object: m.path, Offset: address - m.base}
 		}
 	}
-	return symbols.Frame{Offset: address}
+	return callstack.Frame{Offset: address}
 }
 
 // A site is a return address, with the frames that it stands for.
@@ -68,7 +68,7 @@ func (t *transcript) stack(img *image, addresses []byte) trace.StackID {
 	return id
 }
 
-func (t *transcript) site(at symbols.Frame) site {
+func (t *transcript) site(at callstack.Frame) site {
 	s, ok := t.sites[at]
 	if ok || path.Base(at.Object) == libraryName {
 		return s

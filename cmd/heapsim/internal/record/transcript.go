@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
@@ -22,7 +23,7 @@ type transcript struct {
 	calls   int
 
 	resolver symbols.Resolver
-	sites    map[symbols.Frame]site
+	sites    map[callstack.Frame]site
 	stacks   map[string]trace.StackID // by their frame numbers
 	frames   int
 }
@@ -44,7 +45,7 @@ func writeTrace(w io.Writer, log *logFile, command *exec.Cmd, result *Result) er
 
 	t := &transcript{
 		family: family, out: bufio.NewWriterSize(w, 64<<10), running: map[*process]*image{},
-		sites: map[symbols.Frame]site{}, stacks: map[string]trace.StackID{},
+		sites: map[callstack.Frame]site{}, stacks: map[string]trace.StackID{},
 	}
 	fmt.Fprintln(t.out, trace.Magic, trace.Version)
 	for _, p := range t.processes {

@@ -16,8 +16,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
@@ -32,7 +32,7 @@ func Settings(chosen []machine.Choice) (machine.Settings, error) {
 // A Source yields calls, as a [*trace.Reader] does.
 type Source interface {
 	Next() (*trace.Call, error)
-	Stack(trace.StackID) symbols.Stack
+	Stack(trace.StackID) callstack.Stack
 }
 
 // A Block is one of the program's live blocks.

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"io"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/spool"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -147,7 +147,7 @@ type playback struct {
 	call           trace.Call
 }
 
-func (p *playback) Stack(id trace.StackID) symbols.Stack { return p.tape.Stack(id) }
+func (p *playback) Stack(id trace.StackID) callstack.Stack { return p.tape.Stack(id) }
 
 func (p *playback) Next() (*trace.Call, error) {
 	if p.left == 0 {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
@@ -67,7 +67,7 @@ func (p *Player) siteOf(c *trace.Call) tracker.SiteID {
 
 // Frames returns a stack from the user's own frame outwards, without the
 // runtime's frames that start a program or a thread.
-func Frames(stack symbols.Stack) tracker.Site {
+func Frames(stack callstack.Stack) tracker.Site {
 	stack = stack[stack.User():]
 	for len(stack) > 1 && (stack[len(stack)-1].InRuntime() || stack[len(stack)-1].Function == "_start") {
 		stack = stack[:len(stack)-1]

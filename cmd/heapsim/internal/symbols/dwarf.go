@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 )
 
 // debugInfo is an object's DWARF, indexed by compilation unit.
@@ -36,10 +38,18 @@ type scope struct {
 	inlined []*scope
 }
 
+// readDebugInfo reads only the sections that place an address. Those about
+// variables and macros can be several times as large.
 func readDebugInfo(file *elf.File) *debugInfo {
-	data, err := file.DWARF()
+	read := func(name string) []byte { return contentOf(file, ".debug_"+name) }
+	data, err := dwarf.New(read("abbrev"), nil, nil, read("info"), read("line"), nil, read("ranges"), read("str"))
 	if err != nil {
 		return nil
+	}
+	for _, name := range []string{"addr", "line_str", "str_offsets", "rnglists"} {
+		if data.AddSection(".debug_"+name, read(name)) != nil {
+			return nil
+		}
 	}
 	d := &debugInfo{data: data}
 	entries := data.Reader()
@@ -57,13 +67,13 @@ func readDebugInfo(file *elf.File) *debugInfo {
 
 // frames returns a copy of at for the function that holds address, and one
 // for each call inlined there, with whatever the debug information adds.
-func (d *debugInfo) frames(address uint64, at Frame) Stack {
+func (d *debugInfo) frames(address uint64, at callstack.Frame) callstack.Stack {
 	if d == nil {
-		return Stack{at}
+		return callstack.Stack{at}
 	}
 	u, ok := d.units.find(address)
 	if !ok {
-		return Stack{at}
+		return callstack.Stack{at}
 	}
 	if !u.loaded {
 		u.loaded = true
@@ -73,9 +83,12 @@ func (d *debugInfo) frames(address uint64, at Frame) Stack {
 
 	// Going inwards, each inlined call tells where its caller stands. The line
 	// table tells only of the innermost frame.
-	var stack Stack
+	var stack callstack.Stack
 	if function, ok := u.functions.find(address); ok {
-		at.Function = cmp.Or(at.Function, d.name(function.entry))
+		// A static function of C++ has its namespace only in the symbol table.
+		if name := d.name(function.entry); name != "" && !strings.HasSuffix(at.Function, "::"+name) {
+			at.Function = name
+		}
 		for call := function.inlinedAt(address); call != nil; call = call.inlinedAt(address) {
 			stack = append(stack, u.place(at, u.callSite(call.entry)))
 			at.Function = d.name(call.entry)
@@ -117,6 +130,12 @@ func (u *unit) readScopes(data *dwarf.Data) {
 			for _, r := range current.ranges {
 				u.functions.add(r[0], r[1], current)
 			}
+		case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagEnumerationType:
+			// Types are most of a unit, and only one inside a function holds code.
+			if current.entry == nil && entry.Children {
+				entries.SkipChildren()
+				continue
+			}
 		case dwarf.TagInlinedSubroutine:
 			call := newScope(data, entry)
 			current.inlined = append(current.inlined, call)
@@ -157,11 +176,14 @@ func (u *unit) callSite(call *dwarf.Entry) position {
 	return position{u.files[file], int(line)}
 }
 
-// place fills in a frame's file, from the folder in which the compiler ran.
-func (u *unit) place(f Frame, p position) Frame {
+// place fills in a frame's file, which the compiler named from the folder in
+// which it ran.
+func (u *unit) place(f callstack.Frame, p position) callstack.Frame {
 	if p.file != nil {
-		folder, _ := u.entry.Val(dwarf.AttrCompDir).(string)
-		f.File, f.Line = strings.TrimPrefix(path.Clean(p.file.Name), path.Clean(folder)+"/"), p.line
+		f.File, f.Line = path.Clean(p.file.Name), p.line
+		if folder, _ := u.entry.Val(dwarf.AttrCompDir).(string); path.IsAbs(folder) && !path.IsAbs(f.File) {
+			f.File = path.Join(folder, f.File)
+		}
 	}
 	return f
 }

@@ -1,89 +1,117 @@
 package symbols
 
 import (
-	"bytes"
 	"cmp"
 	"debug/elf"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
-	"sort"
+	"strings"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 )
 
-// An object is an ELF program or library, read into memory.
+// An object is an ELF program or library. Its file is kept open, so that it
+// can be read when it is first needed even if it has been replaced by then.
 type object struct {
+	path      string
 	file      *elf.File
 	base      uint64 // the address for which its first byte was linked
+	debugRoot string
+
+	loaded    bool
 	functions spans[string]
 	debug     *debugInfo // nil if it was built without -g
 }
 
-func readObject(name string) (o *object, err error) {
+// openELF refuses all but a regular file, as a pipe could wait for ever.
+func openELF(name string) (*elf.File, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().IsRegular() {
+		if file, err := elf.Open(name); err == nil || errors.Is(err, fs.ErrPermission) {
+			return file, err
+		}
+	}
+	return nil, fmt.Errorf("%s: not a Linux program or library (ELF)", name)
+}
+
+func openObject(name, debugRoot string) (o *object, err error) {
 	defer func() {
 		// The standard library does not promise to survive a malformed file.
 		if recover() != nil {
 			o, err = nil, fmt.Errorf("%s: damaged ELF file", name)
 		}
 	}()
-	// Look before reading it all, since a trace may name any file.
-	probe, err := os.Open(name)
+	file, err := openELF(name)
 	if err != nil {
 		return nil, err
 	}
-	defer probe.Close()
-	if _, err := elf.NewFile(probe); err != nil {
-		return nil, fmt.Errorf("%s: not a Linux program or library (ELF)", name)
-	}
-	content, err := os.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	file, err := elf.NewFile(bytes.NewReader(content))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-
-	o = &object{file: file, functions: readFunctions(file), debug: readDebugInfo(file)}
+	o = &object{path: name, file: file, debugRoot: debugRoot}
 	if i := slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_LOAD }); i >= 0 {
 		o.base = file.Progs[i].Vaddr - file.Progs[i].Off
 	}
 	return o, nil
 }
 
-func readFunctions(file *elf.File) (functions spans[string]) {
-	symbols, err := file.Symbols()
-	if err != nil {
-		symbols, _ = file.DynamicSymbols() // all that a stripped file has
-	}
-	// Of a function's aliases the last one wins: make that strdup, not __strdup.
-	slices.SortStableFunc(symbols, func(a, b elf.Symbol) int { return cmp.Compare(len(b.Name), len(a.Name)) })
-	for _, symbol := range symbols {
-		if elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
-			functions.add(symbol.Value, symbol.Value+symbol.Size, symbol.Name)
+func (o *object) load() {
+	o.loaded = true
+	file := o.file
+	if file.Section(".debug_info") == nil {
+		if separate := o.findDebugFile(); separate != nil {
+			defer separate.Close()
+			file = separate
 		}
 	}
-	functions.sort()
+	symbols, err := file.Symbols()
+	if err != nil {
+		symbols, _ = o.file.DynamicSymbols() // all that a stripped file has
+	}
+	o.functions = functionsOf(symbols)
+
+	// No report shows a line of the C library, and reading them all would take
+	// longer than most programs run.
+	if !(callstack.Frame{Object: o.path}).InRuntime() {
+		o.debug = readDebugInfo(file)
+	}
+}
+
+func functionsOf(symbols []elf.Symbol) (functions spans[string]) {
+	for _, symbol := range symbols {
+		if elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
+			name, _, _ := strings.Cut(symbol.Name, "@") // what follows is a version
+			functions.add(symbol.Value, symbol.Value+symbol.Size, name)
+		}
+	}
+	// Of a function's aliases the last one wins: make that strdup, not __strdup.
+	slices.SortFunc(functions, func(a, b span[string]) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return cmp.Or(cmp.Compare(len(b.value), len(a.value)), cmp.Compare(b.value, a.value))
+	})
 	return functions
 }
 
-func (o *object) resolve(at Frame) (stack Stack) {
+// frames returns what a return address stands for, as copies of at.
+func (o *object) frames(address uint64, at callstack.Frame) (stack callstack.Stack) {
 	defer func() {
 		if recover() != nil {
-			stack = Stack{at}
+			stack = callstack.Stack{at}
 		}
 	}()
-	// Older versions of mtrace give the address itself, not an offset.
-	for _, address := range []uint64{o.base + at.Offset, at.Offset} {
-		if !o.followsCall(address) {
-			continue
-		}
-		call := address - 1 // the return address may be on the next line
-		if symbol, ok := o.functions.find(call); ok {
-			at.Function = readable(symbol)
-		}
-		return o.debug.frames(call, at)
+	if !o.loaded {
+		o.load()
 	}
-	return Stack{at}
+	call := address - 1 // the return address may be on the next line
+	if symbol, ok := o.functions.find(call); ok {
+		at.Function = readable(symbol)
+	}
+	return o.debug.frames(call, at)
 }
 
 // followsCall reports whether address can be a return address. If it cannot,
@@ -110,31 +138,4 @@ func endsInX86Call(code []byte) bool {
 		}
 	}
 	return code[len(code)-5] == 0xe8
-}
-
-// spans maps ranges of addresses to values.
-type spans[T any] []span[T]
-
-type span[T any] struct {
-	start, end uint64
-	value      T
-}
-
-// add ignores a range at address 0, where the linker leaves discarded code.
-func (s *spans[T]) add(start, end uint64, value T) {
-	if 0 < start && start < end {
-		*s = append(*s, span[T]{start, end, value})
-	}
-}
-
-func (s spans[T]) sort() {
-	slices.SortStableFunc(s, func(a, b span[T]) int { return cmp.Compare(a.start, b.start) })
-}
-
-func (s spans[T]) find(address uint64) (value T, ok bool) {
-	i := sort.Search(len(s), func(i int) bool { return s[i].start > address }) - 1
-	if i < 0 || address >= s[i].end {
-		return value, false
-	}
-	return s[i].value, true
 }

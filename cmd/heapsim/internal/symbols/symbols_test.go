@@ -11,24 +11,30 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 )
 
-// build compiles callers.cpp, and returns the return address that it prints.
-func build(t *testing.T, flags string) Frame {
+func run(t *testing.T, name string, args ...string) string {
+	output, err := exec.Command(name, args...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return string(output)
+}
+
+// build compiles a program, and returns the return address that it prints.
+func build(t *testing.T, source, flags string) callstack.Frame {
 	if _, err := exec.LookPath("c++"); runtime.GOOS != "linux" || err != nil && os.Getenv("CI") == "" {
 		t.Skip("needs Linux and c++")
 	}
+	compiler := map[string]string{".c": "cc", ".cpp": "c++"}[filepath.Ext(source)]
 	program := filepath.Join(t.TempDir(), "callers")
-	output, err := exec.Command("c++", append(strings.Fields(flags), "-o", program, "testdata/callers.cpp")...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	output, err = exec.Command(program).Output()
+	run(t, compiler, append(strings.Fields(flags), "-o", program, "testdata/"+source)...)
+	offset, err := strconv.ParseUint(run(t, program), 10, 64)
 	require.NoError(t, err)
-	offset, err := strconv.ParseUint(string(output), 10, 64)
-	require.NoError(t, err)
-	return Frame{Object: program, Offset: offset}
+	return callstack.Frame{Object: program, Offset: offset}
 }
 
-func lines(stack Stack) (all []string) {
+func lines(stack callstack.Stack) (all []string) {
 	for _, f := range stack {
 		all = append(all, f.String())
 	}
@@ -39,44 +45,73 @@ var withInlining = []string{"testdata/callers.cpp:11 in shop::fill", "testdata/c
 
 func TestResolveFindsLinesAndInlinedCalls(t *testing.T) {
 	for _, flags := range []string{"-g -O2 -fPIE -pie", "-gdwarf-4 -O2 -no-pie"} {
-		assert.Equal(t, withInlining, lines(new(Resolver).Resolve(build(t, flags))), flags)
+		assert.Equal(t, withInlining, lines(new(Resolver).Resolve(build(t, "callers.cpp", flags))), flags)
 	}
 }
 
 func TestResolveFallsBackOnTheSymbolTable(t *testing.T) {
-	at := build(t, "-O0")
+	at := build(t, "callers.cpp", "-O0")
 	assert.Equal(t, []string{at.Place() + " in shop::Basket::add"}, lines(new(Resolver).Resolve(at)))
 }
 
 func TestResolveFindsAProgramThatHasMoved(t *testing.T) {
-	built := build(t, "-g -O2")
+	built := build(t, "callers.cpp", "-g -O2")
 	var r Resolver
-	renamed := Frame{Object: "/gone/a.out", Offset: built.Offset}
-	assert.Equal(t, Stack{renamed}, r.Resolve(renamed))
+	renamed := callstack.Frame{Object: "/gone/a.out", Offset: built.Offset}
+	assert.Equal(t, callstack.Stack{renamed}, r.Resolve(renamed))
 
 	require.NoError(t, r.UseBinary(built.Object))
 	assert.Equal(t, withInlining, lines(r.Resolve(renamed)))
-	library := Frame{Object: "/gone/libz.so.1", Offset: built.Offset}
-	assert.Equal(t, Stack{library}, r.Resolve(library))
-	nowhere := Frame{Object: "/gone/a.out", Offset: 1 << 40}
-	assert.Equal(t, Stack{nowhere}, r.Resolve(nowhere))
+	library := callstack.Frame{Object: "/gone/libz.so.1", Offset: built.Offset}
+	assert.Equal(t, callstack.Stack{library}, r.Resolve(library))
+	nowhere := callstack.Frame{Object: "/gone/a.out", Offset: 1 << 40}
+	assert.Equal(t, callstack.Stack{nowhere}, r.Resolve(nowhere))
 
 	beside := Resolver{Dir: filepath.Dir(built.Object)}
-	assert.Equal(t, withInlining, lines(beside.Resolve(Frame{Object: "/gone/callers", Offset: built.Offset})))
+	assert.Equal(t, withInlining, lines(beside.Resolve(callstack.Frame{Object: "/gone/callers", Offset: built.Offset})))
 }
 
-func TestUserSkipsLibraries(t *testing.T) {
-	var (
-		strdup = Frame{Object: "/lib/x86_64-linux-gnu/libc.so.6", Function: "strdup"}
-		newOp  = Frame{Object: "./lib/libstdc++.so.6"}
-		vector = Frame{Object: "./a", Function: "allocate", File: "/usr/include/c++/12/bits/new_allocator.h"}
-		bare   = Frame{Object: "./a", Function: "std::vector::resize"}
-		sqlite = Frame{Object: "/usr/lib/libsqlite3.so.0"}
-		mine   = Frame{Object: "./libc-course/libcart.so", File: "include/cart.h"}
-	)
-	assert.Equal(t, 1, Stack{strdup, mine, mine}.User())
-	assert.Equal(t, 3, Stack{newOp, vector, bare, mine}.User())
-	assert.Equal(t, 2, Stack{strdup, sqlite, mine}.User())
-	assert.Equal(t, 1, Stack{strdup, sqlite}.User())
-	assert.Equal(t, 0, Stack{strdup}.User())
+func TestResolveNamesAClonedFunctionAsItsSourceDoes(t *testing.T) {
+	for _, flags := range []string{"-g -O2", "-O2"} {
+		at := build(t, "clone.c", flags)
+		assert.Equal(t, "scale", new(Resolver).Resolve(at)[0].Function, flags)
+	}
+}
+
+func TestResolveFindsSourcesFromAnyFolder(t *testing.T) {
+	at := build(t, "callers.cpp", "-g -O2")
+	source, err := filepath.Abs("testdata/callers.cpp")
+	require.NoError(t, err)
+	t.Chdir(t.TempDir())
+	assert.Equal(t, source, new(Resolver).Resolve(at)[0].File)
+}
+
+func TestResolveReadsSeparateDebugFiles(t *testing.T) {
+	at := build(t, "callers.cpp", "-g -O2 -Wl,--build-id=0xabcdef01")
+	debug := at.Object + ".debug"
+	run(t, "objcopy", "--only-keep-debug", "--compress-debug-sections", at.Object, debug)
+	run(t, "objcopy", "--strip-all", "--add-gnu-debuglink="+debug, at.Object)
+	assert.Equal(t, withInlining, lines(new(Resolver).Resolve(at)), "by its debug link")
+
+	root := t.TempDir()
+	require.NoError(t, os.MkdirAll(root+"/.build-id/ab", 0o755))
+	require.NoError(t, os.Rename(debug, root+"/.build-id/ab/cdef01.debug"))
+	assert.Equal(t, withInlining, lines((&Resolver{debugRoot: root}).Resolve(at)), "by its build ID")
+
+	require.NoError(t, os.Rename(build(t, "callers.cpp", "-g -O1").Object, debug))
+	assert.Equal(t, []string{at.Place()}, lines(new(Resolver).Resolve(at)), "not another build's")
+}
+
+func TestTableKeepsEachBuildOfAProgramApart(t *testing.T) {
+	first, second := build(t, "callers.cpp", "-g -O2"), build(t, "clone.c", "-g -O2")
+	table := NewTable(new(Resolver))
+	table.AddObject(1, first.Object)
+	require.NoError(t, os.Rename(second.Object, first.Object))
+	table.AddObject(2, first.Object)
+	table.AddObject(3, "/cache/heapsim-interposer.so")
+
+	assert.Equal(t, withInlining, lines(table.Stack([]uint64{3<<offsetBits | 0x1000, 1<<offsetBits | first.Offset})))
+	assert.Equal(t, "scale", table.Stack([]uint64{2<<offsetBits | second.Offset})[0].Function)
+	assert.True(t, table.IsOwn(1<<offsetBits|first.Offset))
+	assert.False(t, table.IsOwn(3<<offsetBits|0x1000))
 }

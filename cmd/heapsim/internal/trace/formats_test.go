@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 )
 
 // String writes a call for the tests to compare: "#2=realloc(#1,40)".
@@ -130,7 +130,7 @@ func TestNewerValgrindGivesTheSameLeaks(t *testing.T) {
 }
 
 func TestMtraceCallers(t *testing.T) {
-	for text, want := range map[string]symbols.Frame{
+	for text, want := range map[string]callstack.Frame{
 		"[0x400567]":                     {Offset: 0x400567},
 		"./my [old] prog:[0x11]":         {Object: "./my [old] prog", Offset: 0x11},
 		"libstdc++.so:(_Znwm+1c)[0xa9]":  {Object: "libstdc++.so", Offset: 0xa9, Symbol: "_Znwm", Function: "operator new"},
@@ -138,7 +138,7 @@ func TestMtraceCallers(t *testing.T) {
 	} {
 		_, r, err := readAll(strings.Repeat("@ "+text+" + (nil) 0\n", 2), Options{})
 		require.NoError(t, err)
-		assert.Equal(t, symbols.Stack{want}, r.Stack(1))
+		assert.Equal(t, callstack.Stack{want}, r.Stack(1))
 		assert.Len(t, r.stacks.list, 2, "one caller is one stack")
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 )
 
 // callers gives each distinct caller in an mtrace log a stack of one frame. A
@@ -54,13 +54,13 @@ func (c *callers) intern(text []byte) (StackID, error) {
 	if err != nil {
 		return 0, err
 	}
-	id := c.stacks.add(func() symbols.Stack { return c.stacks.resolver.Resolve(frame) })
+	id := c.stacks.add(func() callstack.Stack { return c.stacks.resolver.Resolve(frame) })
 	c.list = append(c.list, caller{string(text), frame.InRuntime()})
 	c.byText[c.list[id].text] = id
 	return id, nil
 }
 
-func parseCaller(text []byte) (frame symbols.Frame, err error) {
+func parseCaller(text []byte) (frame callstack.Frame, err error) {
 	open := bytes.LastIndexByte(text, '[')
 	f := fields{rest: text[open+1 : len(text)-1]}
 	if !f.skip("(nil)") {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 )
 
 // The limits that apply unless [Options] sets others.
@@ -135,7 +135,7 @@ func (r *Reader) Format() Format { return r.format }
 // Stack returns the frames of a call's stack, with source locations as far as
 // they can be found. The first request for a stack may read a binary. Each
 // request waits for the parser, so ask once for each stack, not for each call.
-func (r *Reader) Stack(id StackID) symbols.Stack {
+func (r *Reader) Stack(id StackID) callstack.Stack {
 	r.parsing.Wait()
 	return r.stacks.get(id)
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
@@ -18,7 +18,7 @@ const (
 // recordedParser reads the traces that `heapsim record` writes.
 type recordedParser struct {
 	*Reader
-	frames []symbols.Frame
+	frames []callstack.Frame
 	begun  bool // the first line has been read
 	ended  bool // and the last
 
@@ -147,7 +147,7 @@ func printable(f *fields, what string) string { return words.Printable(f.text(wh
 
 func (p *recordedParser) frame(f *fields) {
 	declaration(f, "frame", len(p.frames)+1)
-	p.frames = append(p.frames, symbols.Frame{
+	p.frames = append(p.frames, callstack.Frame{
 		Object: printable(f, "object"), Offset: f.number("offset"),
 		Function: printable(f, "function"), File: printable(f, "file"), Line: f.small("line"),
 	})
@@ -162,7 +162,7 @@ func (p *recordedParser) stack(f *fields) {
 	if f.err != nil {
 		return
 	}
-	p.stacks.add(func() (stack symbols.Stack) {
+	p.stacks.add(func() (stack callstack.Stack) {
 		for _, n := range numbers {
 			stack = append(stack, p.frames[n-1])
 		}

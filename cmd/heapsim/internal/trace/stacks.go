@@ -1,6 +1,9 @@
 package trace
 
-import "github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+import (
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+)
 
 // stacks holds each distinct call stack once.
 type stacks struct {
@@ -10,20 +13,20 @@ type stacks struct {
 
 // A stack is worked out when someone first asks, since most never reach a report.
 type stack struct {
-	frames  symbols.Stack
-	resolve func() symbols.Stack // nil once frames is set
+	frames  callstack.Stack
+	resolve func() callstack.Stack // nil once frames is set
 }
 
 func newStacks(dir string) stacks {
 	return stacks{resolver: symbols.Resolver{Dir: dir}, list: make([]stack, 1)}
 }
 
-func (s *stacks) add(resolve func() symbols.Stack) StackID {
+func (s *stacks) add(resolve func() callstack.Stack) StackID {
 	s.list = append(s.list, stack{resolve: resolve})
 	return StackID(len(s.list) - 1)
 }
 
-func (s *stacks) get(id StackID) symbols.Stack {
+func (s *stacks) get(id StackID) callstack.Stack {
 	entry := &s.list[id]
 	if entry.resolve != nil {
 		*entry = stack{frames: entry.resolve()}

@@ -1,19 +1,16 @@
-// Package symbols turns return addresses into places in the source.
-//
-// A trace names a caller by an object (a program or a shared library) and an
-// offset from the address at which that object was loaded. A [Resolver] opens
-// the object when it is first asked, and finds the function, file and line in
-// its DWARF debug information, or the function alone in its symbol table. One
-// address may stand for several frames, since compilers inline calls.
+// Package callstack says what a real program's call stack is, and which of its
+// frames to show.
 //
 // The innermost frame of an allocation is often of no use to the reader: it is
 // strdup, operator new or the inside of std::vector. [Stack.User] finds the
 // frame to show in its place.
-package symbols
+package callstack
 
 import (
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 )
@@ -24,7 +21,7 @@ type Frame struct {
 	Offset   uint64 // the return address, from the object's load address
 	Symbol   string // the linker's name for the function, if the trace gives it
 	Function string // the name that a programmer would use
-	File     string
+	File     string // opens from the current folder
 	Line     int
 }
 
@@ -54,8 +51,7 @@ type Stack []Frame
 // the stack does not reach that far it settles for the first frame outside
 // the C and C++ runtimes, and then for 0.
 func (s Stack) User() int {
-	own := slices.IndexFunc(s, func(f Frame) bool { return !f.InRuntime() && !systemPath.MatchString(f.Object) })
-	if own >= 0 {
+	if own := slices.IndexFunc(s, Frame.IsOwn); own >= 0 {
 		return own
 	}
 	return max(0, slices.IndexFunc(s, func(f Frame) bool { return !f.InRuntime() }))
@@ -67,8 +63,30 @@ var (
 	systemPath      = regexp.MustCompile(`^(/usr)?/(lib|lib32|lib64|include)/|/include/c\+\+/`)
 )
 
+// IsOwn reports whether the frame is the user's code, and not an installed
+// library's. Code that lies in no file is the kernel's or a JIT compiler's.
+func (f Frame) IsOwn() bool {
+	return (f.Object != "" || f.File != "") && !systemPath.MatchString(f.Object) && !f.InRuntime()
+}
+
 // InRuntime reports whether the frame belongs to the C or C++ library, or to
 // code from a system header that was compiled into the program.
 func (f Frame) InRuntime() bool {
 	return runtimeObject.MatchString(f.Object) || runtimeFunction.MatchString(f.Function) || systemPath.MatchString(f.File)
+}
+
+// ShortPath returns a file's path from the current folder if it lies below
+// that, and otherwise the path as it was given.
+func ShortPath(file string) string {
+	if !filepath.IsAbs(file) {
+		return file
+	}
+	here, _ := os.Getwd()
+	physical, _ := filepath.EvalSymlinks(here)
+	for _, folder := range []string{here, physical} {
+		if short, err := filepath.Rel(folder, file); err == nil && filepath.IsLocal(short) {
+			return short
+		}
+	}
+	return file
 }
