@@ -80,6 +80,9 @@ func Run(config Config) (Result, error) {
 		}
 		r.obey(piece)
 		r.flush()
+		if s.Interpreter == nil {
+			return r.result, errors.New("the heap could not be made again")
+		}
 	}
 
 	outcome := s.Finish()

@@ -78,9 +78,10 @@ func TestAnInterruptEndsOnlyThePiece(t *testing.T) {
 	require.NoError(t, err)
 	defer s.close()
 	r := &repl{Config: Config{Config: s.config, Err: &out}, session: s}
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
 	r.evaluate(t.Context(), "p = malloc(8)")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s.Machine().Watch(func(*machine.Step) { cancel() })
 	r.evaluate(ctx, "while True: malloc(8)")
 	r.evaluate(t.Context(), "malloc(8)")
 	assert.Equal(t, "interrupted\nAll of that input is undone.\n0x10020\n", out.String())

@@ -76,12 +76,11 @@ func (s *session) keep(piece string) {
 func (s *session) restore() error {
 	config, out := s.config, &valve{w: io.Discard}
 	config.Out = out
+	s.close() // first, since a capped process has no room for two arenas
 	fresh, err := script.New(file, config)
-	if err != nil {
+	if s.Interpreter, s.out = fresh, out; err != nil {
 		return err
 	}
-	s.close()
-	s.Interpreter, s.out = fresh, out
 	runtime.GC() // or what a failed piece made would count against the next one's limit
 
 	pieces := s.kept

@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ func chooseSettings(c *invocation) starlark.Value {
 			values = slices.Collect(list.Elements())
 		}
 		for _, value := range values {
-			chosen = append(chosen, machine.Choice{Name: name, Value: asText(value)})
+			chosen = append(chosen, machine.Choice{Name: name, Value: c.str(value)})
 		}
 	}
 	switch {
@@ -70,6 +71,18 @@ func memalign(c *invocation) starlark.Value {
 	return c.in.newPointer(c.do().Ptr)
 }
 
+func alignedAlloc(c *invocation) starlark.Value { return strictMemalign(c, 1) }
+
+func posixMemalign(c *invocation) starlark.Value { return strictMemalign(c, c.in.wordSize()) }
+
+// strictMemalign fails for an alignment that memalign would round up.
+func strictMemalign(c *invocation, least uint64) starlark.Value {
+	if align, _ := c.size(0), c.size(1); align < least || bits.OnesCount64(align) != 1 {
+		return &pointer{in: c.in}
+	}
+	return memalign(c)
+}
+
 func strdup(c *invocation) starlark.Value {
 	text := c.text(0)
 	c.begin(machine.Strdup).Data = text
@@ -80,7 +93,7 @@ func independentCalloc(c *invocation) starlark.Value {
 	call := c.begin(machine.IndependentCalloc)
 	call.Count, call.Size = c.size(0), c.size(1)
 	if h := c.in.machine.Heap; call.Count <= h.Options().Arena/h.Layout().MinSize { // else it is bound to fail
-		c.err = cmp.Or(c.err, c.in.roomFor(call.Count, blockCost))
+		c.err = cmp.Or(c.err, c.in.reserve(float64(call.Count)*blockSize))
 	}
 	return c.pointers(c.do())
 }
@@ -90,11 +103,12 @@ func independentComalloc(c *invocation) starlark.Value {
 	sizes, ok := c.args[0].(starlark.Sequence)
 	if !ok {
 		c.wrongType(0, "a list of sizes")
-	} else if c.err = c.in.roomFor(uint64(sizes.Len()), blockCost); c.err == nil {
+	} else if c.err = c.in.reserve(countItems(sizes) * blockSize); c.err == nil {
 		for value := range starlark.Elements(sizes) {
 			size, ok := c.in.asWord(value)
 			if !ok {
-				c.fail("%v is not a size", value)
+				c.fail("%s is not a size", Show(value))
+				break
 			}
 			call.Sizes = append(call.Sizes, size)
 		}

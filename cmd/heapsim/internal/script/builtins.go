@@ -28,6 +28,8 @@ func Functions() []Function {
 		{"realloc", params("p", "size"), "resize a block, which may move", realloc},
 		{"free", params("p"), "release a block", free},
 		{"memalign", params("alignment", "size"), "allocate at a multiple of alignment", memalign},
+		{"aligned_alloc", params("alignment", "size"), "memalign, but NULL unless alignment is a power of two", alignedAlloc},
+		{"posix_memalign", params("alignment", "size"), "aligned_alloc, for an alignment of a word or more", posixMemalign},
 		{"valloc", params("size"), "allocate at the start of a page", sized(machine.Valloc)},
 		{"pvalloc", params("size"), "allocate whole pages", sized(machine.Pvalloc)},
 		{"strdup", params("text"), "allocate a copy of a string, with its NUL", strdup},
@@ -81,9 +83,6 @@ func (in *Interpreter) predeclared() starlark.StringDict {
 	for _, function := range Functions() {
 		shared[function.Name] = &builtin{function: &function, in: in}
 	}
-	for _, op := range comparisons {
-		shared["$"+op.String()] = comparer(op)
-	}
-	in.addSizeChecks(shared)
+	in.addCheckedBuiltins(shared)
 	return shared
 }

@@ -51,7 +51,7 @@ func (in *Interpreter) located(err error) error {
 	e := &Error{File: in.file, Cause: uninitialized.ReplaceAllString(err.Error(), "undefined: $1"), err: err}
 	if parse, ok := errors.AsType[syntax.Error](err); ok {
 		e.Line, e.Cause = int(parse.Pos.Line), parse.Msg
-		if parse.Pos.Col == 1 && (strings.HasPrefix(e.Cause, "got newline") || e.Line > in.lines) {
+		if parse.Pos.Col == 1 && (strings.HasPrefix(e.Cause, "got newline") || e.Line > len(in.lines)) {
 			e.Line = max(1, e.Line-1) // the parser has already stepped past the line's end
 		}
 	} else if list, ok := errors.AsType[resolve.ErrorList](err); ok {
@@ -60,8 +60,25 @@ func (in *Interpreter) located(err error) error {
 	} else if stack := in.stackOf(err); len(stack) > 0 {
 		e.Line, e.Callers = stack[0].Line, stack[1:]
 	}
-	e.Hint = hintFor(in.sources.Line(in.file, e.Line), e.Cause)
+	if reason := in.cancelled.Load(); reason != nil {
+		in.blameLimit(e, *reason)
+	} else {
+		e.Hint = hintFor(in.SourceLine(in.file, e.Line), e.Cause)
+	}
 	return e
+}
+
+// blameLimit gives e the reason why the script was cancelled. If a loop ran into
+// a limit, that loop's line says more than the one that happened to be running.
+func (in *Interpreter) blameLimit(e *Error, reason error) {
+	e.Cause, e.err = reason.Error(), reason
+	own, isOwn := errors.AsType[*limitError](reason)
+	if loop := in.longLoop(); loop != nil && errors.Is(reason, ErrLimit) && (!isOwn || own.gradual) {
+		e.Line, e.Callers = loop.line, nil
+		if loop.isWhile {
+			e.Cause = "this loop seems endless: " + e.Cause
+		}
+	}
 }
 
 // stackOf returns where a running script met an error.

@@ -15,7 +15,7 @@ import (
 
 func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	for source, want := range map[string]string{
-		`x = 1|malloc(`:                    "t.star:2: got end of file",
+		`x = 1|malloc(`:                    "t.star:2: this line's '(' is never closed",
 		`x = 1|if x|  pass`:                "t.star:2: got newline, want ':'",
 		`|mallco(8)`:                       "t.star:2: undefined: mallco",
 		`malloc()`:                         "t.star:1: malloc: missing argument for size",
@@ -64,7 +64,7 @@ func TestLimitsNameTheirFlag(t *testing.T) {
 		source, want string
 		limits       script.Limits
 	}{
-		{`|while True: pass`, "t.star:2: the script takes more than 1,000 steps; --max-steps", script.Limits{Steps: 1000}},
+		{`|while True: pass`, "t.star:2: this loop seems endless: the script takes more than 1,000 steps; --max-steps", script.Limits{Steps: 1000}},
 		{`max(range(1 << 40))`, "--max-steps", script.Limits{}},
 		{`def f(): f()|f()`, "t.star:1: calls nest more than 10,000 deep; --max-depth", script.Limits{}},
 		{`x = [0] * 1000000000`, "t.star:1: the script needs more than 1.0 GiB of memory; --max-memory", script.Limits{}},
@@ -99,5 +99,19 @@ func TestLoadRefusesWhatIsNoScript(t *testing.T) {
 	} {
 		_, err := script.Load("t.star", strings.NewReader(text), script.Limits{Size: 100})
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAnUnclosedBracketIsReportedWhereItOpens(t *testing.T) {
+	for source, want := range map[string]string{
+		`a = malloc(8|b = malloc(8)|free(a)`: "t.star:1: this line's '(' is never closed",
+		`a = 1|print(len(")"), # )||`:        "t.star:2: this line's '('",
+		`x = [|  malloc(8,|]`:                "t.star:2: this line's '('",
+		`x = """(|"""|y = [1,|z = 2`:         "t.star:3: this line's '['",
+		`if len(x:|  pass`:                   "t.star:1: this line's '('",
+		`x = = 1|f(`:                         "t.star:1: got '='",
+		`f(1,|  2 3)`:                        "t.star:2: got int literal",
+	} {
+		assert.ErrorContains(t, run(t, source, script.Config{}).err, want, source)
 	}
 }

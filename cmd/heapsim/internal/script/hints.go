@@ -41,9 +41,6 @@ var hints = []hint{
 var stringsAndComments = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|#.*`)
 
 func hintFor(line, cause string) string {
-	if strings.Contains(cause, "raises the limit") {
-		return ""
-	}
 	code := stringsAndComments.ReplaceAllString(line, `""`)
 	for _, h := range hints {
 		if strings.Contains(cause, h.cause) && regexp.MustCompile(h.line).MatchString(code) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -41,9 +42,9 @@ func leaks(c *invocation) starlark.Value {
 	if in.machine.Settings.Raw {
 		c.fail("a raw heap keeps no record of its blocks")
 	}
-	in.chargeForWalk()
-	in.scanNames(everything)
+	in.names.effort = deep
 	found := in.machine.Tracker.Leaks(tracker.ReportOptions{Since: tracker.Mark(c.size(0)), Roots: in.roots})
+	in.charge(walkCost + itemCost*uint64(len(found.Leaks)))
 	if c.site.unused && c.err == nil {
 		in.printFindings(found, "no live blocks")
 		return starlark.None
@@ -79,23 +80,37 @@ func (in *Interpreter) printFindings(found *tracker.Report, otherwise string) {
 		in.print(otherwise)
 		return
 	}
-	found.WriteFindings(in.out, tracker.TextOptions{Source: in.sources.Line, Emphasize: in.config.Style.Bad})
+	found.WriteFindings(in.out, tracker.TextOptions{Source: in.SourceLine, Emphasize: in.config.Style.Bad})
+}
+
+// enterExpect comes before the arguments of a call of expect are worked out.
+func (in *Interpreter) enterExpect(function starlark.Value) (starlark.Value, error) {
+	in.expectDepth++
+	return function, nil
+}
+
+// ForExpect reports whether a step, which a watcher of the machine has just
+// got, only read something for an expect, and found nothing wrong.
+func (in *Interpreter) ForExpect(step *machine.Step) bool {
+	reads := []machine.Op{machine.Read, machine.ReadPtr, machine.Peek, machine.UsableSize, machine.Check}
+	return in.expectDepth > 0 && slices.Contains(reads, step.Op) && len(step.Findings) == 0
 }
 
 func expect(c *invocation) starlark.Value {
+	c.in.expectDepth = max(0, c.in.expectDepth-1)
 	if c.args[0].Truth() {
 		return starlark.None
 	}
 	message := "the condition is false"
 	if c.args[1] != nil {
-		message = asText(c.args[1])
+		message = c.str(c.args[1])
 	}
 	c.in.failures = append(c.in.failures, report.Failure{Message: message, At: c.in.stack(framesShown)})
 	c.in.charge(mistakeCost)
 	return starlark.None
 }
 
-// asText is Starlark's str.
+// asText returns a string without its quotes, and any other value as it is written.
 func asText(value starlark.Value) string {
 	if text, isString := starlark.AsString(value); isString {
 		return text
@@ -118,14 +133,15 @@ func sum(c *invocation) starlark.Value {
 		c.wrongType(0, "a list of integers")
 		return nil
 	}
-	if c.err = c.in.timeFor(uint64(numbers.Len())); c.err != nil {
+	c.in.chargeAhead(countItems(numbers))
+	if c.err = c.in.reserve(0); c.err != nil {
 		return nil
 	}
 	total := starlark.MakeInt(0)
 	for value := range starlark.Elements(numbers) {
 		n, ok := value.(starlark.Int)
 		if !ok {
-			c.fail("%v is not an integer", value)
+			c.fail("%s is not an integer", Show(value))
 			return nil
 		}
 		total = total.Add(n)

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwa
 			return nil, err
 		}
 	}
-	b.in.names.stale = true
+	b.in.names.stale, b.in.names.effort = true, shallow
 	value := b.function.run(c)
 	return value, c.err
 }
@@ -131,7 +132,8 @@ func (c *invocation) data(i int) []byte {
 		for item := range starlark.Elements(value.(starlark.Iterable)) {
 			var b byte
 			if starlark.AsInt(item, &b) != nil {
-				c.fail("%v is not a byte, from 0 to 255", item)
+				c.fail("%s is not a byte, from 0 to 255", Show(item))
+				break
 			}
 			data = append(data, b)
 		}
@@ -139,6 +141,14 @@ func (c *invocation) data(i int) []byte {
 	}
 	c.wrongType(i, "a string, bytes or a list of bytes")
 	return nil
+}
+
+// str is Starlark's function of that name.
+func (c *invocation) str(value starlark.Value) string {
+	if c.err = cmp.Or(c.err, c.in.reserve(c.in.textSize(false, value))); c.err != nil {
+		return ""
+	}
+	return asText(value)
 }
 
 // begin returns a blank call of the machine, to fill in and then [invocation.do].

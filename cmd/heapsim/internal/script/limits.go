@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,6 +19,8 @@ type Limits struct {
 	Memory uint64        // bytes of the script's values and the tracker's records; the arena is apart
 	Size   uint64        // bytes of source
 	Time   time.Duration // without the time spent waiting to print
+
+	NoFlags bool // the user has no flags to raise them with, so errors name none
 }
 
 // DefaultLimits are far above what a real script needs.
@@ -25,40 +28,58 @@ var DefaultLimits = Limits{Steps: 300_000_000, Depth: 10_000, Memory: host.Affor
 
 func (l Limits) withDefaults() Limits {
 	d := DefaultLimits
-	return Limits{cmp.Or(l.Steps, d.Steps), cmp.Or(l.Depth, d.Depth), cmp.Or(l.Memory, d.Memory), cmp.Or(l.Size, d.Size), cmp.Or(l.Time, d.Time)}
+	return Limits{cmp.Or(l.Steps, d.Steps), cmp.Or(l.Depth, d.Depth), cmp.Or(l.Memory, d.Memory), cmp.Or(l.Size, d.Size), cmp.Or(l.Time, d.Time), l.NoFlags}
+}
+
+// ErrLimit matches the error of a script that passed a limit. If the cause of a
+// run's context matches it, that is reported as a limit too, at the loop's line.
+var ErrLimit = errors.New("a limit")
+
+type limitError struct {
+	text    string
+	gradual bool // many steps led to it, so a loop may be at fault
+}
+
+func (e *limitError) Error() string        { return e.text }
+func (e *limitError) Is(target error) bool { return target == ErrLimit }
+
+func (l Limits) passed(flag string, gradual bool, format string, limit any) error {
+	text := fmt.Sprintf(format, limit)
+	if !l.NoFlags {
+		text += "; " + flag + " raises the limit"
+	}
+	return &limitError{text, gradual}
 }
 
 func (l Limits) tooManySteps() error {
-	return fmt.Errorf("the script takes more than %s; --max-steps raises the limit", words.Count(l.Steps, "step"))
+	return l.passed("--max-steps", true, "the script takes more than %s", words.Count(l.Steps, "step"))
 }
 
 func (l Limits) tooDeep() error {
-	return fmt.Errorf("calls nest more than %s deep; --max-depth raises the limit", words.Comma(l.Depth))
+	return l.passed("--max-depth", false, "calls nest more than %s deep", words.Comma(l.Depth))
 }
 
-func (l Limits) tooMuchMemory() error {
-	return fmt.Errorf("the script needs more than %s of memory; --max-memory raises the limit", humanize.IBytes(l.Memory))
+func (l Limits) tooMuchMemory(atOnce bool) error {
+	return l.passed("--max-memory", !atOnce, "the script needs more than %s of memory", humanize.IBytes(l.Memory))
 }
 
 func (l Limits) tooSlow() error {
-	return fmt.Errorf("the script runs for more than %v; --max-time raises the limit", l.Time)
+	return l.passed("--max-time", true, "the script runs for more than %v", l.Time)
+}
+
+func (l Limits) tooLarge() error {
+	return l.passed("--max-script", false, "the script is larger than %s", humanize.IBytes(l.Size))
 }
 
 // What builtins cost, in steps of about 10 ns, so that an endless loop of slow
 // calls is refused as soon as one of fast calls.
 const (
-	printCost    = 20
+	outputCost   = 20
 	watchedCost  = 50
 	mistakeCost  = 100
 	itemCost     = 4 // for each chunk or list item visited
 	walkCost     = 300
 	bytesPerStep = 4096
-)
-
-// What things take of memory, in bytes.
-const (
-	valueSize = 16
-	blockCost = 160
 )
 
 func (in *Interpreter) charge(steps uint64) { in.thread.Steps += steps }
@@ -74,19 +95,12 @@ func (in *Interpreter) chargeForWalk() {
 	in.charge(walkCost + itemCost*blocks)
 }
 
-// timeFor refuses a job of more steps than remain, before it starts.
-func (in *Interpreter) timeFor(steps uint64) error {
-	if limits := in.config.Limits; steps > limits.Steps-min(limits.Steps, in.thread.Steps) {
-		return limits.tooManySteps()
+// chargeAhead pays for a job before it starts, and cancels the script if that
+// is more steps than remain.
+func (in *Interpreter) chargeAhead(steps float64) {
+	if limits := in.config.Limits; float64(in.thread.Steps)+steps > float64(limits.Steps) {
+		in.cancel(limits.tooManySteps())
+	} else {
+		in.charge(uint64(steps))
 	}
-	in.charge(steps)
-	return nil
-}
-
-// roomFor refuses count things of a size that could never fit, before they are made.
-func (in *Interpreter) roomFor(count, size uint64) error {
-	if limits := in.config.Limits; count > limits.Memory/size {
-		return limits.tooMuchMemory()
-	}
-	return nil
 }

@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
 
 // Load reads the text of a script, and refuses what plainly is none.
 func Load(file string, r io.Reader, limits Limits) (string, error) {
-	largest := limits.withDefaults().Size
-	text, err := io.ReadAll(io.LimitReader(r, int64(min(largest, 1<<40))+1))
+	limits = limits.withDefaults()
+	text, err := io.ReadAll(io.LimitReader(r, int64(min(limits.Size, 1<<40))+1))
 	switch nul := bytes.IndexByte(text, 0); {
 	case err != nil:
 		return "", fmt.Errorf("%s: %w", file, err)
@@ -22,8 +20,8 @@ func Load(file string, r io.Reader, limits Limits) (string, error) {
 			Cause: "a NUL byte: this is not text, or is UTF-16 without a byte-order mark"}
 	case trace.Looks(text[:min(len(text), trace.HeadSize)]):
 		return "", &Error{File: file, Line: 1, Cause: "this is a trace, not a script; use `heapsim replay`"}
-	case uint64(len(text)) > largest:
-		return "", &Error{File: file, Cause: fmt.Sprintf("the script is larger than %s; --max-script raises the limit", humanize.IBytes(largest))}
+	case uint64(len(text)) > limits.Size:
+		return "", &Error{File: file, Cause: limits.tooLarge().Error()}
 	}
 	return string(text), nil
 }

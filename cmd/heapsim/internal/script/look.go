@@ -14,10 +14,9 @@ import (
 // The functions that draw and explain.
 
 type looks struct {
-	artist    *draw.Artist
-	printer   *explain.Printer
-	watching  bool
-	namesCost uint64 // of the scan for the latest picture
+	artist   *draw.Artist
+	printer  *explain.Printer
+	watching bool
 }
 
 // startLooking prepares the pictures and the explanation for a new machine.
@@ -55,29 +54,27 @@ func setExplain(c *invocation) starlark.Value {
 	return starlark.None
 }
 
-// artist gets ready for a picture, which looks at every chunk and every name.
+// artist gets ready for a picture.
 func (c *invocation) artist() *draw.Artist {
-	in, l := c.in, &c.in.looks
-	if l.artist.Current() && l.namesCost > aFew { // the last picture's names will do
-		in.names.stale = false
-		in.charge(walkCost)
-	} else {
-		l.namesCost = in.scanNames(everything)
-		in.chargeForWalk()
-	}
-	return l.artist
+	c.in.names.effort = max(c.in.names.effort, deepIfCheap)
+	c.in.charge(walkCost)
+	return c.in.looks.artist
 }
 
 // show prints a picture. That has made its names safe, and may have colour.
 func (c *invocation) show(picture string) starlark.Value {
 	if c.err == nil {
 		fmt.Fprintln(c.in.out, picture)
-		c.in.charge(uint64(len(picture)) + printCost)
+		c.in.charge(uint64(len(picture)) + outputCost)
 	}
 	return starlark.None
 }
 
-func dump(c *invocation) starlark.Value { return c.show(c.artist().Dump()) }
+func dump(c *invocation) starlark.Value {
+	c.in.names.effort = deep
+	c.in.chargeForWalk()
+	return c.show(c.artist().Dump())
+}
 
 func drawBins(c *invocation) starlark.Value { return c.show(c.artist().Bins()) }
 

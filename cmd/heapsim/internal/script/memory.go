@@ -17,7 +17,7 @@ func (c *invocation) read(op machine.Op, p tracker.Ptr, size uint64) *machine.Re
 	call.Ptr, call.Size = p, size
 	if size > bytesPerStep && c.err == nil {
 		if _, unmapped := c.in.machine.Heap.Bytes(p.Addr(), size); unmapped == nil {
-			c.err = c.in.roomFor(size, 2) // as a slice, and again as a value
+			c.err = c.in.reserve(2 * float64(size)) // as a slice, and again as a value
 		}
 	}
 	return c.do()

@@ -13,10 +13,21 @@ import (
 // names knows blocks by the variables that hold them. It is made by looking
 // through the script's variables, and only when someone asks for a name.
 type names struct {
-	of    map[nameKey]name
-	stale bool   // the script has run since the last scan
-	spent uint64 // values looked at by the scans for nameOf
+	latest, deep map[nameKey]name // from the latest scan, and the latest deep one
+	stale        bool             // the script has run since the latest scan
+	effort       effort           // that the running builtin asks for
+
+	shallowCost, deepCost uint64 // values looked at so far
 }
+
+// effort is how far a scan goes into lists, dicts and structs.
+type effort int
+
+const (
+	shallow     effort = iota // a few values: for narration and findings, which come at every call
+	deepIfCheap               // for a picture of a small part of the heap
+	deep                      // for what takes as long as a deep scan anyway
+)
 
 type nameKey struct {
 	addr heap.Addr
@@ -35,13 +46,23 @@ const (
 )
 
 func (in *Interpreter) nameOf(p tracker.Ptr) string {
-	// Past an allowance, scans come only as often as the script's own steps pay
-	// for them, or explaining a script of many variables would take quadratic time.
-	const allowance = 1_000_000
-	if n := &in.names; n.stale && n.spent < allowance+in.thread.Steps/8 {
-		n.spent += in.scanNames(aFew)
+	n, key := &in.names, nameKey{p.Addr(), p.ID()}
+	if n.stale {
+		// Past an allowance, scans come only as often as the script's own steps pay
+		// for them, or a script of many variables would take quadratic time.
+		switch allowance := 1_000_000 + in.thread.Steps/8; {
+		case n.effort == deep, n.effort == deepIfCheap && n.deepCost < allowance:
+			n.deepCost += in.scanNames(everything)
+			n.deep = n.latest
+		case n.shallowCost < allowance:
+			n.shallowCost += in.scanNames(aFew)
+		}
 	}
-	return in.names.of[nameKey{p.Addr(), p.ID()}].path.String()
+	found, ok := n.latest[key]
+	if !ok && n.effort == deepIfCheap {
+		found = n.deep[key]
+	}
+	return found.path.String()
 }
 
 // scanNames notes every variable that is a pointer, and up to budget values
@@ -58,7 +79,7 @@ func (in *Interpreter) scanNames(budget uint64) (cost uint64) {
 			}
 		}
 	})
-	in.names.of, in.names.stale = of, false
+	in.names.latest, in.names.stale = of, false
 	return cost + uint64(len(in.globals))
 }
 

@@ -1,40 +1,80 @@
 package script
 
 import (
-	"slices"
-
+	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
-
-	"github.com/heapsim/heapsim/chunk"
 )
 
-var comparisons = []syntax.Token{syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE}
+// Starlark lets a value define its own binary operators, and that is much
+// quicker than a call. So code that rewrite.go adds reaches Go through "^".
 
-// adjustOperator routes two kinds of operation through builtins. Starlark takes
-// values of different types to be unequal, but p == 0 must work. And it would
-// repeat a list a billion times before any limit could refuse.
-func adjustOperator(e *syntax.BinaryExpr) {
-	comparesAddresses := slices.Contains(comparisons, e.Op) && !isText(e.X) && !isText(e.Y)
-	if (comparesAddresses || e.Op == syntax.STAR) && !isSmallNumber(e.X) && !isSmallNumber(e.Y) {
-		// The node has to stay a binary one, so it becomes "True and $op(x, y)".
-		name := func(text string) syntax.Expr { return &syntax.Ident{NamePos: e.OpPos, Name: text} }
-		call := &syntax.CallExpr{Fn: name("$" + e.Op.String()), Lparen: e.OpPos, Args: []syntax.Expr{e.X, e.Y}, Rparen: e.OpPos}
-		e.X, e.Op, e.Y = name("True"), syntax.AND, call
-	}
+// hook is a function of one value, which "$name ^ value" calls.
+type hook struct {
+	starlark.NoneType
+	call func(starlark.Value) (starlark.Value, error)
 }
 
-func isText(e syntax.Expr) bool {
-	literal, ok := e.(*syntax.Literal)
-	return ok && literal.Token != syntax.INT
+func (h *hook) Binary(_ syntax.Token, value starlark.Value, _ starlark.Side) (starlark.Value, error) {
+	return h.call(value)
 }
 
-// isSmallNumber is for a literal that is neither an address nor a large count,
-// which keeps i < 100 and 8 * i as quick as they were.
-func isSmallNumber(e syntax.Expr) bool {
-	literal, ok := e.(*syntax.Literal)
-	if !ok {
-		return false
+// operator stands in for one of Starlark's: "x * y" runs as "x ^ ($* ^ y)", and
+// "x *= y" as "x ^= $*= ^ y", so that x is still evaluated only once.
+type operator struct {
+	starlark.NoneType
+	in    *Interpreter
+	op    syntax.Token
+	right starlark.Value // y, from the inner "^" to the outer one
+}
+
+func (o *operator) Binary(_ syntax.Token, operand starlark.Value, side starlark.Side) (starlark.Value, error) {
+	if side == starlark.Left {
+		o.right = operand
+		return o, nil
 	}
-	n, isInt := literal.Value.(int64)
-	return isInt && n > 0 && n < chunk.Reserved
+	x, y := operand, o.right
+	o.right = nil
+	if isComparison(o.op) { // Starlark takes values of different types to be unequal, but p == 0 must work
+		holds, err := starlark.Compare(o.op, asNumber(x), asNumber(y))
+		return starlark.Bool(holds), err
+	}
+	op := withoutAssignment(o.op)
+	if n, ok := x.(starlark.Int); ok && isSmall(n) && (op != syntax.STAR || is[starlark.Int](y)) {
+		return starlark.Binary(op, x, y) // the common case, in which nothing can grow much
+	}
+	if method := inPlace(o.op, x, y); method != "" {
+		change, _ := checkedMethods{x.(starlark.HasAttrs), o.in}.Attr(method)
+		_, err := starlark.Call(o.in.thread, change, starlark.Tuple{y}, nil)
+		return x, err
+	}
+	if err := o.in.checkOperation(op, x, y); err != nil {
+		return nil, err
+	}
+	return starlark.Binary(op, x, y)
+}
+
+// inPlace returns the method by which an assignment changes x itself, or "".
+func inPlace(op syntax.Token, x, y starlark.Value) string {
+	switch {
+	case op == syntax.PLUS_EQ && is[*starlark.List](x) && is[starlark.Iterable](y):
+		return "extend"
+	case op == syntax.PIPE_EQ && is[*starlark.Dict](x) && is[*starlark.Dict](y):
+		return "update"
+	}
+	return ""
+}
+
+func isComparison(op syntax.Token) bool { return syntax.LT <= op && op <= syntax.NEQ }
+
+// withoutAssignment turns += into +, and so on.
+func withoutAssignment(op syntax.Token) syntax.Token {
+	if syntax.PLUS_EQ <= op && op <= syntax.GTGT_EQ {
+		return op - syntax.PLUS_EQ + syntax.PLUS
+	}
+	return op
+}
+
+func is[T any](value any) bool {
+	_, ok := value.(T)
+	return ok
 }

@@ -85,11 +85,3 @@ func asNumber(value starlark.Value) starlark.Value {
 	}
 	return value
 }
-
-// comparer is a comparison under which a pointer equals its address.
-func comparer(op syntax.Token) *starlark.Builtin {
-	return starlark.NewBuiltin(op.String(), func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-		holds, err := starlark.Compare(op, asNumber(args[0]), asNumber(args[1]))
-		return starlark.Bool(holds), err
-	})
-}

@@ -29,9 +29,6 @@ func (in *Interpreter) Names() starlark.StringDict {
 	return names
 }
 
-// SourceLine returns a line of the pieces so far, for a report.
-func (in *Interpreter) SourceLine(file string, line int) string { return in.sources.Line(file, line) }
-
 // Show returns a value as it would be written, or only its type if that would
 // fill the screen. No limit watches over it, so it is quick whatever the value.
 func Show(value starlark.Value) string {

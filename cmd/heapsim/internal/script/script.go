@@ -1,7 +1,7 @@
 // Package script runs Starlark programs that call malloc and free.
 //
 // An [Interpreter] has one machine and one set of globals. It parses a script,
-// notes what the source says about each call (prepare.go), and runs it under
+// notes what the source says about each call (rewrite.go), and runs it under
 // limits (limits.go). The functions that scripts can call are the table in
 // builtins.go; each turns its arguments into a call of the machine.
 package script
@@ -13,6 +13,7 @@ import (
 	"io"
 	"maps"
 	"strings"
+	"sync/atomic"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -47,29 +48,33 @@ var defaults = []machine.Choice{{Name: "fill", Value: "true"}}
 
 // Interpreter runs one script, whole or piece by piece.
 type Interpreter struct {
-	config  Config
-	file    string
-	source  strings.Builder
-	lines   int
-	sources tracker.Sources
+	config Config
+	file   string
+	lines  []string // of the source so far
 
 	machine *machine.Machine
 	maxWord uint64
 	chosen  []machine.Choice // by heap()
 	looks   looks
 	thread  *starlark.Thread
-	out     *clockedWriter
+	out     io.Writer
 
-	memoryBefore uint64 // what the process used without this script
+	clock        clock
+	memoryBefore uint64                // what the process used without this script
+	reserved     float64               // bytes, since memory was last measured
+	cancelled    atomic.Pointer[error] // why the script must end
+	loops        []*runningLoop        // outermost first
+	expectDepth  int                   // calls of expect whose arguments are being worked out
 
 	// shared has the builtins and the globals of earlier pieces.
-	shared  starlark.StringDict
-	globals []string // their names, in order of first assignment
-	calls   map[position]*callSite
-	current invocation
-	names   names
-	made    uint64 // pointers that allocations have returned
-	blank   []pointer
+	shared   starlark.StringDict
+	globals  []string // their names, in order of first assignment
+	isGlobal map[string]bool
+	calls    map[position]*callSite
+	current  invocation
+	names    names
+	made     uint64 // pointers that allocations have returned
+	blank    []pointer
 
 	failures  []report.Failure
 	stopped   *report.Failure
@@ -80,8 +85,8 @@ type Interpreter struct {
 // New returns an interpreter for the script called file. Close it when done.
 func New(file string, config Config) (*Interpreter, error) {
 	config.Limits = config.Limits.withDefaults()
-	in := &Interpreter{config: config, file: file, calls: map[position]*callSite{}, out: &clockedWriter{w: config.Out}}
-	in.memoryBefore, _ = memoryInUse()
+	in := &Interpreter{config: config, file: file, calls: map[position]*callSite{}, isGlobal: map[string]bool{}}
+	in.out, in.memoryBefore = untimedWriter{config.Out, &in.clock}, memoryInUse()
 	in.shared = in.predeclared()
 	if err := in.startMachine(nil); err != nil {
 		return nil, err
@@ -95,13 +100,19 @@ func (in *Interpreter) startMachine(chosen []machine.Choice) error {
 	if err != nil {
 		return err
 	}
+	if err := in.Close(); err != nil { // first, since a capped process has no room for two arenas
+		return err
+	}
+	before := memoryInUse()
 	m, err := machine.New(in.file, settings)
 	if err != nil {
+		if in.machine != nil { // the report still needs one
+			in.machine = nil
+			return errors.Join(err, in.startMachine(in.chosen))
+		}
 		return err
 	}
-	if err := in.Close(); err != nil {
-		return err
-	}
+	in.memoryBefore += max(before, memoryInUse()) - before // in WebAssembly the arena is Go's memory
 	m.Name = in.nameOf
 	in.machine, in.chosen, in.maxWord = m, chosen, m.Heap.Layout().MaxWord
 	in.shared["SIZE_MAX"] = starlark.MakeUint64(in.maxWord)
@@ -151,16 +162,14 @@ func (in *Interpreter) Stopped() *report.Failure { return in.stopped }
 func (in *Interpreter) Failures() []report.Failure { return in.failures }
 
 func (in *Interpreter) run(ctx context.Context, source string, atPrompt bool) (starlark.Value, error) {
-	portion := syntax.FilePortion{Content: []byte(source), FirstLine: int32(in.lines + 1), FirstCol: 1}
-	in.source.WriteString(strings.TrimSuffix(source, "\n") + "\n")
-	in.lines += strings.Count(strings.TrimSuffix(source, "\n"), "\n") + 1
-	in.sources.Add(in.file, in.source.String())
-	in.stopped = nil
+	linesBefore := len(in.lines)
+	in.lines = append(in.lines, strings.Split(strings.TrimSuffix(source, "\n"), "\n")...)
+	in.stopped, in.loops, in.expectDepth = nil, nil, 0
 	in.thread = &starlark.Thread{Print: func(_ *starlark.Thread, text string) { in.print(text) }}
 
 	var globals starlark.StringDict
 	err := in.supervise(ctx, func() error {
-		program, err := in.compile(portion, atPrompt)
+		program, err := in.compile(source, linesBefore, atPrompt)
 		if err == nil {
 			globals, err = program.Init(in.thread, in.shared)
 		}
@@ -172,7 +181,7 @@ func (in *Interpreter) run(ctx context.Context, source string, atPrompt bool) (s
 	value := globals[resultName]
 	delete(globals, resultName)
 	maps.Copy(in.shared, globals)
-	in.names.stale = true
+	in.names.stale, in.names.effort = true, shallow
 
 	in.cutShort = err != nil
 	if stop, ok := errors.AsType[*machine.Stop](err); ok {
@@ -182,19 +191,27 @@ func (in *Interpreter) run(ctx context.Context, source string, atPrompt bool) (s
 	return value, in.located(err)
 }
 
+// SourceLine returns a line of the script, counted from 1, or "".
+func (in *Interpreter) SourceLine(file string, line int) string {
+	if file != in.file || line < 1 || line > len(in.lines) {
+		return ""
+	}
+	return strings.TrimSuffix(in.lines[line-1], "\r")
+}
+
 func (in *Interpreter) print(text string) {
 	if !in.config.Verbatim {
 		text = words.PrintableLines(text)
 	}
 	fmt.Fprintln(in.out, text)
-	in.charge(uint64(len(text)) + printCost)
+	in.charge(uint64(len(text)) + outputCost)
 }
 
 // Finish checks the heap a last time and returns the outcome. A script that
 // was cut short has no leaks, since it never got to its frees.
 func (in *Interpreter) Finish() *report.Outcome {
-	if !in.cutShort && in.machine.Stats().ActiveBlocks > 0 {
-		in.scanNames(everything)
+	if !in.cutShort {
+		in.names.effort = deep
 	}
 	return &report.Outcome{
 		File:     in.file,
@@ -202,6 +219,6 @@ func (in *Interpreter) Finish() *report.Outcome {
 		Raw:      in.machine.Settings.Raw,
 		Failures: in.failures,
 		Stopped:  in.stopped,
-		Source:   in.sources.Line,
+		Source:   in.SourceLine,
 	}
 }

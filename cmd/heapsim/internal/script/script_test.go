@@ -3,6 +3,7 @@ package script_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -176,4 +177,36 @@ func TestARunStopsOnlyWhenItMust(t *testing.T) {
 
 	r = run(t, `expect(1 > 2, "no")|print("on")`, script.Config{})
 	assert.Equal(t, []any{"on", "no", false}, []any{r.printed, r.Failures[0].Message, r.Clean()})
+}
+
+func TestAlignedCallsFollowC(t *testing.T) {
+	r := run(t, `print([bool(aligned_alloc(a, 5)) for a in (0, 1, 24, 64)], aligned_alloc(256, 1) % 256)|`+
+		`print([bool(posix_memalign(a, 5)) for a in (0, 2, 4, 24)], posix_memalign(512, 1) % 512)`, script.Config{})
+	assert.Equal(t, "[False, True, False, True] 0\n[False, False, True, False] 0", r.printed)
+	r = run(t, `heap(bits=64)|print(posix_memalign(4, 1), bool(posix_memalign(8, 1)))`, script.Config{})
+	assert.Equal(t, "NULL True", r.printed)
+}
+
+func TestAnExpectsReadsAreToldFromTheScriptsOwn(t *testing.T) {
+	var in *script.Interpreter
+	var own []int
+	in, err := script.New("t.star", script.Config{Out: io.Discard, OnMachine: func(m *machine.Machine) {
+		m.Watch(func(step *machine.Step) {
+			if !in.ForExpect(step) {
+				own = append(own, step.Line)
+			}
+		})
+	}})
+	require.NoError(t, err)
+	defer in.Close()
+	require.NoError(t, in.Run(t.Context(), `def head(p): return peek(p - 4, 1)
+p = malloc(8)
+expect(head(p) and malloc_usable_size(p))
+expect(malloc(1))
+expect(read(p, 9))
+expect(
+    not read(p, 1))
+read(p, 1)`))
+	assert.Equal(t, []int{2, 4, 5, 8}, own, "an allocation and a mistake are the script's own")
+	assert.Equal(t, 6, in.Failures()[0].At.Top().Line)
 }

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"runtime/metrics"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"go.starlark.net/starlark"
@@ -14,41 +15,40 @@ import (
 
 const (
 	stepsBetweenChecks = 256
-	watchInterval      = 20 * time.Millisecond
-	// patience is how long a cancelled script gets to reach its next step.
-	patience = 250 * time.Millisecond
-	// longestStall tells a busy process from one that was suspended.
-	longestStall = 10 * time.Second
-	// largestStack is reached only by values or expressions that nest hundreds
-	// of thousands deep. Go would end the process at 1 GB.
-	largestStack = 200 << 20
+	// Memory is measured when this much time has passed, or this much is reserved.
+	timeBetweenMeasures  = 2 * time.Millisecond
+	bytesBetweenMeasures = 1 << 20
+
+	watchInterval = 20 * time.Millisecond
+	// watchesBeforeAbandoning is how long a cancelled script gets to reach its next step.
+	watchesBeforeAbandoning = 12
 )
 
-// cancelled is the error of a script that a limit or an interrupt ended.
-type cancelled struct {
-	reason error
-	at     error // the interpreter's error, which knows the line
-}
-
-func (c *cancelled) Error() string   { return c.reason.Error() }
-func (c *cancelled) Unwrap() []error { return []error{c.reason, c.at} }
-
-// supervise runs work under the limits. Steps and depth are counted by the
-// interpreter, so they give the same answer on every run. Time and memory are
-// watched from outside, since a single step can use any amount of either.
+// supervise runs work under the limits. The script checks them itself between
+// steps, since in WebAssembly no other goroutine runs meanwhile. Elsewhere, this
+// goroutine can also abandon a script that is stuck in one long operation.
 func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
-	limits, thread := in.config.Limits, in.thread
-	var reason atomic.Pointer[error]
-	cancel := func(err error) {
-		reason.CompareAndSwap(nil, &err)
-		thread.Cancel("")
+	limits := in.config.Limits
+	in.cancelled.Store(nil)
+	in.clock.restart()
+	checkTime := func() (running time.Duration) {
+		if running = in.clock.read(); running > limits.Time {
+			in.cancel(limits.tooSlow())
+		} else if ctx.Err() != nil {
+			in.cancel(interruption(ctx))
+		}
+		return running
 	}
-	thread.SetMaxExecutionSteps(1)
-	thread.OnMaxSteps = func(*starlark.Thread) {
+	var nextMeasure time.Duration
+	in.thread.SetMaxExecutionSteps(1)
+	in.thread.OnMaxSteps = func(thread *starlark.Thread) {
 		if thread.Steps > limits.Steps {
-			cancel(limits.tooManySteps())
+			in.cancel(limits.tooManySteps())
 		} else if uint64(thread.CallStackDepth()) > limits.Depth+1 {
-			cancel(limits.tooDeep())
+			in.cancel(limits.tooDeep())
+		} else if running := checkTime(); running >= nextMeasure {
+			nextMeasure = running + timeBetweenMeasures
+			in.checkMemory(0)
 		}
 		thread.SetMaxExecutionSteps(thread.Steps + stepsBetweenChecks)
 	}
@@ -56,7 +56,6 @@ func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 	done := make(chan error, 1)
 	go func() {
 		defer func() {
-			// Starlark's library panics when asked for a slice beyond all measure.
 			if cause := recover(); cause != nil {
 				done <- fmt.Errorf("the interpreter gave up: %v", cause)
 			}
@@ -66,63 +65,121 @@ func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	var running, sinceCancel time.Duration
-	for last := time.Now(); ; {
+	for watches := 0; watches < watchesBeforeAbandoning; {
 		select {
 		case err := <-done:
-			if why := reason.Load(); why != nil && err != nil {
-				return &cancelled{*why, err}
-			}
 			return err
 		case <-ticker.C:
 		}
-		elapsed := time.Since(last)
-		last = last.Add(elapsed)
-		if !in.out.waiting.Load() && elapsed < longestStall {
-			running += elapsed
-		}
-		if why := reason.Load(); why == nil {
-			if err := in.overLimit(ctx, running); err != nil {
-				cancel(err)
-			}
-		} else if sinceCancel += min(elapsed, patience/2); sinceCancel >= patience && !in.out.waiting.Load() {
-			in.abandoned = true
-			return &Error{File: in.file, Cause: (*why).Error(), err: *why}
+		if checkTime(); in.cancelled.Load() != nil && !in.clock.isPaused() {
+			watches++
 		}
 	}
+	in.abandoned = true
+	reason := *in.cancelled.Load()
+	return &Error{File: in.file, Cause: reason.Error(), err: reason}
 }
 
-func (in *Interpreter) overLimit(ctx context.Context, running time.Duration) error {
-	limits := in.config.Limits
-	switch objects, stacks := memoryInUse(); {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case running > limits.Time:
-		return limits.tooSlow()
-	case stacks > largestStack:
-		return errors.New("values or expressions nest too deeply")
-	case objects-min(objects, in.memoryBefore) > limits.Memory:
-		return limits.tooMuchMemory()
+// interruption returns why ctx has ended. A cause that its owner gave counts as a limit.
+func interruption(ctx context.Context) error {
+	if cause := context.Cause(ctx); errors.Is(cause, ErrLimit) {
+		return cause
+	}
+	return ctx.Err()
+}
+
+// cancel ends the script at its next step. The first reason is the one reported.
+func (in *Interpreter) cancel(reason error) {
+	in.cancelled.CompareAndSwap(nil, &reason)
+	in.thread.Cancel("")
+}
+
+// reserve comes before a value of so many bytes is made. It returns an error
+// if the script is cancelled, for want of that memory or for any other reason.
+func (in *Interpreter) reserve(bytes float64) error {
+	if in.reserved += bytes; in.reserved > bytesBetweenMeasures {
+		in.checkMemory(bytes)
+	}
+	if reason := in.cancelled.Load(); reason != nil {
+		return *reason
 	}
 	return nil
 }
 
+// checkMemory cancels the script unless it has room for so many bytes more.
+func (in *Interpreter) checkMemory(bytes float64) {
+	in.reserved = 0
+	limit := float64(in.config.Limits.Memory)
+	fits := func() bool {
+		inUse := memoryInUse()
+		in.memoryBefore = min(in.memoryBefore, inUse) // some of that was garbage
+		return float64(inUse-in.memoryBefore)+bytes <= limit
+	}
+	if fits() {
+		return
+	}
+	isLarge := bytes > limit/8
+	if isLarge && bytes <= limit { // for small values, collecting again and again would only put off the end
+		if runtime.GC(); fits() {
+			return
+		}
+	}
+	in.cancel(in.config.Limits.tooMuchMemory(isLarge))
+}
+
 // memoryInUse counts garbage too, since that is what the host has to hold.
-func memoryInUse() (objects, stacks uint64) {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+func memoryInUse() uint64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(samples)
-	return samples[0].Value.Uint64(), samples[1].Value.Uint64()
+	return samples[0].Value.Uint64()
 }
 
-// clockedWriter notes when the script is waiting for its reader, such as a
-// pager. That time is not the script's.
-type clockedWriter struct {
-	w       io.Writer
-	waiting atomic.Bool
+// clock measures the time for which a script has run.
+type clock struct {
+	mu      sync.Mutex
+	running time.Duration
+	last    time.Time
+	paused  bool
 }
 
-func (c *clockedWriter) Write(text []byte) (int, error) {
-	c.waiting.Store(true)
-	defer c.waiting.Store(false)
-	return c.w.Write(text)
+func (c *clock) restart() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running, c.last = 0, time.Now()
+}
+
+func (c *clock) read() time.Duration {
+	const longestGap = 2 * time.Second // a longer one means that the process was suspended
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	gap := time.Since(c.last)
+	if c.last = c.last.Add(gap); !c.paused {
+		c.running += min(gap, longestGap)
+	}
+	return c.running
+}
+
+func (c *clock) setPaused(paused bool) {
+	c.read()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.paused = paused
+}
+
+func (c *clock) isPaused() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.paused
+}
+
+// untimedWriter pauses a clock while the script waits for its reader, such as a pager.
+type untimedWriter struct {
+	w     io.Writer
+	clock *clock
+}
+
+func (u untimedWriter) Write(text []byte) (int, error) {
+	u.clock.setPaused(true)
+	defer u.clock.setPaused(false)
+	return u.w.Write(text)
 }
