@@ -36,10 +36,10 @@ func commands() []command {
 // not an assignment.
 var commandLine = regexp.MustCompile(`^(:?)(\w+!?)(?:\s*\((.*)\)|\s+([^=\s].*?))?(?:\s+#.*)?$`)
 
-// commandIn returns the command that a piece is. A variable hides the command
+// commandIn returns the command that an input is. A variable hides the command
 // of its name, unless that is written with a colon.
-func (r *repl) commandIn(piece string) (found command, argument string, ok bool) {
-	match := commandLine.FindStringSubmatch(strings.TrimSpace(piece))
+func (r *repl) commandIn(input string) (found command, argument string, ok bool) {
+	match := commandLine.FindStringSubmatch(strings.TrimSpace(input))
 	if match == nil {
 		return found, "", false
 	}
@@ -64,8 +64,8 @@ func (r *repl) undo(_ context.Context, argument string) (err error) {
 		}
 	}
 	undone, err := r.session.undo(count)
-	for _, piece := range undone {
-		first, _, more := strings.Cut(piece, "\n")
+	for _, input := range undone {
+		first, _, more := strings.Cut(input, "\n")
 		if more {
 			first += " ..."
 		}
@@ -116,8 +116,9 @@ func (r *repl) overview() {
 	fmt.Fprint(r.Out, `Type Starlark, which is much like Python: p = malloc(24), free(p), dump().
 A line that ends with a colon starts a block, and an empty line ends it.
 Tab completes a name. Ctrl-C stops a loop. explain(0) turns narration off.
-
 `)
+	r.explainGuard()
+	fmt.Fprintln(r.Out)
 	for _, c := range commands() {
 		if c.help != "" {
 			r.entry(15, "  "+c.name+" "+c.argument, c.help)

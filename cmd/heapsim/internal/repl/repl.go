@@ -1,10 +1,10 @@
 // Package repl is the prompt.
 //
-// Input is cut into pieces, each a line or a block (pieces.go). A piece is one
-// of a few commands (commands.go), or else Starlark.
+// What is typed is cut into inputs, each a line or a block (input.go). An input
+// is one of a few commands (commands.go), or else Starlark.
 //
-// One rule keeps a session sound: the heap is always what the kept pieces would
-// make, run as a script (session.go). A piece that fails, however far it got,
+// One rule keeps a session sound: the heap is always what the kept inputs would
+// make, run as a script (session.go). An input that fails, however far it got,
 // is not kept, and the heap is made again from those that are. Undo does the
 // same, and saving writes them out (save.go).
 package repl
@@ -27,7 +27,7 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// Config is where a session reads and writes, and how it runs its pieces.
+// Config is where a session reads and writes, and how it runs its inputs.
 type Config struct {
 	script.Config
 	In  io.Reader
@@ -39,8 +39,8 @@ type Config struct {
 
 // Result is how a session went.
 type Result struct {
-	Findings bool // the last report is not clean, or a piece met a heap too damaged to go on
-	Errors   bool // a piece or a command failed
+	Findings bool // the last report is not clean, or an input met a heap too damaged to go on
+	Errors   bool // an input or a command failed
 }
 
 type repl struct {
@@ -62,23 +62,24 @@ func Run(config Config) (Result, error) {
 	defer s.close()
 	r := &repl{Config: config, session: s, text: report.Text{Style: config.Style}, saved: map[string]bool{}}
 
-	input := pieces{typed: style.IsTerminal(config.In)}
+	reader := inputReader{typed: style.IsTerminal(config.In)}
 	if config.Edit {
 		t := openTerminal(s)
 		defer t.close()
-		input.readLine = t.readLine
-		fmt.Fprintln(r.Out, "Try p = malloc(24) and then dump(). `help` says more, and Ctrl-D leaves.")
+		reader.readLine = t.readLine
+		fmt.Fprintln(r.Out, "Try p = malloc(20) and then dump(). `help` says more, and Ctrl-D leaves.")
+		r.explainGuard()
 	} else {
-		input.readLine = linesOf(config.In, config.Limits)
+		reader.readLine = linesOf(config.In, config.Limits)
 	}
 	for !r.done {
-		piece, err := input.next()
+		input, err := reader.next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return r.result, err
 		}
-		r.obey(piece)
+		r.handle(input)
 		r.flush()
 		if s.Interpreter == nil {
 			return r.result, errors.New("the heap could not be made again")
@@ -91,22 +92,37 @@ func Run(config Config) (Result, error) {
 	return r.result, nil
 }
 
-func (r *repl) obey(piece string) {
+// explainGuard says why blocks are larger here than in the lessons or in C.
+func (r *repl) explainGuard() {
+	switch settings := r.session.Machine().Settings; {
+	case settings.Raw || settings.Guard == tracker.NoGuard:
+		return
+	case len(r.Flags) == 0 && r.session.lines == 0:
+		r.note("Here 8 guard bytes follow each block, to catch overruns. So malloc(20) takes")
+		r.note("a chunk of 32 bytes, where in the lessons and in C it takes 24.")
+	default:
+		r.note("Here guard bytes follow each block, to catch overruns. So blocks are larger")
+		r.note("than in the lessons and in C.")
+	}
+	r.note("To drop the guard, type heap(guard=0) first, or start with --guard 0.")
+}
+
+func (r *repl) handle(input string) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if command, argument, ok := r.commandIn(piece); ok {
-		r.complain(command.run(r, ctx, argument))
-	} else if strings.ContainsRune(piece, 0) { // Starlark would take it for the end of the script
-		r.complain(errors.New("a NUL byte: this is not text, or is UTF-16 without a byte-order mark"))
+	if command, argument, ok := r.commandIn(input); ok {
+		r.printError(command.run(r, ctx, argument))
+	} else if strings.ContainsRune(input, 0) { // Starlark would take it for the end of the script
+		r.printError(errors.New("a NUL byte: this is not text, or is UTF-16 without a byte-order mark"))
 	} else {
-		r.evaluate(ctx, piece)
+		r.evaluate(ctx, input)
 	}
 }
 
-func (r *repl) evaluate(ctx context.Context, piece string) {
+func (r *repl) evaluate(ctx context.Context, input string) {
 	s := r.session
 	known, failed := s.Machine().Tracker.Findings(), len(s.Failures())
-	value, err := s.try(ctx, piece)
+	value, err := s.try(ctx, input)
 	if !s.Abandoned() {
 		r.text.WriteFindings(r.Out, &report.Outcome{
 			Report:   &tracker.Report{Mistakes: newFindings(known, s.Machine().Tracker.Findings())},
@@ -117,21 +133,21 @@ func (r *repl) evaluate(ctx context.Context, piece string) {
 	}
 	switch {
 	case err != nil:
-		r.complain(r.explained(err))
-		if s.acted() {
+		r.printError(r.withSourceLine(err))
+		if s.usedHeap() {
 			r.note("All of that input is undone.")
 		}
 	case s.Stopped() != nil:
 		r.result.Findings = r.result.Findings || !r.Edit
 		r.note("That input is undone, but the damage is still there. `undo` goes further back.")
 	default:
-		s.keep(piece)
+		s.keep(input)
 		if value != nil && value != starlark.None {
 			fmt.Fprintln(r.Out, words.Printable(script.Show(value)))
 		}
 		return
 	}
-	r.complain(s.restore())
+	r.printError(s.restore())
 }
 
 // newFindings returns the findings that have been made or repeated since.
@@ -144,8 +160,8 @@ func newFindings(before, now []tracker.Finding) (fresh []tracker.Finding) {
 	return fresh
 }
 
-// explained adds the line at fault to an error, if no prompt has shown it.
-func (r *repl) explained(err error) error {
+// withSourceLine adds the line at fault to an error, if no prompt has shown it.
+func (r *repl) withSourceLine(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted")
 	}
@@ -155,7 +171,7 @@ func (r *repl) explained(err error) error {
 	return err
 }
 
-func (r *repl) complain(err error) {
+func (r *repl) printError(err error) {
 	if err != nil {
 		r.flush()
 		r.result.Errors = true

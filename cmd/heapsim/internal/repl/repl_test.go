@@ -26,7 +26,7 @@ func converse(t *testing.T, input string, flags ...machine.Choice) (string, Resu
 	return out.String(), result
 }
 
-func TestPieces(t *testing.T) {
+func TestTextIsCutIntoInputs(t *testing.T) {
 	for name, test := range map[string]struct {
 		typed bool
 		input string
@@ -45,17 +45,17 @@ func TestPieces(t *testing.T) {
 		"a spare bracket":  {false, "a)\nb", []string{"a)", "b"}},
 		"giving up on one": {true, "a = malloc(8\n\n1", []string{"a = malloc(8", "1"}},
 	} {
-		input := pieces{readLine: linesOf(strings.NewReader(test.input), script.Limits{}), typed: test.typed}
+		reader := inputReader{readLine: linesOf(strings.NewReader(test.input), script.Limits{}), typed: test.typed}
 		var got []string
-		for piece, err := input.next(); err == nil; piece, err = input.next() {
-			got = append(got, piece)
+		for input, err := reader.next(); err == nil; input, err = reader.next() {
+			got = append(got, input)
 		}
 		assert.Equal(t, test.want, got, name)
 	}
 }
 
-func TestAFailedPieceLeavesNoTrace(t *testing.T) {
-	for piece, message := range map[string]string{
+func TestAFailedInputLeavesNoTrace(t *testing.T) {
+	for input, message := range map[string]string{
 		"p = = 1":                                  "repl:3: got '='",
 		"free(p); xs.append(1); 1 // 0":            "division by zero",
 		"while True: xs.append(malloc(8))":         "--max-steps raises the limit",
@@ -65,14 +65,14 @@ func TestAFailedPieceLeavesNoTrace(t *testing.T) {
 		"p = None; [0] * 100000000000":             "--max-memory raises the limit",
 		"for i in range(3):\n  xs.append(unknown)": "repl:4: undefined: unknown",
 	} {
-		out, result := converse(t, "p = malloc(8)\nxs = []\n"+piece+"\n(p, xs, malloc(8))\n")
+		out, result := converse(t, "p = malloc(8)\nxs = []\n"+input+"\n(p, xs, malloc(8))\n")
 		assert.Contains(t, out, message)
-		assert.Contains(t, out, "(0x10008, [], 0x10020)\n", piece)
-		assert.True(t, result.Errors, piece)
+		assert.Contains(t, out, "(0x10008, [], 0x10020)\n", input)
+		assert.True(t, result.Errors, input)
 	}
 }
 
-func TestAnInterruptEndsOnlyThePiece(t *testing.T) {
+func TestAnInterruptEndsOnlyTheInput(t *testing.T) {
 	var out strings.Builder
 	s, err := newSession(script.Config{Out: &out})
 	require.NoError(t, err)
@@ -194,4 +194,12 @@ func TestCompletion(t *testing.T) {
 		}
 		assert.Equal(t, want, got, typed)
 	}
+}
+
+func TestTheGuardIsExplainedWhereThereIsOne(t *testing.T) {
+	out, _ := converse(t, "help\n-(malloc(20) - malloc(20))")
+	assert.Regexp(t, `(?s)a chunk of 32 bytes.*heap\(guard=0\).*\n32\n`, out)
+	out, _ = converse(t, "heap(guard=0)\nhelp\n-(malloc(20) - malloc(20))")
+	assert.NotContains(t, out, "guard bytes")
+	assert.Contains(t, out, "\n24\n")
 }

@@ -11,10 +11,8 @@ import (
 	"strings"
 
 	"go.starlark.net/resolve"
-	"go.starlark.net/syntax"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -41,12 +39,12 @@ func (r *repl) replace(ctx context.Context, name string) error {
 	}
 	r.saved[name] = true
 	r.note("Saved %s to %s.", words.Count(strings.Count(source, "\n"), "line"), name)
-	return r.rehearse(ctx, name, source)
+	return r.checkSaved(ctx, name, source)
 }
 
-// rehearse runs a saved script. It can fail where its pieces did not, since
+// checkSaved runs a saved script. It can fail where its inputs did not, since
 // the limits now count for all of them together.
-func (r *repl) rehearse(ctx context.Context, name, source string) error {
+func (r *repl) checkSaved(ctx context.Context, name, source string) error {
 	interpreter, err := script.New(name, script.Config{Limits: r.Limits, Out: io.Discard})
 	if err != nil {
 		return err
@@ -58,11 +56,11 @@ func (r *repl) rehearse(ctx context.Context, name, source string) error {
 	return nil
 }
 
-// script returns the kept pieces as a file that "heapsim run" accepts.
+// script returns the kept inputs as a file that "heapsim run" accepts.
 func (s *session) script() string {
 	var body, head strings.Builder
-	for _, piece := range s.kept {
-		fmt.Fprintln(&body, piece)
+	for _, input := range s.kept {
+		fmt.Fprintln(&body, input)
 	}
 	for _, name := range s.undefinedIn(body.String()) {
 		fmt.Fprintf(&head, "%s = None  # named below before it has a value\n", name)
@@ -90,32 +88,4 @@ func (s *session) undefinedIn(source string) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-var decimal = regexp.MustCompile(`^(0|[1-9]\d*)$`)
-
-// heapCall returns the line of a script that makes the same choices as flags.
-func heapCall(flags []machine.Choice) string {
-	var arguments []string
-	for _, setting := range machine.Table {
-		var values []string
-		for _, flag := range flags {
-			switch {
-			case flag.Name != setting.Name:
-			case decimal.MatchString(flag.Value):
-				values = append(values, flag.Value)
-			case flag.Value == "true":
-				values = append(values, "True")
-			default:
-				values = append(values, syntax.Quote(flag.Value, false))
-			}
-		}
-		name := strings.ReplaceAll(setting.Name, "-", "_")
-		if len(values) == 1 {
-			arguments = append(arguments, name+"="+values[0])
-		} else if len(values) > 1 {
-			arguments = append(arguments, name+"=["+strings.Join(values, ", ")+"]")
-		}
-	}
-	return "heap(" + strings.Join(arguments, ", ") + ")"
 }

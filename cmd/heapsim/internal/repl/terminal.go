@@ -22,7 +22,7 @@ type terminal struct {
 	editor     *liner.State
 	session    *session
 	history    string         // the file, or "" if there is no place for one
-	interrupts chan os.Signal // so that a Ctrl-C between two pieces ends nothing
+	interrupts chan os.Signal // so that a Ctrl-C between two inputs ends nothing
 }
 
 // openTerminal does without a history that it cannot read or write.
@@ -61,7 +61,7 @@ func (t *terminal) readLine(lines int) (string, error) {
 	line, err := t.editor.Prompt(prompt)
 	switch {
 	case errors.Is(err, liner.ErrPromptAborted):
-		return "", errDropped
+		return "", errDiscarded
 	case errors.Is(err, io.EOF):
 		fmt.Println()
 	case strings.TrimSpace(line) != "":

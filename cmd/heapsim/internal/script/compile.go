@@ -103,7 +103,7 @@ func (in *Interpreter) textOf(expr syntax.Expr) string {
 	return string(text[min(int(start.Col)-1, len(text)):min(int(end.Col)-1, len(text))])
 }
 
-// keepResult has a piece that is one expression store its value.
+// keepResult has an input that is one expression store its value.
 func keepResult(file *syntax.File) {
 	if len(file.Stmts) != 1 {
 		return

@@ -8,8 +8,8 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// shareGlobals rewrites "x = 1" in a piece as "$globals.x = 1". Starlark would
-// give each piece globals of its own, so a function from an earlier piece would
+// shareGlobals rewrites "x = 1" in an input as "$globals.x = 1". Starlark would
+// give each input globals of its own, so a function from an earlier input would
 // not see x change, as it does in a whole script.
 func (in *Interpreter) shareGlobals(file *syntax.File) {
 	in.shared["$globals"] = sharedGlobals{&starlarkstruct.Module{Name: "globals", Members: in.shared}}

@@ -35,8 +35,8 @@ type nameKey struct {
 }
 
 type name struct {
-	path *path
-	made uint64
+	path   *path
+	serial uint64
 }
 
 // How many values a scan may look at.
@@ -73,9 +73,9 @@ func (in *Interpreter) scanNames(budget uint64) (cost uint64) {
 		cost++
 		if p, ok := value.(*pointer); ok {
 			key := nameKey{p.Addr(), p.ID()}
-			if known, taken := of[key]; !taken || p.ID() == 0 && p.made > known.made {
+			if known, taken := of[key]; !taken || p.ID() == 0 && p.serial > known.serial {
 				kept := at
-				of[key] = name{&kept, p.made}
+				of[key] = name{&kept, p.serial}
 			}
 		}
 	})

@@ -14,22 +14,22 @@ import (
 type pointer struct {
 	tracker.Ptr
 	in *Interpreter
-	// made counts allocations. On a raw machine, whose pointers have no IDs, it
+	// serial numbers the allocations. On a raw machine, whose pointers have no IDs, it
 	// tells the newest owner of an address.
-	made uint64
+	serial uint64
 }
 
 // newPointer wraps the result of an allocation. Pointers are made in batches,
 // since one trip to Go's allocator costs as much as the malloc itself.
 func (in *Interpreter) newPointer(p tracker.Ptr) *pointer {
 	const batch = 16
-	if len(in.blank) == 0 {
-		in.blank = make([]pointer, batch)
+	if len(in.sparePointers) == 0 {
+		in.sparePointers = make([]pointer, batch)
 	}
-	value := &in.blank[0]
-	in.blank = in.blank[1:]
-	in.made++
-	value.Ptr, value.in, value.made = p, in, in.made
+	value := &in.sparePointers[0]
+	in.sparePointers = in.sparePointers[1:]
+	in.serial++
+	value.Ptr, value.in, value.serial = p, in, in.serial
 	return value
 }
 

@@ -12,7 +12,7 @@ import (
 
 // What a prompt needs, besides [Interpreter.Eval].
 
-// Redo is Eval for a piece that has run to its end before. It is bound to end
+// Redo is Eval for an input that has run to its end before. It is bound to end
 // again, so the limits that depend on the host are lifted.
 func (in *Interpreter) Redo(source string) error {
 	defer func(limits Limits) { in.config.Limits = limits }(in.config.Limits)
@@ -21,7 +21,7 @@ func (in *Interpreter) Redo(source string) error {
 	return err
 }
 
-// Names returns all that a piece can name: builtins, constants and globals.
+// Names returns all that an input can name: builtins, constants and globals.
 func (in *Interpreter) Names() starlark.StringDict {
 	names := maps.Clone(starlark.Universe)
 	maps.Copy(names, in.shared)

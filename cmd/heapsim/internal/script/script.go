@@ -29,7 +29,8 @@ import (
 type Config struct {
 	Flags   []machine.Choice // these win over the script's heap()
 	Limits  Limits
-	Explain int // the level of explanation at the start
+	Explain int  // the level of explanation at the start
+	Silent  bool // explanations are not printed, whatever the level
 
 	Out      io.Writer // gets what the script prints
 	Style    style.Style
@@ -46,7 +47,7 @@ var Dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true,
 // defaults are the settings in which a script differs from the libraries.
 var defaults = []machine.Choice{{Name: "fill", Value: "true"}}
 
-// Interpreter runs one script, whole or piece by piece.
+// Interpreter runs one script, whole or one input at a time.
 type Interpreter struct {
 	config Config
 	file   string
@@ -55,7 +56,7 @@ type Interpreter struct {
 	machine *machine.Machine
 	maxWord uint64
 	chosen  []machine.Choice // by heap()
-	looks   looks
+	display display
 	thread  *starlark.Thread
 	out     io.Writer
 
@@ -66,20 +67,20 @@ type Interpreter struct {
 	loops        []*runningLoop        // outermost first
 	expectDepth  int                   // calls of expect whose arguments are being worked out
 
-	// shared has the builtins and the globals of earlier pieces.
-	shared   starlark.StringDict
-	globals  []string // their names, in order of first assignment
-	isGlobal map[string]bool
-	calls    map[position]*callSite
-	current  invocation
-	names    names
-	made     uint64 // pointers that allocations have returned
-	blank    []pointer
+	// shared has the builtins and the globals of earlier inputs.
+	shared        starlark.StringDict
+	globals       []string // their names, in order of first assignment
+	isGlobal      map[string]bool
+	calls         map[position]*callSite
+	current       invocation
+	names         names
+	serial        uint64 // pointers that allocations have returned
+	sparePointers []pointer
 
 	failures  []report.Failure
 	stopped   *report.Failure
 	cutShort  bool
-	abandoned bool // a piece is still running, so nothing may be touched
+	abandoned bool // an input is still running, so nothing may be touched
 }
 
 // New returns an interpreter for the script called file. Close it when done.
@@ -119,7 +120,7 @@ func (in *Interpreter) startMachine(chosen []machine.Choice) error {
 	for _, site := range in.calls {
 		site.id = 0 // those were the old tracker's
 	}
-	in.startLooking()
+	in.startDisplay()
 	if in.config.OnMachine != nil {
 		in.config.OnMachine(m)
 	}
@@ -149,13 +150,13 @@ func (in *Interpreter) Run(ctx context.Context, source string) error {
 	return err
 }
 
-// Eval is Run for a piece typed at a prompt. If the piece is an expression it
+// Eval is Run for an input typed at a prompt. If the input is an expression it
 // returns the value, else nil. A function may use globals that come later.
 func (in *Interpreter) Eval(ctx context.Context, source string) (starlark.Value, error) {
 	return in.run(ctx, source, true)
 }
 
-// Stopped returns why the machine stopped the latest piece, or nil.
+// Stopped returns why the machine stopped the latest input, or nil.
 func (in *Interpreter) Stopped() *report.Failure { return in.stopped }
 
 // Failures returns the calls of expect that have failed.

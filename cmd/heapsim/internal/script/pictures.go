@@ -13,31 +13,34 @@ import (
 
 // The functions that draw and explain.
 
-type looks struct {
+type display struct {
 	artist   *draw.Artist
 	printer  *explain.Printer
 	watching bool
 }
 
-// startLooking prepares the pictures and the explanation for a new machine.
-func (in *Interpreter) startLooking() {
+// startDisplay prepares the pictures and the explanation for a new machine.
+func (in *Interpreter) startDisplay() {
 	level := in.config.Explain
-	if in.looks.printer != nil {
-		level = in.looks.printer.Level
+	if in.display.printer != nil {
+		level = in.display.printer.Level
 	}
-	in.looks = looks{artist: draw.New(in.machine, in.config.Style), printer: &explain.Printer{Out: in.out, Style: in.config.Style}}
+	in.display = display{artist: draw.New(in.machine, in.config.Style), printer: &explain.Printer{Out: in.out, Style: in.config.Style}}
 	in.SetExplain(level)
 }
 
 // SetExplain sets the level of explanation, as a script's explain(level) does.
 func (in *Interpreter) SetExplain(level int) {
-	l := &in.looks
-	l.printer.Level = level
-	if level != explain.Off && !l.watching { // no sooner, since a watched machine is slower
-		l.watching = true
-		l.printer.Watch(in.machine)
+	d := &in.display
+	d.printer.Level = level
+	if level != explain.Off && !d.watching && !in.config.Silent { // no sooner, since a watched machine is slower
+		d.watching = true
+		d.printer.Watch(in.machine)
 	}
 }
+
+// Explain returns the level of explanation.
+func (in *Interpreter) Explain() int { return in.display.printer.Level }
 
 func setExplain(c *invocation) starlark.Value {
 	level := uint64(explain.Decisions)
@@ -58,7 +61,7 @@ func setExplain(c *invocation) starlark.Value {
 func (c *invocation) artist() *draw.Artist {
 	c.in.names.effort = max(c.in.names.effort, deepIfCheap)
 	c.in.charge(walkCost)
-	return c.in.looks.artist
+	return c.in.display.artist
 }
 
 // show prints a picture. That has made its names safe, and may have colour.
