@@ -4,6 +4,6 @@
 //
 //	cd bench/peers && go test -bench .
 //
-// The peers written in C need cc, valgrind and mtrace. One whose tool is
-// missing is skipped with a message.
+// The others need cc, c++, valgrind, heaptrack, mtrace, GNU time, Python and
+// Perl. One whose tool is missing is skipped with a message.
 package peers

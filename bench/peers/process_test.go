@@ -29,20 +29,6 @@ func BenchmarkReplay(b *testing.B) {
 	b.Run("mtrace", func(b *testing.B) { timeProcess(b, leaksFound, tool(b, "mtrace"), log) })
 }
 
-// BenchmarkRecord runs programs as they are and under "heapsim record". The
-// driver does nothing but allocate, so it is the worst case.
-func BenchmarkRecord(b *testing.B) {
-	skipUnlessLinux(b)
-	compare := func(b *testing.B, argv ...string) {
-		b.Run("plain", func(b *testing.B) { timeProcess(b, 0, argv...) })
-		b.Run("heapsim", func(b *testing.B) { timeProcess(b, 0, recording(b, argv)...) })
-	}
-	b.Run("driver", func(b *testing.B) { compare(b, newDriver(b).argv(b, millionCalls(), 0)...) })
-	b.Run("perl", func(b *testing.B) {
-		compare(b, tool(b, "perl"), "-e", `my %h; $h{$_ * 7919 % 50021} .= "$_," for 1 .. 300000; print scalar sort values %h`)
-	})
-}
-
 func TestTheDriverMakesEveryCall(t *testing.T) {
 	skipUnlessLinux(t)
 	w, d := workload.Small(100, 100), newDriver(t)
@@ -64,7 +50,7 @@ func recording(tb testing.TB, argv []string) []string {
 
 func skipUnlessLinux(tb testing.TB) {
 	if runtime.GOOS != "linux" {
-		skip(tb, errors.New("heapsim record needs Linux"))
+		skip(tb, errors.New("heapsim runs programs only on Linux"))
 	}
 }
 
@@ -87,4 +73,10 @@ func run(tb testing.TB, status int, argv []string) {
 	cmd.Stderr = &stderr
 	err := cmd.Run()
 	require.Equal(tb, status, cmd.ProcessState.ExitCode(), "%s: %v\n%s", argv[0], err, &stderr)
+}
+
+func output(tb testing.TB, name string, args ...string) string {
+	printed, err := exec.CommandContext(tb.Context(), name, args...).Output()
+	require.NoError(tb, err)
+	return string(printed)
 }
