@@ -38,6 +38,7 @@ enum { MAX_REMEMBERED = 8 };
 struct program {
   const uint8_t *next, *end;
   uintptr_t location, target; /* it stops when the first has passed the second */
+  uintptr_t since, length;    /* where the rule last changed, and the size of the function */
   int64_t code_unit, data_unit;
   uint64_t return_register;
   struct rule rule, initial, remembered[MAX_REMEMBERED];
@@ -144,8 +145,11 @@ static bool obey(struct program *p) {
 }
 
 static bool run(struct program *p) {
-  while (p->next < p->end && p->location <= p->target)
+  while (p->next < p->end && p->location <= p->target) {
+    p->since = p->location;
     if (!obey(p)) return false;
+  }
+  if (p->location <= p->target) p->since = p->location;
   return true;
 }
 
@@ -156,10 +160,9 @@ static const uint8_t *enter(struct program *p, const uint8_t *entry) {
   return entry + 4 - fixed(p, 4);
 }
 
-static void skip_address(struct program *p, uint8_t encoding) {
+static uint64_t address(struct program *p, uint8_t encoding) {
   int size = encoding & 7; /* a word, LEB128, or 2, 4 or 8 bytes */
-  if (size == 1) unsigned_leb(p);
-  else p->next += size == 0 ? sizeof(void *) : 1u << (size - 1);
+  return size == 1 ? unsigned_leb(p) : fixed(p, size == 0 ? sizeof(void *) : size < 4 ? 1u << (size - 1) : 8);
 }
 
 /* follow runs the CIE's program and then the FDE's. A string of letters in the
@@ -178,7 +181,7 @@ static bool follow(struct program *p, const uint8_t *fde) {
     const uint8_t *end = p->next + length;
     for (; *letters; letters++) {
       if (*letters == 'R') address_encoding = *p->next++;
-      if (*letters == 'P') skip_address(p, *p->next++);
+      if (*letters == 'P') address(p, *p->next++);
       if (*letters == 'L') p->next++;
     }
     p->next = end;
@@ -187,8 +190,8 @@ static bool follow(struct program *p, const uint8_t *fde) {
   p->initial = p->rule;
 
   enter(p, fde);
-  skip_address(p, address_encoding); /* the function's start, which libgcc has told us */
-  skip_address(p, address_encoding); /* and its length */
+  address(p, address_encoding); /* the function's start, which libgcc has told us */
+  p->length = address(p, address_encoding);
   uint64_t length = has_fields ? unsigned_leb(p) : 0;
   p->next += length;
   return run(p);
@@ -205,5 +208,9 @@ struct rule read_rule(uintptr_t pc) {
   const uint8_t *fde = _Unwind_Find_FDE((void *)call, &bases);
   if (!fde) return (struct rule){.cfa = NOWHERE};
   struct program p = {.location = (uintptr_t)bases.function, .target = call, .rule = {.return_address = UNCHANGED, .fp = UNCHANGED}};
-  return follow(&p, fde) ? p.rule : (struct rule){.cfa = NOWHERE};
+  if (!follow(&p, fde)) return (struct rule){.cfa = NOWHERE};
+  uintptr_t until = p.location > call ? p.location : (uintptr_t)bases.function + p.length;
+  p.rule.below = call - p.since;
+  p.rule.span = until - p.since - 1;
+  return p.rule;
 }

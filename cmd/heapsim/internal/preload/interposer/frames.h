@@ -15,6 +15,7 @@
 struct rule {
   int32_t cfa_offset, return_offset, fp_offset;
   uint8_t cfa, return_address, fp; /* each is an enum origin */
+  uint32_t below, span;            /* it holds in this function from pc - below, for span more bytes */
 };
 
 enum origin {
@@ -28,16 +29,19 @@ enum origin {
 };
 
 /* A trail is the words of the stack on which a walk depended, in the order in
- * which it read them. */
+ * which it read them. Each would have led to the same stack with any value
+ * from low to low + span. */
 enum { MAX_TRAIL = 112 };
 struct trail {
+  uintptr_t sp;
   unsigned length; /* more than MAX_TRAIL if they did not fit */
-  struct { const uintptr_t *at; uintptr_t value; } words[MAX_TRAIL];
+  struct word { uint32_t above_sp, span; uintptr_t low; } words[MAX_TRAIL];
 };
 
 struct walk {
   uintptr_t pc, sp, fp, link; /* link is arm64's register for the return address */
   const uintptr_t *fp_at;     /* where fp is stored, if it has not been read yet */
+  bool recursed;              /* the last step stayed within one function */
   bool wary;                  /* even sp may be wrong */
   struct trail *trail;        /* may be null */
 };
@@ -53,23 +57,3 @@ struct rule read_rule(uintptr_t pc);
 /* mappings.c */
 uint64_t frame_at(uintptr_t pc);
 void forget_mappings(void);
-
-/* cache.c. A key starts from first_key, and has its subject mixed in. */
-enum topic { RULE_OF_PC, OWNER_OF_PC, NUMBER_OF_STACK, TRAIL_OF_CALL };
-union fact {
-  uint64_t words[2];
-  struct rule rule;
-  bool is_own;
-  uint32_t stack;
-};
-extern uint64_t cache_seed;
-bool recall(uint64_t key, union fact *);
-void remember(uint64_t key, union fact);
-void clear_cache(void);
-
-static inline uint64_t mix(uint64_t key, uint64_t word) {
-  key = (key ^ word) * 0x9e3779b97f4a7c15u;
-  return key ^ key >> 32;
-}
-
-static inline uint64_t first_key(enum topic topic) { return mix(__atomic_load_n(&cache_seed, __ATOMIC_RELAXED), topic); }

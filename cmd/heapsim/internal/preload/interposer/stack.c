@@ -6,7 +6,7 @@
  * the same stack. Comparing them is several times quicker than walking, as no
  * load has to wait for the one before. */
 
-#include "frames.h"
+#include "cache.h"
 
 #include <errno.h>
 
@@ -25,8 +25,9 @@ static struct trail trails[1 << SET_BITS][WAYS];
 
 /* It stops at the first difference, and so reads only what a walk would read. */
 static bool is_unchanged(const struct trail *trail) {
-  for (unsigned i = 0; i < trail->length; i++)
-    if (*trail->words[i].at != trail->words[i].value) return false;
+  uintptr_t sp = trail->sp;
+  for (const struct word *word = trail->words, *end = word + trail->length; word < end; word++)
+    if (*(const uintptr_t *)(sp + word->above_sp) - word->low > word->span) return false;
   return true;
 }
 
@@ -74,6 +75,7 @@ __attribute__((noinline)) uint32_t current_stack(void *caller) {
   if (tried == WAYS) {
     way = set->oldest++ % WAYS;
     walk.trail = &ways[way];
+    walk.trail->sp = walk.sp;
     walk.trail->length = 0;
     set->stacks[way] = walk_and_number(&walk, (uintptr_t)caller);
     set->keys[way] = walk.trail->length <= MAX_TRAIL ? key : 0;

@@ -7,7 +7,7 @@
  *   walk.c      steps from each frame to its caller's
  *   cfi.c       reads the rule for a step from the compiler's unwind tables
  *   mappings.c  finds the file that holds an address
- *   cache.c     remembers what the others have worked out */
+ *   cache.h     remembers what the others have worked out */
 
 #pragma once
 

@@ -1,6 +1,6 @@
 /* The walk from the innermost frame outwards. */
 
-#include "frames.h"
+#include "cache.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -33,14 +33,21 @@ bool is_readable(uintptr_t address) {
   return address && syscall(SYS_rt_sigprocmask, -1, address, 0, sizeof(uint64_t)) != 0 && errno != EFAULT;
 }
 
-static uintptr_t load(struct walk *walk, const void *address) {
-  const uintptr_t *at = address;
+static inline uintptr_t load(struct walk *walk, const void *address) {
+  uintptr_t value = *(const uintptr_t *)address;
   struct trail *trail = walk->trail;
-  if (trail && trail->length++ < MAX_TRAIL) {
-    trail->words[trail->length - 1].at = at;
-    trail->words[trail->length - 1].value = *at;
-  }
-  return *at;
+  if (!trail) return value;
+  uintptr_t above_sp = (uintptr_t)address - trail->sp;
+  if (trail->length < MAX_TRAIL && above_sp == (uint32_t)above_sp) trail->words[trail->length++] = (struct word){above_sp, 0, value};
+  else trail->length = MAX_TRAIL + 1;
+  return value;
+}
+
+/* loosen lets the latest word of the trail have any value in a range. */
+static void loosen(struct trail *trail, uintptr_t low, uint32_t span) {
+  if (!trail || trail->length > MAX_TRAIL) return;
+  trail->words[trail->length - 1].low = low;
+  trail->words[trail->length - 1].span = span;
 }
 
 /* Optimised code keeps any value in fp, which would spoil the trail. So it is
@@ -79,20 +86,20 @@ void start_at_context(struct walk *walk, const void *context) {
   }
 }
 
-static struct rule rule_for(uintptr_t pc) {
+static inline __attribute__((always_inline)) struct rule rule_for(uintptr_t pc) {
   uint64_t key = mix(first_key(RULE_OF_PC), pc);
-  union fact fact;
-  if (!recall(key, &fact)) {
-    fact.rule = read_rule(pc);
-    remember(key, fact);
-  }
-  return fact.rule;
+  union fact known;
+  if (recall(key, &known)) return known.rule;
+  union fact fresh = {.rule = read_rule(pc)};
+  remember(key, fresh);
+  return fresh.rule;
 }
 
 /* step moves to the caller's frame, if there is one. */
-static bool step(struct walk *walk) {
+static inline __attribute__((always_inline)) bool step(struct walk *walk) {
   struct rule rule = rule_for(walk->pc);
   uintptr_t cfa;
+  walk->recursed = false;
   switch (rule.cfa) {
   case SP_PLUS: cfa = walk->sp + rule.cfa_offset; break;
   case FP_PLUS: cfa = frame_pointer(walk) + rule.cfa_offset; break;
@@ -111,6 +118,9 @@ static bool step(struct walk *walk) {
     uintptr_t at = cfa + rule.return_offset;
     if ((rule.cfa != SP_PLUS || walk->wary) && !is_on_stack(walk, at)) return false;
     pc = load(walk, (void *)at);
+    uintptr_t low = walk->pc - rule.below;
+    walk->recursed = without_signature(pc) - low <= rule.span;
+    if (walk->recursed && pc == without_signature(pc)) loosen(walk->trail, low, rule.span);
   }
   if (rule.fp == AT_CFA) walk->fp_at = (void *)(cfa + rule.fp_offset);
   else if (rule.fp == AT_FP) walk->fp_at = (void *)(frame_pointer(walk) + rule.fp_offset);
@@ -121,27 +131,28 @@ static bool step(struct walk *walk) {
   return pc != 0;
 }
 
-/* A list holds each return address once. Otherwise a recursive function, such
- * as one that builds a tree, would have a new stack for every block. */
+/* A list leaves out a function's calls to itself, and holds any other return
+ * address once. Otherwise a program that builds a tree would have a new stack
+ * for every node. */
 struct list {
   uintptr_t *pcs;
   int depth;
-  bool maybe_listed[256];
+  uint8_t hint[256]; /* by a pc's low byte: one more than the place of the latest such, or 0 */
 };
 
 static void add(struct list *list, uintptr_t pc) {
-  bool *maybe = &list->maybe_listed[(uint8_t)pc];
-  for (int i = *maybe ? list->depth : 0; i-- > 0;)
+  uint8_t *hint = &list->hint[(uint8_t)pc];
+  for (int i = *hint < list->depth ? *hint : list->depth; i-- > 0;)
     if (list->pcs[i] == pc) return;
-  *maybe = true;
   list->pcs[list->depth++] = pc;
+  *hint = list->depth;
 }
 
 /* advance adds some frames, and says whether there may be more. */
 static bool advance(struct walk *walk, struct list *list, int steps) {
   while (steps-- > 0) {
     if (!step(walk)) return false;
-    add(list, walk->pc);
+    if (!walk->recursed) add(list, walk->pc);
   }
   return true;
 }

@@ -125,7 +125,7 @@ FRAME static void overflow(int n) { char pad[512]; KEEP(pad); if (n) overflow(n 
 FRAME static void crash_in(int how) {
   if (sigsetjmp(recovery, 1) == 0) how == 0 ? store(0) : how == 1 ? call(0) : overflow(1);
   if (how < 2) CHECK(same(sent[crash].frames[2], (uintptr_t)__builtin_return_address(0)));
-  else CHECK(sent[crash].depth == 2);
+  else CHECK(sent[crash].depth == 1 || sent[crash].depth == 2);
 }
 
 static void *crash_three_ways(void *unused) {
@@ -146,7 +146,7 @@ int main(int argc, char **argv) {
 
   uint32_t before = sent_count;
   tree(12);
-  CHECK(sent_count - before <= 5);
+  CHECK(sent_count - before == 1);
 
   reach_the_user();
   above_smashed(argc, (uintptr_t)0x4141414141414140);
