@@ -49,6 +49,7 @@ func ReadTrace(name string, visit func(*Call)) error {
 	if err != nil {
 		return err
 	}
+	defer reader.Close()
 	for {
 		call, err := reader.Next()
 		if errors.Is(err, io.EOF) {

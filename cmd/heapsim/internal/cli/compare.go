@@ -11,13 +11,12 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
 
 type compareFlags struct {
 	chosen []machine.Choice
 	limits script.Limits
-	trace  trace.Options
+	trace  traceFlags
 	json   bool
 }
 

@@ -31,7 +31,7 @@ var profileKind = files.NewKind("a pprof profile", `^\n\x04\x08\x01\x10\x02`)
 
 type replayFlags struct {
 	chosen              []machine.Choice
-	trace               trace.Options
+	trace               traceFlags
 	json, all, minArena bool
 	explain             int
 	pprof               string

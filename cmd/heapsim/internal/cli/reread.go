@@ -34,17 +34,17 @@ func (a *app) openTrace(name string) (*rereadable, error) {
 }
 
 // reader starts at the first line. Any earlier reader must have reached the last.
-func (r *rereadable) reader(options trace.Options) (*trace.Reader, error) {
+func (r *rereadable) reader(options traceFlags) (*trace.Reader, error) {
 	switch {
 	case !r.read:
 		r.read = true
-		reader, err := trace.NewReader(r.Name, r, options)
+		reader, err := options.newReader(r.Input, r)
 		if err != nil || options.PID != 0 || reader.Format() == trace.Course || reader.Format() == trace.Mtrace {
 			r.stopKeeping() // there is no second process to read it for
 		}
 		return reader, err
 	case r.reopen == nil:
-		return trace.NewReader(r.Name, r.kept.Reader(), options)
+		return options.newReader(r.Input, r.kept.Reader())
 	}
 	input, err := r.reopen()
 	if err != nil {
@@ -52,7 +52,7 @@ func (r *rereadable) reader(options trace.Options) (*trace.Reader, error) {
 	}
 	r.Input.Close()
 	r.Input = input
-	return trace.NewReader(r.Name, input, options)
+	return options.newReader(input, input)
 }
 
 func (r *rereadable) Read(p []byte) (int, error) {

@@ -27,7 +27,7 @@ type viewFlags struct {
 	calls  view.Range
 	chosen []machine.Choice
 	limits script.Limits
-	trace  trace.Options
+	trace  traceFlags
 }
 
 func (a *app) viewCommand() *cobra.Command {

@@ -26,6 +26,8 @@ const (
 type Input struct {
 	Name string // what to call it in messages
 	Size int64  // bytes as stored, or -1 if unknown, as for a pipe
+	// Compressed is set for gzip, whose damage may show only at its end.
+	Compressed bool
 
 	text io.Reader
 	raw  counter
@@ -54,6 +56,7 @@ func Open(name string, stdin io.Reader) (*Input, error) {
 		in.Close()
 		return nil, named(in.Name, err)
 	}
+	_, in.Compressed = unpacked.(gzipReader)
 	in.text = transform.NewReader(unpacked, unicode.BOMOverride(transform.Nop))
 	return in, nil
 }
@@ -64,9 +67,27 @@ func unpack(stored *bufio.Reader) (io.Reader, error) {
 		return nil, err
 	}
 	if string(magic) == gzipMagic {
-		return gzip.NewReader(stored)
+		unpacker, err := gzip.NewReader(stored)
+		return gzipReader{unpacker}, gzipFailure(err)
 	}
 	return stored, nil
+}
+
+type gzipReader struct{ *gzip.Reader }
+
+func (g gzipReader) Read(p []byte) (int, error) {
+	n, err := g.Reader.Read(p)
+	return n, gzipFailure(err)
+}
+
+func gzipFailure(err error) error {
+	switch _, unreadable := errors.AsType[*fs.PathError](err); {
+	case err == nil, errors.Is(err, io.EOF), unreadable:
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the gzip file is damaged: its compressed data is cut short")
+	}
+	return fmt.Errorf("the gzip file is damaged (%w)", err)
 }
 
 // Read reads decoded text.

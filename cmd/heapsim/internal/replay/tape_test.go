@@ -34,7 +34,7 @@ func TestTapeGivesBackEveryCall(t *testing.T) {
 			want, err = reader.Next()
 		}
 		require.NoError(t, err)
-		if want.PID = 0; want.Pointer != trace.Wild {
+		if want.Pointer != trace.Wild {
 			want.Address = 0
 		}
 		if kept++; *want != *got {

@@ -3,43 +3,56 @@
 package spool
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"sync"
 )
 
 const (
-	pieceSize    = 256 << 10
-	piecesInCore = 64
+	pieceSize    = 64 << 10
+	piecesInCore = 128
 )
 
-// A Spool is written once, and then read any number of times. The zero value
-// is empty. Close it when done.
+// A Spool grows at its end, and is read anywhere, by any goroutine. The zero
+// value is empty. Close it when done.
 type Spool struct {
-	pieces   [][]byte // the first bytes, which stay in memory
-	file     *os.File // those after them
-	fileSize int64
-	last     []byte // the piece being filled
+	mu     sync.RWMutex
+	pieces [][]byte // the first bytes, which stay in memory
+	file   *os.File // those after them
+	stored int64    // bytes in those two
+	last   []byte   // the piece being filled
 }
 
-// Write adds bytes to the end.
-func (s *Spool) Write(p []byte) (int, error) {
-	s.last = append(s.last, p...)
-	if len(s.last) >= pieceSize {
-		if err := s.putAway(); err != nil {
+// Append adds bytes to the end, and returns the offset of the first.
+func (s *Spool) Append(p []byte) (offset int64, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	offset = s.stored + int64(len(s.last))
+	for len(p) > 0 {
+		n := min(len(p), pieceSize-len(s.last))
+		if s.last, p = append(s.last, p[:n]...), p[n:]; len(s.last) < pieceSize {
+			break
+		}
+		if err := s.storeLast(); err != nil {
 			return 0, fmt.Errorf("cannot keep a long trace in a temporary file (TMPDIR says where): %w", err)
 		}
+	}
+	return offset, nil
+}
+
+// Write is Append as an [io.Writer].
+func (s *Spool) Write(p []byte) (int, error) {
+	if _, err := s.Append(p); err != nil {
+		return 0, err
 	}
 	return len(p), nil
 }
 
-func (s *Spool) putAway() (err error) {
-	piece := s.last
-	s.last = s.last[:0]
+func (s *Spool) storeLast() (err error) {
 	if len(s.pieces) < piecesInCore {
-		s.pieces = append(s.pieces, slices.Clone(piece))
+		s.pieces, s.last = append(s.pieces, s.last), make([]byte, 0, pieceSize)
+		s.stored += pieceSize
 		return nil
 	}
 	if s.file == nil {
@@ -48,28 +61,48 @@ func (s *Spool) putAway() (err error) {
 		}
 		_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; Windows refuses until Close
 	}
-	n, err := s.file.Write(piece)
-	s.fileSize += int64(n)
+	if _, err = s.file.Write(s.last); err == nil {
+		s.stored, s.last = s.stored+pieceSize, s.last[:0]
+	}
 	return err
 }
 
-// Reader returns all that has been written.
-func (s *Spool) Reader() io.Reader {
-	var parts []io.Reader
-	for _, piece := range s.pieces {
-		parts = append(parts, bytes.NewReader(piece))
+// ReadAt implements [io.ReaderAt].
+func (s *Spool) ReadAt(p []byte, offset int64) (n int, err error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for more := 0; n < len(p) && err == nil; n += more {
+		switch at := offset + int64(n); {
+		case at >= s.stored+int64(len(s.last)):
+			return n, io.EOF
+		case at >= s.stored:
+			more = copy(p[n:], s.last[at-s.stored:])
+		case at < piecesInCore*pieceSize:
+			more = copy(p[n:], s.pieces[at/pieceSize][at%pieceSize:])
+		default:
+			more, err = s.file.ReadAt(p[n:n+int(min(int64(len(p)-n), s.stored-at))], at-piecesInCore*pieceSize)
+		}
 	}
-	if s.file != nil {
-		parts = append(parts, io.NewSectionReader(s.file, 0, s.fileSize))
-	}
-	return io.MultiReader(append(parts, bytes.NewReader(s.last))...)
+	return n, err
 }
+
+// Size returns how many bytes have been written.
+func (s *Spool) Size() int64 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.stored + int64(len(s.last))
+}
+
+// Reader returns all that has been written.
+func (s *Spool) Reader() io.Reader { return io.NewSectionReader(s, 0, s.Size()) }
 
 // Close drops the bytes, and leaves an empty spool.
 func (s *Spool) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.file != nil {
 		s.file.Close()
 		os.Remove(s.file.Name())
 	}
-	*s = Spool{}
+	s.pieces, s.file, s.stored, s.last = nil, nil, 0, nil
 }

@@ -2,118 +2,157 @@ package trace
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
-// blocks follows the heap of a recorded program by its addresses.
+// blocks follows the heap of one recorded process by its addresses.
 type blocks struct {
 	slots
+	process int    // its index in Reader.processes
+	highest uint64 // of the addresses allocated so far
+	maxLive int
+	tooMany lineCount // calls that left more than that live
+	// hides has, for a live slot, the live slot that had the same address before it.
+	hides map[int32]int32
 
-	covered int // live blocks whose address has been handed out again
-
-	// excused, if the parser sets it, says whether an unknown address may be a
+	// excused, if the parser has set it, says whether an unknown address may be a
 	// block that the trace does not cover.
-	excused       func(*Call) bool
-	untraced      int
-	firstUntraced int // its line
-
+	excused  func(*blocks, *Call) bool
+	untraced lineCount
 	searched int64 // slots looked at by searches for interior pointers
+	remarks  []string
 }
 
-func (b *blocks) reset() {
-	b.slots.reset()
-	b.covered = 0
-}
+// A lineCount is how many lines have some oddity, and the first of them.
+type lineCount struct{ count, first int }
 
-// resolve fills in the slots of a call that was given c.Address and returned
-// result, and brings the table up to date.
-func (b *blocks) resolve(c *Call, result uint64) {
-	old := b.identify(c)
-	frees := c.Op == Free || c.Op == Realloc && c.Size == 0 && c.Address != 0
-	if result == 0 && !frees {
-		c.Failed = !c.Pointer.Bad() // a mistake is replayed, to be reported
-		return
+func (l *lineCount) add(line int) {
+	if l.count++; l.count == 1 {
+		l.first = line
 	}
-	if c.Pointer == Live && result == c.Address {
-		b.list[old].size = c.Size
+}
+
+func (r *Reader) newBlocks(process int) *blocks {
+	return &blocks{slots: newSlots(), process: process, maxLive: r.options.MaxBlocks, hides: map[int32]int32{}, excused: r.excused}
+}
+
+// forked returns the table that a child process starts with.
+func (b *blocks) forked(child int) *blocks {
+	return &blocks{slots: b.clone(), process: child, maxLive: b.maxLive, highest: b.highest, hides: maps.Clone(b.hides), excused: b.excused}
+}
+
+// resolveAll passes each call to resolve, which changes it in place.
+func (b *blocks) resolveAll(calls []Call, resolve func(*blocks, *Call)) []Call {
+	for some := range slices.Chunk(calls, lookAheadCalls) {
+		b.lookAhead(some)
+		for i := range some {
+			if resolve(b, &some[i]); b.live > b.maxLive {
+				b.tooMany.add(some[i].Line)
+			}
+		}
+	}
+	return calls
+}
+
+// resolve replaces the addresses in a call by slots, and brings the table up to date.
+func (b *blocks) resolve(c *Call) {
+	given, returned := c.Address, c.returned
+	var old int32
+	if given != 0 {
+		old = b.identify(c)
+	}
+	c.returned = 0
+	frees := c.Op == Free || c.Op == Realloc && c.Size == 0 && given != 0
+	switch {
+	case returned == 0 && !frees:
+		b.resolveFruitless(c)
+		return
+	case c.Pointer == Live && returned == given:
+		b.resize(old, c.Size)
 		c.Result = c.Block
 		return
-	}
-	if result != 0 {
-		c.Result = int(b.allocate(result, c.Bytes()))
+	case returned != 0:
+		n, hidden := b.allocate(returned, c.Bytes())
+		if hidden != 0 {
+			b.hides[n] = hidden
+		}
+		c.Result, b.highest = int(n), max(b.highest, returned)
 	}
 	switch {
 	case c.Pointer != Live:
-	case b.list[old].covers != 0:
-		c.Block = int(b.uncover(old, c.Op))
+	case len(b.hides) > 0 && b.hides[old] != 0:
+		c.Block = int(b.freeOneOfTwo(old, c.Op))
 	default:
-		b.retire(old)
+		b.free(old)
 	}
 }
 
-func (b *blocks) allocate(address, size uint64) int32 {
-	earlier := b.byName.get(address)
-	if earlier != 0 && !b.list[earlier].live {
-		b.revive(earlier, size)
-		return earlier
+// resolveFruitless takes a call that neither allocated nor freed.
+func (b *blocks) resolveFruitless(c *Call) {
+	switch c.Op {
+	case Fork, Spawn:
+	case Exec:
+		b.slots = newSlots()
+		clear(b.hides)
+	default:
+		c.Failed = !c.Pointer.Bad() // a mistake is replayed, to be reported
+		if c.Unfinished && len(b.remarks) == 0 {
+			b.note("the %s on line %d never returned: the program ended inside it", c.Op, c.Line)
+		}
 	}
-	n := b.create(address, size)
-	if earlier != 0 {
-		b.list[n].covers = earlier
-		b.covered++
-	}
-	return n
 }
 
-// uncover frees one of two live blocks at the same address, and returns it.
+// freeOneOfTwo frees one of two live blocks at the same address, and returns it.
 // mtrace logs a realloc only when it returns, by when another thread may have
 // been given the old address. So a realloc means the earlier block.
-func (b *blocks) uncover(later int32, op Op) (freed int32) {
-	earlier := b.list[later].covers
-	if op == Realloc {
-		freed, b.list[later].covers = earlier, b.list[earlier].covers
-	} else {
-		freed = later
-		b.byName.set(b.list[later].name, earlier)
+func (b *blocks) freeOneOfTwo(later int32, op Op) (freed int32) {
+	earlier, name := b.hides[later], b.list[later].name
+	delete(b.hides, later)
+	if op != Realloc {
+		b.byName.set(b.byName.find(name, b.list), name, earlier)
+		b.forget(later)
+		return later
 	}
-	b.covered--
-	b.release(freed)
-	return freed
+	if earliest, ok := b.hides[earlier]; ok {
+		b.hides[later] = earliest
+		delete(b.hides, earlier)
+	}
+	b.forget(earlier)
+	return earlier
 }
 
 // identify works out what the call's argument points at.
 func (b *blocks) identify(c *Call) int32 {
-	if c.Address == 0 {
-		return 0
-	}
-	n := b.byName.get(c.Address)
-	switch {
-	case n != 0 && b.list[n].live:
+	n := b.named(c.Address)
+	switch block := &b.list[n]; {
+	case block.isLive():
 		c.Pointer = Live
-	case n != 0 && !b.list[n].inherited:
-		c.Pointer = Stale
-	case n != 0:
-		// The parent may have freed it after the real fork.
-		b.list[n].inherited = false
-		n, c.Pointer = 0, Untraced
-	default:
+	case n == 0:
 		n = b.identifyUnknown(c)
+	case !block.isInherited():
+		c.Pointer = Stale
+	default:
+		// The parent may have freed it after the real fork.
+		block.word &^= inheritedFlag
+		n, c.Pointer = 0, Untraced
 	}
 	if c.Pointer == Untraced {
-		if b.untraced++; b.untraced == 1 {
-			b.firstUntraced = c.Line
-		}
+		b.untraced.add(c.Line)
 	}
-	c.Block = int(n)
+	if c.Block = int(n); c.Pointer != Wild {
+		c.Address = 0
+	}
 	return n
 }
 
 func (b *blocks) identifyUnknown(c *Call) int32 {
 	// A search looks at every slot. An allowance that grows with the trace
 	// keeps one that is full of bad frees from taking quadratic time.
-	const allowance, allowancePerLine = 1 << 24, 16
-	if b.searched < allowance+allowancePerLine*int64(c.Line) {
+	const allowance, allowancePerFree = 1 << 24, 32
+	if b.searched < allowance+allowancePerFree*int64(b.frees) {
 		b.searched += int64(len(b.list))
 		if n := b.holding(c.Address); n != 0 {
 			c.Pointer, c.Offset = Interior, c.Address-b.list[n].name
@@ -121,20 +160,25 @@ func (b *blocks) identifyUnknown(c *Call) int32 {
 		}
 	}
 	c.Pointer = Wild
-	if b.excused != nil && b.excused(c) {
+	if b.excused != nil && b.excused(b, c) {
 		c.Pointer = Untraced
 	}
 	return 0
 }
 
-func (b *blocks) notes() (notes []string) {
-	if b.untraced > 0 {
-		notes = append(notes, fmt.Sprintf("the trace frees %s whose allocation it does not cover, first on line %d; these frees are left out",
-			words.Count(b.untraced, "block"), b.firstUntraced))
+func (b *blocks) note(format string, args ...any) {
+	b.remarks = append(b.remarks, fmt.Sprintf(format, args...))
+}
+
+// notes returns what the user should know of the process, once it has ended.
+func (b *blocks) notes() []string {
+	if b.untraced.count > 0 {
+		b.note("the trace frees %s whose allocation it does not cover, first on line %d; these frees are left out",
+			words.Count(b.untraced.count, "block"), b.untraced.first)
 	}
-	if b.covered > 0 {
-		notes = append(notes, fmt.Sprintf("the trace allocates %s again with no free in between; the earlier blocks count as leaks (if the program forks, use `heapsim record`)",
-			words.Count(b.covered, "address")))
+	if len(b.hides) > 0 {
+		b.note("the trace allocates %s again with no free in between; the earlier blocks count as still allocated (if the program forks, use `heapsim record`)",
+			words.Count(len(b.hides), "address"))
 	}
-	return notes
+	return b.remarks
 }

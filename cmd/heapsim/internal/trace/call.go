@@ -23,12 +23,15 @@
 // [Exec] means that the process has become another program: the consumer
 // drops its heap, leaks and all, and starts on a fresh one.
 //
+// Under [Options.AllProcesses] the other processes are kept as [Calls]. A
+// parent's calls then have a [Spawn] where a child needs a copy of its heap.
+//
 // # The path of one line
 //
 // The format's parser picks the line apart and queues a Call that still has the
-// trace's own names. The block table then turns those into slots. Nothing on
-// this path allocates, except to grow a table. It runs a batch of lines ahead
-// of the consumer, on another core if there is one.
+// trace's own names. The block table of its process then resolves those into
+// slots, a batch at a time. Nothing on this path allocates, except to grow a
+// table. It runs ahead of the consumer, on another core if there is one.
 package trace
 
 // An Op is a kind of call.
@@ -45,10 +48,14 @@ const (
 	Write                  // Size bytes are written to Block, which is live
 	Fork                   // the calls from here on are a child's
 	Exec                   // every block is gone, and every slot void
+	Spawn                  // a child starts here, and the parent's calls go on
 )
 
+// IsCall reports whether the program made such a call to the allocator, or such a write.
+func (op Op) IsCall() bool { return op < Fork }
+
 func (op Op) String() string {
-	return [...]string{"", "malloc", "calloc", "realloc", "memalign", "free", "write", "fork", "exec"}[op]
+	return [...]string{"", "malloc", "calloc", "realloc", "memalign", "free", "write", "fork", "exec", "spawn"}[op]
 }
 
 // A Pointer says what the program passed to free or realloc.
@@ -79,6 +86,9 @@ type Call struct {
 	// Failed is set if the recorded program did not get the memory that it
 	// asked for. Such a call changed nothing, and is not to be replayed.
 	Failed bool
+	// Unfinished is set if the program ended inside the call. Unless that was a
+	// mistake, Failed is set too.
+	Unfinished bool
 
 	Stack  StackID
 	Block  int // the slot of the argument
@@ -87,12 +97,21 @@ type Call struct {
 	Size    uint64 // for Calloc, of one element
 	Count   uint64 // Calloc only
 	Align   uint64 // Memalign only, as the program gave it
-	Address uint64 // the argument as recorded; 0 in the course formats
+	Address uint64 // Wild only; until the call is resolved, any argument as recorded
 	Offset  uint64 // Interior only
 
 	Line int // in the trace, from 1
-	PID  int // who made the call; 0 if the format does not say
+
+	// These are gone once the call is resolved.
+	returned uint64 // the result as recorded
+	process  int    // an index in Reader.processes
 }
+
+// Child returns which of [Reader.Processes] a Spawn starts.
+func (c *Call) Child() int { return int(c.Size) }
+
+// Overflows reports whether the call is a calloc whose size does not fit 64 bits.
+func (c *Call) Overflows() bool { return c.Op == Calloc && overflows(c.Count, c.Size) }
 
 // Bytes returns the size of the whole request. It means nothing for a calloc
 // that failed, which may have overflowed.
@@ -105,10 +124,9 @@ func (c *Call) Bytes() uint64 {
 
 // A Process is one of the processes in a trace.
 type Process struct {
-	PID      int
-	Parent   int    // the PID whose blocks it inherits, or 0
-	Command  string // the last program that it ran, if the trace says
-	Ending   string // such as "exit status 0", if the trace says
-	Calls    int    // its own, without those that it inherits
-	Followed bool   // whether this is the one being read
+	PID     int
+	Parent  int    // the PID whose blocks it inherits, or 0
+	Command string // the last program that it ran, if the trace says
+	Ending  string // such as "exit status 0", if the trace says
+	Calls   int    // its own, without those that it inherits
 }

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 // A malloc lab header is four numbers. The dialects differ in the first and
@@ -20,6 +23,7 @@ type courseParser struct {
 	header   []uint64
 	calls    uint64
 	lastSize uint64
+	deadIDs  lineCount // frees and writes of an id that is not live
 }
 
 func (p *courseParser) parse(line []byte) error {
@@ -55,7 +59,7 @@ func (p *courseParser) parse(line []byte) error {
 		if err := f.end(); err != nil {
 			return err
 		}
-		p.push(Free)
+		p.push(Free).Pointer = Untraced
 		return nil
 	}
 	id := f.number("id")
@@ -65,37 +69,54 @@ func (p *courseParser) parse(line []byte) error {
 	if err := f.end(); err != nil {
 		return err
 	}
-	p.apply(op, id, p.lastSize)
+	c := p.push(op)
+	if c.Address = id; op != Free {
+		c.Size = p.lastSize
+	}
 	return nil
 }
 
-// apply queues a call. An id that is not live stands for NULL, so there are
-// no stale pointers here, and a freed id is forgotten at once.
-func (p *courseParser) apply(op Op, id, size uint64) {
-	var n int32
-	if op != Malloc {
-		n = p.blocks.byName.get(id)
+// resolve takes an id that is not live for NULL, so there are no stale pointers
+// here, and a freed id is forgotten at once.
+func (p *courseParser) resolve(b *blocks, calls []Call) []Call {
+	if b.resolveAll(calls, p.resolveCall); p.deadIDs.count == 0 {
+		return calls
 	}
-	if op == Write && n == 0 {
+	return slices.DeleteFunc(calls, func(c Call) bool { return c.Op == Write && c.Pointer == Null })
+}
+
+func (p *courseParser) resolveCall(b *blocks, c *Call) {
+	if c.Pointer == Untraced { // "f -1"
+		c.Pointer = Null
 		return
 	}
-	c := p.push(op)
+	id, n := c.Address, int32(0)
+	if c.Address = 0; c.Op != Malloc {
+		n = b.named(id)
+	}
 	if n != 0 {
 		c.Pointer, c.Block = Live, int(n)
 	}
-	if op != Free {
-		c.Size = size
-	}
 	switch {
-	case op == Write, op == Free && n == 0:
+	case n == 0 && (c.Op == Free || c.Op == Write):
+		p.deadIDs.add(c.Line)
 	case n == 0:
-		c.Result = int(p.blocks.create(id, size))
+		n, _ = b.allocate(id, c.Size)
+		c.Result = int(n)
+	case c.Op == Write:
 	case c.Size == 0:
-		p.blocks.byName.remove(id)
-		p.blocks.release(n)
+		b.forget(n)
 	default:
 		c.Result = c.Block
 	}
+}
+
+func (p *courseParser) lastCalls(b *blocks) []Call {
+	if p.deadIDs.count > 0 {
+		b.note("an id that is not live is freed or written on %s, first on line %d; such a free is taken for free(NULL), and such a write is left out",
+			words.Count(p.deadIDs.count, "line"), p.deadIDs.first)
+	}
+	return nil
 }
 
 func (p *courseParser) checkHeader() error {

@@ -154,8 +154,12 @@ var hexDigits = func() (values [256]uint8) {
 }()
 
 // quote makes a piece of a trace short and safe enough for a message.
-func quote(text []byte) string {
-	const longest = 40
+func quote(text []byte) string { return quoteUpTo(text, 40) }
+
+// quoteLine is quote with room for a whole line.
+func quoteLine(line []byte) string { return quoteUpTo(line, 160) }
+
+func quoteUpTo(text []byte, longest int) string {
 	if len(text) > longest {
 		return strconv.Quote(string(text[:longest])) + "..."
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Format is a way of writing a trace.
@@ -36,7 +38,7 @@ func Looks(head []byte) bool {
 
 var (
 	courseLine   = regexp.MustCompile(`^([arfw]\s+-?\d|\d+\s*(#|$))`)
-	mtraceLine   = regexp.MustCompile(`^(=\s+(Start|End)|@\s.*\[|[-+<>!]\s+(0x|\(nil\)))`)
+	mtraceLine   = regexp.MustCompile(`^(=\s+(Start|End)|@\s.*\[|[^#"=]*\[(0x[[:xdigit:]]+|\(nil\))\]\s+[-+<>!]\s+(0x|\(nil\))|[-+<>!]\s+(0x|\(nil\)))`)
 	valgrindLine = regexp.MustCompile(`(?m)^[ \t]*==([\d:.]+ )?\d+==|^[^#"'\n]*--([\d:.]+ )?\d+--[ \t]+\w+\(`)
 	scriptLine   = regexp.MustCompile(`^((def|for|if|while)\s.*:|[\w.]+\(|[\w, ]+=[^=]|"""|''')`)
 )
@@ -45,7 +47,9 @@ var (
 // logs need a wider look, as they may start with the program's own output.
 func detect(head []byte) (format Format, number int, err error) {
 	number, line := firstLine(head)
-	switch {
+	switch foreign := Foreign(head); {
+	case foreign != nil:
+		return "", 0, foreign
 	case !bytes.Contains(head, []byte("\n")) && bytes.Contains(trim(head), []byte("\r")):
 		return "", 1, errors.New("its lines end in a bare CR; save it with LF or CRLF")
 	case bytes.HasPrefix(line, []byte(Magic)):
@@ -58,7 +62,7 @@ func detect(head []byte) (format Format, number int, err error) {
 		return "", 0, errors.New("the trace is empty; a program that crashes leaves mtrace's log so, while `heapsim record` loses nothing")
 	case line == nil || courseLine.Match(line):
 		return Course, number, nil
-	case bytes.IndexByte(line, 0) >= 0:
+	case bytes.IndexByte(head, 0) >= 0 || !utf8.Valid(line) && bytes.ContainsFunc(line, unicode.IsControl):
 		return "", number, errors.New("not a trace: this is binary data, or UTF-16 with no byte-order mark")
 	case scriptLine.Match(line):
 		return "", number, ErrScript

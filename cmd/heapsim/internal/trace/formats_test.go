@@ -50,7 +50,7 @@ var oddities = map[string]struct {
 }{
 	"course: NULL and ids that are not live": {
 		text:  "f -1\nf 9\nr 9 5\nr 9 0\nw 9 1\na 9 0",
-		calls: "free(#0) free(#0) #1=realloc(#0,5) realloc(#1,0) #1=malloc(0)"},
+		calls: "free(#0) free(#0) #1=realloc(#0,5) realloc(#1,0) #1=malloc(0)", note: "is freed or written on 2 lines, first on line 2"},
 	"course: a live id, a repeated size, a write": {
 		text:  "# comment\na 99999999999999999 8 # more\na 99999999999999999\nw 99999999999999999 4\nf 99999999999999999",
 		calls: "#1=malloc(8) #2=malloc(8) write(#2,4) free(#2)"},
@@ -61,6 +61,9 @@ var oddities = map[string]struct {
 	"mtrace: mistakes": {
 		text:  "+ 0x1000 0x20\n< 0x1000\n> 0x2000 0x40\n- 0x1000\n- 0x2008\n- 0x9000\n- 0x2000\n- 0x2000\n",
 		calls: "#1=malloc(32) #2=realloc(#1,64) free(#1 stale) free(#2+8) free(#0 wild) free(#2) free(#2 stale)"},
+	"mtrace: callers with no at sign": {
+		text:  "./a:[0x11] + 0x10 0x18\n [0x80492c4] + 0x30 0x18\n [0x80492c4] - 0x10\n",
+		calls: "#1=malloc(24) #2=malloc(24) free(#1)"},
 	"mtrace: failures": {
 		text:  "= Start\n+ (nil) 0x10\n+ 0x1000 0\n! 0x1000 0x99\n! (nil) 0x99\n= End",
 		calls: "!malloc(16) #1=malloc(0) !realloc(#1,153) !realloc(#0,153)"},
@@ -83,6 +86,16 @@ var oddities = map[string]struct {
 	"valgrind: a thread stops between call and result": {
 		text:  "--7-- malloc(1)_Znwj(2) = 0xA0\n--7--  = 0xB0\n",
 		calls: "#1=malloc(2) #2=malloc(1)"},
+	"valgrind: calls that end with no newline": {
+		text: "--7-- malloc_usable_size(0x0)malloc(1) = 0xA0\n--7-- malloc_usable_size(0x0)hello\nmalloc_usable_size(0x0)free(0xA0)\n" +
+			"--7-- calloc(9223372036854775807,4)failed\nmalloc(2) = 0xB0\nfree(0xB0)\n",
+		calls: "#1=malloc(1) free(#1) !calloc(9223372036854775807,4) #2=malloc(2)"},
+	"valgrind: a summary with another count of blocks": {
+		text:  "--7-- malloc(1) = 0xA0\n==7== in use at exit: 0 bytes in 0 blocks\n",
+		calls: "#1=malloc(1)", note: "leave 1 in 1: some calls are missing"},
+	"valgrind: a summary with another count of bytes": {
+		text:  "--7-- malloc(1) = 0xA0\n==7== in use at exit: 2 bytes in 1 blocks\n",
+		calls: "#1=malloc(1)", note: "does not show the size"},
 	"valgrind: a bad realloc": {
 		text:  "--7-- malloc(1) = 0xA0\n--7-- free(0xA0)\n--7-- realloc(0xA0,6)Invalid free() / delete\n==7==    at 0x1: realloc\n--7--  = 0x0\n",
 		calls: "#1=malloc(1) free(#1) realloc(#1 stale,6)"},
@@ -133,8 +146,8 @@ func TestMtraceCallers(t *testing.T) {
 	for text, want := range map[string]callstack.Frame{
 		"[0x400567]":                     {Offset: 0x400567},
 		"./my [old] prog:[0x11]":         {Object: "./my [old] prog", Offset: 0x11},
-		"libstdc++.so:(_Znwm+1c)[0xa9]":  {Object: "libstdc++.so", Offset: 0xa9, Symbol: "_Znwm", Function: "operator new"},
-		"./red\x1b[31m:(main-0x4)[0x11]": {Object: `./red\x1b[31m`, Offset: 0x11, Symbol: "main", Function: "main"},
+		"libstdc++.so:(_Znwm+1c)[0xa9]":  {Object: "libstdc++.so", Offset: 0xa9, Function: "_Znwm"},
+		"./red\x1b[31m:(main-0x4)[0x11]": {Object: `./red\x1b[31m`, Offset: 0x11, Function: "main"},
 	} {
 		_, r, err := readAll(strings.Repeat("@ "+text+" + (nil) 0\n", 2), Options{})
 		require.NoError(t, err)
@@ -155,7 +168,7 @@ func TestVersion1StillReads(t *testing.T) {
 
 	processes := r.Processes()
 	require.Len(t, processes, 2)
-	assert.Equal(t, Process{PID: processes[1].Parent, Command: "./shop again", Ending: "signal: aborted", Calls: 7, Followed: true}, processes[0])
+	assert.Equal(t, Process{PID: processes[1].Parent, Command: "./shop again", Ending: "signal: aborted", Calls: 7}, processes[0])
 	calls, _, err = readAll(text, Options{PID: processes[1].PID})
 	require.NoError(t, err)
 	assert.Equal(t, shared+"fork() #3=memalign(64,128)", calls)

@@ -12,21 +12,30 @@ var errLongLine = errors.New("line too long")
 // lines cuts text into lines. It stands in for bufio.Scanner, which costs as
 // much for each line as parsing it does, and cannot show the start of the text.
 type lines struct {
-	source  io.Reader
+	source  ahead[byte] // unpacking takes as long as parsing, so they run side by side
 	longest int
 	buffer  []byte
 	unread  []byte // the end of buffer's contents
 	err     error  // why source has no more
 }
 
+func newLines(text io.Reader, longest int) lines {
+	return lines{longest: longest, source: ahead[byte]{fill: func(buffer []byte) (_ []byte, err error) {
+		buffer = slices.Grow(buffer, 2*HeadSize)
+		for n := 0; len(buffer) < cap(buffer) && err == nil; buffer = buffer[:len(buffer)+n] {
+			n, err = text.Read(buffer[len(buffer):cap(buffer)])
+		}
+		return buffer, err
+	}}}
+}
+
 // fill reads until there are at least want bytes unread, or no more to be had.
 func (l *lines) fill(want int) {
-	l.buffer = slices.Grow(l.buffer[:0], want)
-	l.buffer = append(l.buffer, l.unread...)
+	l.buffer = append(l.buffer[:0], l.unread...)
 	for len(l.buffer) < want && l.err == nil {
-		var n int
-		n, l.err = l.source.Read(l.buffer[len(l.buffer):cap(l.buffer)])
-		l.buffer = l.buffer[:len(l.buffer)+n]
+		var more []byte
+		more, l.err = l.source.next()
+		l.buffer = append(l.buffer, more...)
 	}
 	l.unread = l.buffer
 }
@@ -51,4 +60,16 @@ func (l *lines) next() (line []byte, terminated bool, err error) {
 			return nil, false, l.err
 		}
 	}
+}
+
+// failureAhead drops the rest of the text, or a gigabyte of it, and returns the
+// error that reading it gives, if any.
+func (l *lines) failureAhead() error {
+	for dropped := 0; l.err == nil && dropped < 1<<30; dropped += len(l.unread) {
+		l.unread, l.err = l.source.next()
+	}
+	if errors.Is(l.err, io.EOF) {
+		return nil
+	}
+	return l.err
 }

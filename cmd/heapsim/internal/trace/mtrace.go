@@ -1,15 +1,17 @@
 package trace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"math/bits"
 )
 
 // mtraceParser reads glibc's log: "@ CALLER", then a sign and its operands.
 type mtraceParser struct {
 	*Reader
 	callers callers
-	highest uint64 // of the addresses allocated so far
+	lengths uint32 // has a bit for the number of digits in each address allocated so far
 
 	// A realloc is "< OLD" on one line and "> NEW SIZE" on the next.
 	movingFrom uint64
@@ -17,8 +19,8 @@ type mtraceParser struct {
 }
 
 func newMtraceParser(r *Reader) *mtraceParser {
-	p := &mtraceParser{Reader: r, callers: newCallers(&r.stacks)}
-	r.blocks.excused = p.predatesTrace
+	p := &mtraceParser{Reader: r, callers: newCallers(r)}
+	r.excused = p.predatesTrace
 	return p
 }
 
@@ -37,10 +39,16 @@ func (p *mtraceParser) parseCall(line []byte) (err error) {
 	switch line[0] {
 	case '=', '#':
 		return nil
+	case '+', '-', '!', '<', '>':
 	case '@':
-		if stack, line, err = p.callers.cut(trimLeft(line[1:])); err != nil {
-			return err
+		stack, line, err = p.callers.cut(trimLeft(line[1:]))
+	default:
+		if bytes.IndexByte(line, '[') >= 0 { // a caller without its "@"
+			stack, line, err = p.callers.cut(line)
 		}
+	}
+	if err != nil {
+		return err
 	}
 
 	f := fields{rest: line}
@@ -77,17 +85,18 @@ func (p *mtraceParser) parseCall(line []byte) (err error) {
 	}
 
 	c := p.push(op)
-	c.Address, c.Size, c.Stack = given, size, stack
+	c.Address, c.returned, c.Size, c.Stack = given, result, size, stack
 	if p.movingLine != 0 {
 		c.Line, p.movingLine = p.movingLine, 0
 	}
-	p.blocks.resolve(c, result)
-	p.highest = max(p.highest, result)
+	p.lengths |= lengthBit(result)
 	return nil
 }
 
+func lengthBit(address uint64) uint32 { return 1 << ((bits.Len64(address) + 3) / 4) }
+
 // address reads a pointer as printf writes it. On a last line with no newline,
-// one that is much shorter than the others has lost its end.
+// one that is shorter than others, and as long as none, has lost its end.
 func (p *mtraceParser) address(f *fields) uint64 {
 	if f.more() && f.rest[0] == '(' && f.skip("(nil)") {
 		return 0
@@ -99,7 +108,7 @@ func (p *mtraceParser) address(f *fields) uint64 {
 	if !f.skip("0x") {
 		address = f.number("address")
 	}
-	if f.err == nil && !f.more() && address <= p.highest>>3 && p.blocks.byName.get(address) == 0 {
+	if length := lengthBit(address); f.err == nil && !f.more() && (address == 0 || length < p.lengths && length&p.lengths == 0) {
 		f.err = fmt.Errorf("the end of the address %w", errMissing)
 	}
 	return address
@@ -108,10 +117,10 @@ func (p *mtraceParser) address(f *fields) uint64 {
 // predatesTrace guesses whether an unknown address is a block from before the
 // program called mtrace(). Such a block is aligned, and is either the
 // library's own, or lower in the heap than the newest, or mapped directly.
-func (p *mtraceParser) predatesTrace(c *Call) bool {
+func (p *mtraceParser) predatesTrace(b *blocks, c *Call) bool {
 	const alignment, mappedOffset = 8, 16
 	return c.Address%alignment == 0 &&
-		(p.callers.list[c.Stack].inRuntime || p.highest == 0 || c.Address < p.highest || c.Address%pageSize == mappedOffset && c.Address>>32 != 0)
+		(p.callers.list[c.Stack].inRuntime || b.highest == 0 || c.Address < b.highest || c.Address%pageSize == mappedOffset && c.Address>>32 != 0)
 }
 
 func (p *mtraceParser) finish() error {

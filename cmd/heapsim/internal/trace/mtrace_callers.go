@@ -4,15 +4,21 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"strings"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 // callers gives each distinct caller in an mtrace log a stack of one frame. A
 // caller is "OBJECT:(SYMBOL+OFF)[0xOFFSET]", or just some of that up to the
 // square brackets.
 type callers struct {
-	stacks *stacks
+	stacks  *stacks
+	resolve func(callstack.Frame) callstack.Stack
+	// absolute is set if a caller in the program is where the loader put it.
+	absolute bool
+
 	list   []caller // by StackID
 	byText map[string]StackID
 	recent [1 << recentBits]StackID // by the last bytes of their text; quicker than byText
@@ -25,8 +31,8 @@ type caller struct {
 	inRuntime bool
 }
 
-func newCallers(s *stacks) callers {
-	return callers{stacks: s, list: make([]caller, 1), byText: map[string]StackID{}}
+func newCallers(r *Reader) callers {
+	return callers{stacks: &r.stacks, resolve: r.options.Resolve, list: make([]caller, 1), byText: map[string]StackID{}}
 }
 
 // cut reads the caller at the start of line, and returns what follows it.
@@ -54,7 +60,14 @@ func (c *callers) intern(text []byte) (StackID, error) {
 	if err != nil {
 		return 0, err
 	}
-	id := c.stacks.add(func() callstack.Stack { return c.stacks.resolver.Resolve(frame) })
+	const lowestLoadAddress = 0x5000_0000 // of a position-independent program, at 32 bits
+	c.absolute = c.absolute || frame.Offset >= lowestLoadAddress && !strings.Contains(frame.Object, ".so")
+	id := c.stacks.add(func() callstack.Stack {
+		if c.resolve != nil {
+			return c.resolve(frame)
+		}
+		return callstack.Stack{{Object: words.Printable(frame.Object), Offset: frame.Offset, Function: words.Printable(frame.Symbol)}}
+	})
 	c.list = append(c.list, caller{string(text), frame.InRuntime()})
 	c.byText[c.list[id].text] = id
 	return id, nil

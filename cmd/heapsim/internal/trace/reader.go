@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/spool"
 )
 
 // The limits that apply unless [Options] sets others.
@@ -22,11 +21,16 @@ const (
 
 // Options adjust a [Reader]. The zero value is the default.
 type Options struct {
-	PID       int    // the process to follow; 0 for the first
-	Binary    string // where the program of an mtrace log is now
-	MaxLine   int    // bytes in one line (--max-line)
-	MaxLines  int    // lines in the trace (--max-lines)
-	MaxBlocks int    // live at once (--max-blocks)
+	PID          int  // the process to follow; 0 for the first
+	AllProcesses bool // keep the others too, unless PID is set
+	// Resolve, if set, finds the source lines of a caller in an mtrace log.
+	Resolve func(callstack.Frame) callstack.Stack
+	// Compressed says that a bad line may be damage, which shows only at the end.
+	Compressed bool
+
+	MaxLine   int // bytes in one line (--max-line)
+	MaxLines  int // lines in the trace (--max-lines)
+	MaxBlocks int // live at once (--max-blocks)
 }
 
 // An Error is a fault in a trace. It reads "file:line: cause".
@@ -45,189 +49,206 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// A parser reads one format.
+// A parser reads one format. It embeds the Reader, which has the last two
+// methods for the formats that need nothing else.
 type parser interface {
 	parse(line []byte) error // the line is trimmed, and not empty
 	finish() error
+	// resolve gives slots to some calls of one process, and may drop or add calls.
+	resolve(b *blocks, calls []Call) []Call
+	// lastCalls returns any calls that are to follow those of a process.
+	lastCalls(b *blocks) []Call
 }
 
-// A Reader streams the calls of one process in a trace.
+func (r *Reader) resolve(b *blocks, calls []Call) []Call {
+	return b.resolveAll(calls, (*blocks).resolve)
+}
+func (r *Reader) lastCalls(*blocks) []Call { return nil }
+
+// A Reader streams the calls of one process in a trace. Close it when done.
 type Reader struct {
 	name    string
 	options Options
 	format  Format
-	parser  parser
+	stacks  stacks
+	spool   spool.Spool
 
+	// The goroutine that reads ahead owns these.
+	parser       parser
 	lines        lines
 	line         int
-	unterminated bool // the current line is the last, and has no newline
+	unterminated bool   // the current line is the last, and has no newline
+	queue        []Call // what the parser has made of the batch's lines
+	excused      func(*blocks, *Call) bool
+	processes    []Process
+	notes        []string
+	followed     followed
 
-	blocks    blocks
-	stacks    stacks
-	processes []Process
-	notes     []string
-
-	// While the consumer takes the calls of one batch, a goroutine parses the
-	// next. It owns all the fields above until parsing is done.
-	parsing  sync.WaitGroup
-	queue    []Call // what it has parsed
-	queueErr error  // and what stopped it
-
-	_     [64]byte // keeps the two goroutines' fields in different cache lines
-	ready []Call
-	next  int   // index in ready
-	err   error // to return after ready
+	_       [64]byte // keeps the two goroutines' fields in different cache lines
+	batches ahead[Call]
+	unread  []Call
 }
 
-// NewReader reads enough of text to tell its format. The name is for messages,
-// and its folder is searched for the programs that the trace mentions.
+// NewReader reads enough of text to tell its format. The name is for messages.
 func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
 	options.MaxLine = min(cmp.Or(max(options.MaxLine, 0), DefaultMaxLine), math.MaxInt/4)
 	options.MaxLines = cmp.Or(max(options.MaxLines, 0), DefaultMaxLines)
 	options.MaxBlocks = cmp.Or(max(options.MaxBlocks, 0), DefaultMaxBlocks)
-	r := &Reader{name: name, options: options, stacks: newStacks(filepath.Dir(name))}
-	r.blocks.reset()
-	if options.Binary != "" {
-		if err := r.stacks.resolver.UseBinary(options.Binary); err != nil {
-			return nil, fmt.Errorf("--binary: %w", err)
-		}
-	}
-
-	r.lines = lines{source: text, longest: options.MaxLine + len("\r")}
+	r := &Reader{name: name, options: options, lines: newLines(text, options.MaxLine+len("\r"))}
 	r.lines.fill(HeadSize)
-	if err := r.lines.err; err != nil && !errors.Is(err, io.EOF) {
-		return nil, &Error{name, 0, readFailure(err)}
+	if err := r.lines.err; err != nil && !errors.Is(err, io.EOF) && len(r.lines.unread) < HeadSize {
+		return nil, &Error{name, 0, err}
 	}
-	format, line, err := detect(r.lines.unread)
+	format, line, err := detect(r.lines.unread[:min(len(r.lines.unread), HeadSize)])
 	if err != nil {
-		return nil, &Error{name, line, err}
+		return nil, r.badLine(line, err)
 	}
+	r.stacks.add(nil)
 	r.format, r.parser = format, format.newParser(r)
-	r.parseAhead()
+	r.followed.blocks, r.batches.fill = r.newBlocks(0), r.readBatch
 	return r, nil
 }
 
-// Next returns the next call, which is valid until Next is called again. After
+// Close drops the calls that have been kept. It does not close the text.
+func (r *Reader) Close() { r.spool.Close() }
+
+// NextBatch returns some calls, which are valid until more are asked for. After
 // the last it returns [io.EOF]; any other error is an [*Error].
-func (r *Reader) Next() (*Call, error) {
-	for r.next == len(r.ready) {
-		if r.err != nil {
-			return nil, r.err
-		}
-		r.parsing.Wait()
-		r.ready, r.queue, r.next = r.queue, r.ready[:0], 0
-		if r.err = r.queueErr; r.err == nil {
-			r.parseAhead()
+func (r *Reader) NextBatch() (calls []Call, err error) {
+	calls, r.unread = r.unread, nil
+	for len(calls) == 0 {
+		if calls, err = r.batches.next(); len(calls) == 0 && err != nil {
+			return nil, err
 		}
 	}
-	r.next++
-	return &r.ready[r.next-1], nil
+	return calls, nil
 }
 
-// parseAhead starts on one batch only, so an abandoned Reader needs no closing.
-func (r *Reader) parseAhead() {
-	r.parsing.Go(func() { r.queueErr = r.readBatch() })
+// Next is [Reader.NextBatch] for one call.
+func (r *Reader) Next() (*Call, error) {
+	calls, err := r.NextBatch()
+	if err != nil {
+		return nil, err
+	}
+	r.unread = calls[1:]
+	return &calls[0], nil
 }
+
+// Name returns what messages call the trace.
+func (r *Reader) Name() string { return r.name }
 
 // Format returns the format of the trace.
 func (r *Reader) Format() Format { return r.format }
 
 // Stack returns the frames of a call's stack, with source locations as far as
-// they can be found. The first request for a stack may read a binary. Each
-// request waits for the parser, so ask once for each stack, not for each call.
-func (r *Reader) Stack(id StackID) callstack.Stack {
-	r.parsing.Wait()
-	return r.stacks.get(id)
-}
+// they can be found. That may read a binary, so ask once for each stack, not
+// for each call. Any goroutine may ask.
+func (r *Reader) Stack(id StackID) callstack.Stack { return r.stacks.get(id) }
 
 // Processes lists the processes seen so far, in order of appearance. It is
 // empty for formats that know nothing of processes.
 func (r *Reader) Processes() []Process {
-	r.parsing.Wait()
+	r.batches.wait()
 	return slices.Clone(r.processes)
 }
 
+// Followed returns the process that is being read, or zero if the format knows of none.
+func (r *Reader) Followed() Process {
+	if r.batches.wait(); len(r.processes) == 0 {
+		return Process{}
+	}
+	return r.processes[r.followed.index]
+}
+
 // Notes returns sentences about oddities that the user should know of, but
-// that are not errors. They are complete once Next has returned io.EOF.
+// that are not errors. They are complete once the last call has been read.
 func (r *Reader) Notes() []string {
-	r.parsing.Wait()
-	return slices.Concat(r.notes, r.blocks.notes())
+	r.batches.wait()
+	return slices.Concat(r.notes, r.followed.notes)
+}
+
+// LineAdvice says what to do about call sites that have no source line.
+func (r *Reader) LineAdvice() string {
+	r.batches.wait()
+	switch p, isMtrace := r.parser.(*mtraceParser); {
+	case !isMtrace:
+		return "build with -g"
+	case p.callers.absolute:
+		return "this glibc logs the address at which a caller was loaded, which leads to no line; link with -no-pie, or use `heapsim record`"
+	}
+	return "build with -g and, if the program has moved, give --binary"
 }
 
 func (r *Reader) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-// readBatch queues the calls of enough lines to be worth a goroutine.
-func (r *Reader) readBatch() error {
-	const batch = 8192
-	for range batch {
+// batchCalls is enough calls to be worth a goroutine.
+const batchCalls = 4096
+
+// parseBatch fills buffer with calls of all processes, as the trace has them.
+func (r *Reader) parseBatch(buffer []Call) ([]Call, error) {
+	r.queue = buffer[:0]
+	for len(r.queue) < batchCalls {
 		line, terminated, err := r.lines.next()
 		if err != nil {
-			return r.finish(err)
+			err = r.finish(err)
+			return r.queue, err
 		}
 		r.line++
 		r.unterminated = !terminated
 		switch line = trim(line); {
 		case r.line > r.options.MaxLines:
-			err = fmt.Errorf("more than %d lines; raise --max-lines to read on", r.options.MaxLines)
+			return r.queue, &Error{r.name, r.line, fmt.Errorf("more than %d lines; raise --max-lines to read on", r.options.MaxLines)}
 		case len(line) > r.options.MaxLine:
-			err = r.lineTooLong()
+			return r.queue, r.lineTooLong(r.line)
 		case len(line) > 0:
-			err = r.parser.parse(line)
-		}
-		if err == nil && r.blocks.live() > r.options.MaxBlocks {
-			err = fmt.Errorf("more than %d blocks are live; raise --max-blocks to read on", r.options.MaxBlocks)
-		}
-		if err != nil {
-			return &Error{r.name, r.line, err}
+			if err := r.parser.parse(line); err != nil {
+				return r.queue, r.badLine(r.line, fmt.Errorf("%w; the line is %s", err, quoteLine(line)))
+			}
 		}
 	}
-	return nil
+	return r.queue, nil
+}
+
+// badLine blames a line, unless the file turns out to be damaged.
+func (r *Reader) badLine(line int, cause error) error {
+	if r.options.Compressed {
+		if err := r.lines.failureAhead(); err != nil {
+			return &Error{r.name, 0, err}
+		}
+	}
+	return &Error{r.name, line, cause}
 }
 
 // finish is given the reason why there are no more lines.
 func (r *Reader) finish(reason error) error {
 	if errors.Is(reason, errLongLine) {
-		return &Error{r.name, r.line + 1, r.lineTooLong()}
+		return r.lineTooLong(r.line + 1)
 	} else if !errors.Is(reason, io.EOF) {
-		return &Error{r.name, r.line + 1, readFailure(reason)}
+		return &Error{r.name, r.line + 1, reason}
 	}
-	if err := cmp.Or(r.parser.finish(), r.checkFollowed()); err != nil {
+	if err := r.parser.finish(); err != nil {
 		return &Error{r.name, 0, err}
 	}
 	return io.EOF
 }
 
-func (r *Reader) checkFollowed() error {
-	if r.options.PID == 0 || slices.ContainsFunc(r.processes, func(p Process) bool { return p.Followed }) {
-		return nil
-	}
-	var pids []int
-	for _, p := range r.processes {
-		pids = append(pids, p.PID)
-	}
-	if len(pids) == 0 {
-		return fmt.Errorf("no process %d: this trace does not name its processes", r.options.PID)
-	}
-	return fmt.Errorf("no process %d: this trace has %v", r.options.PID, pids)
+func (r *Reader) lineTooLong(line int) error {
+	return r.badLine(line, fmt.Errorf("line is longer than %d bytes; raise --max-line to read it", r.options.MaxLine))
 }
 
-func (r *Reader) lineTooLong() error {
-	return fmt.Errorf("line is longer than %d bytes; raise --max-line to read it", r.options.MaxLine)
-}
-
-func readFailure(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("the compressed data is cut short: %w", err)
-	}
-	return err
-}
-
-// push queues a call from the current line, for the parser to fill in.
+// push queues a call from the current line, for the parser to fill in. It is
+// the first process's, unless the parser says otherwise.
 func (r *Reader) push(op Op) *Call {
 	r.queue = append(r.queue, Call{})
 	c := &r.queue[len(r.queue)-1]
 	c.Op, c.Line = op, r.line
 	return c
+}
+
+// pushSpawn queues the fork of a child. Both are indexes in processes.
+func (r *Reader) pushSpawn(parent, child int) {
+	c := r.push(Spawn)
+	c.process, c.Size = parent, uint64(child)
 }

@@ -23,9 +23,7 @@ type recordedParser struct {
 	ended  bool // and the last
 
 	// Processes are numbered from 1, and all are declared before the first call.
-	parents []int
-	speaker int   // whose lines these are; 0 in the header
-	lineage []int // the followed process and its ancestors; the last one's calls are passed on
+	speaker int // whose lines these are; 0 in the header
 }
 
 func newRecordedParser(r *Reader) *recordedParser { return &recordedParser{Reader: r} }
@@ -60,7 +58,9 @@ func (p *recordedParser) parse(line []byte) error {
 	case "in":
 		p.speaker = reference(&f, "process", 1, len(p.processes))
 	case "fork":
-		p.fork(reference(&f, "process", 1, len(p.processes)))
+		if child := reference(&f, "process", 1, len(p.processes)); child > p.speaker && p.speaker != 0 {
+			p.pushSpawn(p.speaker-1, child-1)
+		}
 	case "exec":
 		p.exec(f.text("command"))
 	case "end":
@@ -110,17 +110,10 @@ func (p *recordedParser) call(op Op, f *fields) error {
 		return errors.New(`a call before the first "in" line`)
 	}
 
-	process := &p.processes[p.speaker-1]
-	process.Calls++
-	if !p.following() {
-		return nil
-	}
+	p.processes[p.speaker-1].Calls++
 	c := p.push(op)
-	c.Address, c.Count, c.Align, c.Size, c.Stack, c.PID = given, count, align, size, StackID(stack), process.PID
-	p.blocks.resolve(c, result)
-	if !returned && len(p.notes) == 0 {
-		p.note("the %s on line %d never returned: the program ended inside it", op, p.line)
-	}
+	c.Address, c.Count, c.Align, c.Size, c.returned = given, count, align, size, result
+	c.Stack, c.process, c.Unfinished = StackID(stack), p.speaker-1, !returned
 	return nil
 }
 
@@ -162,9 +155,11 @@ func (p *recordedParser) stack(f *fields) {
 	if f.err != nil {
 		return
 	}
-	p.stacks.add(func() (stack callstack.Stack) {
-		for _, n := range numbers {
-			stack = append(stack, p.frames[n-1])
+	frames := p.frames // another goroutine will ask, while p.frames grows
+	p.stacks.add(func() callstack.Stack {
+		stack := make(callstack.Stack, len(numbers))
+		for i, n := range numbers {
+			stack[i] = frames[n-1]
 		}
 		return stack
 	})
@@ -182,36 +177,13 @@ func (p *recordedParser) process(f *fields) {
 	if parent != 0 {
 		process.Parent = p.processes[parent-1].PID
 	}
-	p.parents = append(p.parents, parent)
-	if p.lineage == nil && (p.options.PID == 0 || p.options.PID == process.PID) {
-		process.Followed = true
-		for n := number; n != 0; n = p.parents[n-1] {
-			p.lineage = append(p.lineage, n)
-		}
-	}
 	p.processes = append(p.processes, process)
 }
 
-func (p *recordedParser) following() bool {
-	return len(p.lineage) > 0 && p.speaker == p.lineage[len(p.lineage)-1]
-}
-
-func (p *recordedParser) fork(child int) {
-	if n := len(p.lineage); n > 1 && p.following() && child == p.lineage[n-2] {
-		p.lineage = p.lineage[:n-1]
-		p.push(Fork).PID = p.processes[child-1].PID
-	}
-}
-
 func (p *recordedParser) exec(command string) {
-	if p.speaker == 0 {
-		return
-	}
-	process := &p.processes[p.speaker-1]
-	process.Command = words.Printable(command)
-	if p.following() {
-		p.push(Exec).PID = process.PID
-		p.blocks.reset()
+	if p.speaker != 0 {
+		p.processes[p.speaker-1].Command = words.Printable(command)
+		p.push(Exec).process = p.speaker - 1
 	}
 }
 

@@ -102,6 +102,6 @@ func TestEachProcessOfAForkCanBeFollowed(t *testing.T) {
 		assert.Equal(t, tally{blocks: 1, bytes: left, peak: 46}, got)
 		assert.Empty(t, r.Notes())
 		require.Len(t, r.Processes(), 2)
-		assert.Equal(t, Process{PID: 11165, Parent: 11164, Command: "./fork", Calls: 77, Followed: pid == 11165}, r.Processes()[1])
+		assert.Equal(t, Process{PID: 11165, Parent: 11164, Command: "./fork", Calls: 77}, r.Processes()[1])
 	}
 }

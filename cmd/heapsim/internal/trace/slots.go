@@ -1,99 +1,154 @@
 package trace
 
-// rememberedFrees is how many freed addresses keep their slots, so that a
-// second free can be told from a wild one.
+import "slices"
+
+// The addresses of at least this many of the latest frees keep their slots, so
+// that a second free can be told from a wild one.
 const rememberedFrees = 1 << 16
 
 // slots gives each name in a trace, an id or an address, a small number.
 //
-// A slot is live, freed or spare. Freed slots keep their names, and form a ring
-// through slot 0 in the order of their deaths. The oldest becomes spare when
-// the ring is full; one whose name is allocated again comes straight back.
+// A slot is live, freed or spare. A freed slot keeps its name, and comes
+// straight back if that is allocated again. When the list would otherwise
+// outgrow the live blocks, the slots that were freed long ago become spare.
 type slots struct {
-	byName index
-	list   []slot
-	spare  []int32
-	freed  int // length of the ring
+	byName  index
+	list    []slot
+	spare   []int32
+	live    int
+	frees   uint64 // so far
+	sweepAt int    // the length of list at which to look for old frees
+	touched uint64 // keeps the compiler from dropping the loads of lookAhead
 }
 
+// A slot takes 16 bytes, since there may be millions.
 type slot struct {
-	name, size   uint64
-	older, newer int32 // neighbours in the ring
-	covers       int32 // a live slot that had the same name before this one
-	live         bool
-	inherited    bool // a parent process allocated or freed it
+	name uint64
+	// word has the flags and, above them, the size of a live block or the number
+	// of the free that ended it.
+	word uint64
 }
 
-// reset forgets every name. Numbering starts again at 1.
-func (s *slots) reset() {
-	*s = slots{byName: newIndex(64), list: make([]slot, 1)}
+const (
+	liveFlag      = 1 << iota
+	freedFlag     // with neither flag, the slot is spare
+	inheritedFlag // a parent process allocated or freed it
+	flagBits      = iota
+)
+
+func (s slot) isLive() bool      { return s.word&liveFlag != 0 }
+func (s slot) isInherited() bool { return s.word&inheritedFlag != 0 }
+func (s slot) size() uint64      { return s.word >> flagBits }
+
+func newSlots() slots { return slots{byName: newIndex(64), list: make([]slot, 1)} }
+
+func (s slots) clone() slots {
+	s.byName.cells, s.list, s.spare = slices.Clone(s.byName.cells), slices.Clone(s.list), slices.Clone(s.spare)
+	return s
 }
 
-func (s *slots) live() int { return len(s.list) - 1 - s.freed - len(s.spare) }
+// named returns the slot that has a name, or 0.
+func (s *slots) named(name uint64) int32 { return s.byName.cells[s.byName.find(name, s.list)].slot }
 
-// create makes a live slot. If the name had one, that slot keeps its block,
-// but can no longer be found.
-func (s *slots) create(name, size uint64) int32 {
-	var n int32
+// lookAhead brings what some calls will need into the cache. These loads do not
+// wait for each other, as those of the calls themselves would.
+func (s *slots) lookAhead(calls []Call) {
+	const fitsTheCache = 1 << 15
+	if len(s.list) < fitsTheCache {
+		return
+	}
+	var found [lookAheadCalls]int32
+	x := &s.byName
+	for i := range calls {
+		name := calls[i].Address
+		if name == 0 {
+			name = calls[i].returned
+		}
+		found[i] = x.cells[x.home(x.hash(name))].slot
+	}
+	for _, n := range found {
+		s.touched += s.list[n].word
+	}
+}
+
+const lookAheadCalls = 128
+
+// allocate makes a live slot for a name. If the name has one already, that slot
+// is returned as hidden: it keeps its block, but can no longer be found.
+func (s *slots) allocate(name, size uint64) (n, hidden int32) {
+	if len(s.spare) == 0 && len(s.list) >= s.sweepAt {
+		s.forgetOldFrees()
+	}
+	at := s.byName.find(name, s.list)
+	if n = s.byName.cells[at].slot; n == 0 || s.list[n].isLive() {
+		n, hidden = s.unused(), n
+		s.byName.set(at, name, n)
+	}
+	s.list[n] = slot{name, size<<flagBits | liveFlag}
+	s.live++
+	return n, hidden
+}
+
+func (s *slots) unused() (n int32) {
 	if last := len(s.spare) - 1; last >= 0 {
 		n, s.spare = s.spare[last], s.spare[:last]
-	} else {
-		n, s.list = int32(len(s.list)), append(s.list, slot{})
+		return n
 	}
-	s.list[n] = slot{name: name, size: size, live: true}
-	s.byName.set(name, n)
-	return n
+	s.list = append(s.list, slot{})
+	return int32(len(s.list) - 1)
 }
 
-// revive makes a freed slot live again, under the same name.
-func (s *slots) revive(n int32, size uint64) {
-	s.unlink(n)
-	s.list[n] = slot{name: s.list[n].name, size: size, live: true}
+func (s *slots) resize(n int32, size uint64) {
+	s.list[n].word = size<<flagBits | s.list[n].word&(1<<flagBits-1)
 }
 
-// retire marks a live slot as freed.
-func (s *slots) retire(n int32) {
-	newest := s.list[0].older
-	dead := &s.list[n]
-	dead.live, dead.inherited, dead.older, dead.newer = false, false, newest, 0
-	s.list[newest].newer, s.list[0].older = n, n
-	if s.freed++; s.freed > rememberedFrees {
-		oldest := s.list[0].newer
-		s.unlink(oldest)
-		s.byName.remove(s.list[oldest].name)
-		s.release(oldest)
+// free marks a live slot as freed.
+func (s *slots) free(n int32) {
+	s.live--
+	s.frees++
+	s.list[n].word = s.frees<<flagBits | freedFlag
+}
+
+// forget makes a slot spare, and takes its name out of the index if that leads to it.
+func (s *slots) forget(n int32) {
+	if at := s.byName.find(s.list[n].name, s.list); s.byName.cells[at].slot == n {
+		s.byName.remove(at)
 	}
-}
-
-// release makes a slot spare. No name may lead to it.
-func (s *slots) release(n int32) {
-	s.list[n].live = false
+	if s.list[n].isLive() {
+		s.live--
+	}
+	s.list[n].word = 0
 	s.spare = append(s.spare, n)
 }
 
-func (s *slots) unlink(n int32) {
-	older, newer := s.list[n].older, s.list[n].newer
-	s.list[older].newer, s.list[newer].older = newer, older
-	s.freed--
+func (s *slots) forgetOldFrees() {
+	if len(s.list)-s.live > rememberedFrees {
+		for n := len(s.list) - 1; n > 0; n-- { // downwards, so that they are reused upwards
+			if word := s.list[n].word; word&freedFlag != 0 && s.frees-word>>flagBits >= rememberedFrees {
+				s.forget(int32(n))
+			}
+		}
+	}
+	used := len(s.list) - len(s.spare)
+	s.sweepAt = used + used/8 + rememberedFrees
 }
 
 // holding returns the live slot that has address inside it, or 0.
 func (s *slots) holding(address uint64) int32 {
-	for n := range s.list {
-		if block := &s.list[n]; block.live && address-block.name < block.size {
+	for n, block := range s.list {
+		if block.isLive() && address-block.name < block.size() {
 			return int32(n)
 		}
 	}
 	return 0
 }
 
-// census counts the live blocks and their bytes.
-func (s *slots) census() (count, bytes uint64) {
+// liveBytes adds up the sizes of the live blocks.
+func (s *slots) liveBytes() (bytes uint64) {
 	for _, block := range s.list {
-		if block.live {
-			count++
-			bytes += block.size
+		if block.isLive() {
+			bytes += block.size()
 		}
 	}
-	return count, bytes
+	return bytes
 }

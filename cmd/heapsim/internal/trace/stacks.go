@@ -1,35 +1,31 @@
 package trace
 
 import (
+	"sync"
+
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 )
 
-// stacks holds each distinct call stack once.
+// stacks holds each distinct call stack once. Only the parser adds to it.
 type stacks struct {
-	resolver symbols.Resolver
-	list     []stack // by StackID
+	mu sync.Mutex
+	// list has, by StackID, the function that works a stack out. That waits until
+	// someone asks, and the frames are not kept, since they are large.
+	list []func() callstack.Stack
 }
 
-// A stack is worked out when someone first asks, since most never reach a report.
-type stack struct {
-	frames  callstack.Stack
-	resolve func() callstack.Stack // nil once frames is set
-}
-
-func newStacks(dir string) stacks {
-	return stacks{resolver: symbols.Resolver{Dir: dir}, list: make([]stack, 1)}
-}
-
-func (s *stacks) add(resolve func() callstack.Stack) StackID {
-	s.list = append(s.list, stack{resolve: resolve})
+func (s *stacks) add(frames func() callstack.Stack) StackID {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.list = append(s.list, frames)
 	return StackID(len(s.list) - 1)
 }
 
 func (s *stacks) get(id StackID) callstack.Stack {
-	entry := &s.list[id]
-	if entry.resolve != nil {
-		*entry = stack{frames: entry.resolve()}
+	if id == 0 {
+		return nil
 	}
-	return entry.frames
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.list[id]()
 }

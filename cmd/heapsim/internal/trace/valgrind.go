@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -22,29 +23,40 @@ const (
 // pieces, and a call is pending until a result arrives for it.
 type valgrindParser struct {
 	*Reader
-	family
+	byPID  map[int]*loggedProcess
+	latest *loggedProcess // saves a lookup for most lines
+	// midLine is a process whose last call ended with no newline, so that its next has no prefix.
+	midLine *loggedProcess
+	tool    string // as its banner names it
+
 	pending   []pendingCall
-	ambiguous int // results that more than one process was waiting for
-	sizeless  int // results of valloc
+	ambiguous lineCount // results that more than one process was waiting for
+	sizeless  int       // results of valloc
 	sawCall   bool
 }
 
 type pendingCall struct {
 	Call
-	by      *member
+	by      *loggedProcess
 	entered bool // a realloc whose inner malloc has been seen
 }
 
 func newValgrindParser(r *Reader) *valgrindParser {
-	return &valgrindParser{Reader: r, family: family{reader: r, members: map[int]*member{}}}
+	p := &valgrindParser{Reader: r, byPID: map[int]*loggedProcess{}}
+	r.excused = func(_ *blocks, c *Call) bool { // the block may have gone to the wrong process
+		return p.ambiguous.count > 0 && c.Line >= p.ambiguous.first
+	}
+	return p
 }
 
 func (p *valgrindParser) parse(line []byte) (err error) {
-	var speaker *member // whose prefix came last on this line
-	prefixed := false   // whether that prefix is the piece just read
+	var speaker *loggedProcess // whose prefix came last on this line
+	prefixed := false          // whether that prefix is the piece just read
 	for len(line) > 0 {
 		if pid, rest := cutPrefix(line); pid != 0 {
-			speaker = p.member(pid)
+			if speaker = p.process(pid); speaker == p.midLine {
+				p.midLine = nil
+			}
 			if line[0] == '=' {
 				p.commentary(speaker, rest)
 				return nil
@@ -55,6 +67,13 @@ func (p *valgrindParser) parse(line []byte) (err error) {
 		if bytes.HasPrefix(line, []byte("= ")) {
 			return p.result(speaker, trimLeft(line[1:]))
 		}
+		if speaker == nil && p.midLine != nil {
+			speaker = p.resumed(line)
+		}
+		if rest, ok := bytes.CutPrefix(line, usableSizeOfNull); ok && speaker != nil {
+			line, p.midLine = trimLeft(rest), speaker
+			continue
+		}
 		if line, err = p.call(speaker, prefixed, line); err != nil {
 			return err
 		}
@@ -63,8 +82,21 @@ func (p *valgrindParser) parse(line []byte) (err error) {
 	return nil
 }
 
+// Valgrind writes neither a result nor a newline after this.
+var usableSizeOfNull = []byte("malloc_usable_size(0x0)")
+
+// resumed looks for the call of a process that was left in the middle of a line,
+// at the start of a line that has no prefix.
+func (p *valgrindParser) resumed(line []byte) *loggedProcess {
+	var c Call
+	if _, err := cutCall(line, &c); err == nil && c.Op != 0 || bytes.HasPrefix(line, usableSizeOfNull) {
+		return p.midLine
+	}
+	return nil
+}
+
 // call reads one call, or skips text that is none, and returns what follows.
-func (p *valgrindParser) call(speaker *member, prefixed bool, text []byte) ([]byte, error) {
+func (p *valgrindParser) call(speaker *loggedProcess, prefixed bool, text []byte) ([]byte, error) {
 	c := Call{Line: p.line}
 	rest, err := cutCall(text, &c)
 	switch {
@@ -79,7 +111,10 @@ func (p *valgrindParser) call(speaker *member, prefixed bool, text []byte) ([]by
 		return p.skipOutput(text), nil
 	}
 
-	p.sawCall = true
+	p.sawCall, p.midLine = true, nil
+	if c.Failed {
+		p.midLine = speaker
+	}
 	if c.Op == Free || c.Failed {
 		p.complete(speaker, &c, 0)
 		return rest, nil
@@ -127,7 +162,7 @@ func (p *valgrindParser) absorb(inner *Call) bool {
 // result gives a returned pointer to the call that waits for it. That is the
 // latest, unless several processes wait: then it is the process whose last
 // block lies nearest.
-func (p *valgrindParser) result(speaker *member, text []byte) error {
+func (p *valgrindParser) result(speaker *loggedProcess, text []byte) error {
 	if !bytes.HasPrefix(text, []byte("0x")) {
 		if last := len(p.pending) - 1; last >= 0 && p.pending[last].Op == Memalign && p.pending[last].Line == p.line {
 			p.settle(last, 0) // posix_memalign has refused the alignment
@@ -156,8 +191,7 @@ func (p *valgrindParser) result(speaker *member, text []byte) error {
 		}
 	}
 	if rivals {
-		p.ambiguous++
-		p.blocks.excused = func(*Call) bool { return true } // it may have gone to the wrong process
+		p.ambiguous.add(p.line)
 	}
 	p.settle(best, address)
 	return nil
@@ -165,7 +199,7 @@ func (p *valgrindParser) result(speaker *member, text []byte) error {
 
 // unannounced handles a result with no call, which is all that newer versions
 // of valgrind write for valloc. They also repeat the result of reallocarray.
-func (p *valgrindParser) unannounced(speaker *member, address uint64) {
+func (p *valgrindParser) unannounced(speaker *loggedProcess, address uint64) {
 	if speaker != nil && address != 0 && address%pageSize == 0 && address != speaker.start {
 		p.sizeless++
 		p.complete(speaker, &Call{Op: Memalign, Align: pageSize, Line: p.line}, address)
@@ -182,23 +216,28 @@ func (p *valgrindParser) finish() error {
 	for len(p.pending) > 0 {
 		p.settle(0, 0)
 	}
-	if !p.sawCall {
+	if !p.sawCall && p.tool != "" && p.tool != "Memcheck" {
+		return fmt.Errorf("this is a log of valgrind's %s tool, with no calls in it; run `valgrind --trace-malloc=yes PROGRAM`, or `heapsim record`", p.tool)
+	} else if !p.sawCall {
 		return errors.New("this valgrind log has no calls in it; run valgrind with --trace-malloc=yes")
 	}
-	if p.ambiguous > 0 {
+	if p.ambiguous.count > 0 {
 		p.note("processes wrote over each other's lines, so %s had to be matched by address; valgrind's --log-file=NAME.%%p and `heapsim record` keep processes apart",
-			words.Count(p.ambiguous, "result"))
+			words.Count(p.ambiguous.count, "result"))
 	}
 	if p.sizeless > 0 {
 		p.note("this version of valgrind does not log the size given to valloc; it is taken as 0 in %s", words.Count(p.sizeless, "call"))
 	}
-	p.checkSummary()
 	return nil
 }
 
-// commentary reads the two things of use in valgrind's own remarks.
-func (p *valgrindParser) commentary(speaker *member, text []byte) {
-	if command, ok := bytes.CutPrefix(text, []byte("Command: ")); ok {
+var toolBanner = regexp.MustCompile(`^(Memcheck|Massif|Helgrind|drd|DHAT|Cachegrind|Callgrind|Lackey|Nulgrind), `)
+
+// commentary reads the things of use in valgrind's own remarks.
+func (p *valgrindParser) commentary(speaker *loggedProcess, text []byte) {
+	if p.tool == "" && !p.sawCall && toolBanner.Match(text) {
+		p.tool = string(toolBanner.FindSubmatch(text)[1])
+	} else if command, ok := bytes.CutPrefix(text, []byte("Command: ")); ok {
 		p.started(speaker, string(command))
 	} else if figures, ok := bytes.CutPrefix(text, []byte("in use at exit: ")); ok {
 		var left summary

@@ -78,11 +78,7 @@ func Make(ctx context.Context, file string, reader *trace.Reader, options Option
 		return nil, err
 	}
 	s.Processes, s.notes = reader.Processes(), append(s.notes, reader.Notes()...)
-	for _, process := range s.Processes {
-		if process.Followed {
-			s.Process = process
-		}
-	}
+	s.Process = reader.Followed()
 	if failed := s.Tape.Failed(); failed > 0 {
 		s.notes = append(s.notes, "not replayed: "+words.Count(failed, "call")+" that failed in the recorded program")
 	}

@@ -1,0 +1,186 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
+)
+
+// Calls are the calls of one process, kept in about ten bytes each until the
+// Reader is closed. That is how a trace is played again though it came down a
+// pipe: up to its peak, in another arena, or under another allocator.
+//
+// The calls of the followed process are read as a [Cursor] comes to them. After
+// [Calls.Fill], cursors may be used from several goroutines at once.
+type Calls struct {
+	Index int // of the process, in [Reader.Processes], if it is not the followed one
+
+	reader   *Reader
+	unread   bool // the reader has more
+	forked   bool // they go on from the parent's heap
+	notes    []string
+	pieces   []piece
+	open     encoder // the calls after the last piece
+	lastExec int     // the piece that follows it
+	mistakes bool
+}
+
+// A piece is where some encoded calls are in the spool.
+type piece struct {
+	offset int64
+	size   int32
+}
+
+// pieceSize is a few hundred calls, so that decoded they stay in the cache.
+const pieceSize = 4 << 10
+
+// Keep returns the calls of the followed process. Take none from the reader
+// itself, before or after.
+func (r *Reader) Keep() *Calls { return &Calls{reader: r, unread: true} }
+
+// Reader returns the trace that the calls are from.
+func (c *Calls) Reader() *Reader { return c.reader }
+
+// Child returns the calls of the process that a [Spawn] starts.
+func (c *Calls) Child(spawn *Call) *Calls { return c.reader.followed.resolved[spawn.Child()] }
+
+// Others returns the further processes that start with an empty heap, under
+// [Options.AllProcesses]. The rest are reached by [Calls.Child]. Call Fill first.
+func (c *Calls) Others() []*Calls {
+	return slices.DeleteFunc(slices.Clone(c.reader.followed.resolved), func(other *Calls) bool { return other == nil || other.forked })
+}
+
+// Process returns what the trace says of the process, which may be nothing.
+func (c *Calls) Process() Process {
+	if c.Index == 0 {
+		return c.reader.Followed()
+	}
+	return c.reader.processes[c.Index]
+}
+
+// Notes is [Reader.Notes] for this process.
+func (c *Calls) Notes() []string {
+	if c.Index == 0 {
+		return c.reader.Notes()
+	}
+	return slices.Concat(c.reader.notes, c.notes)
+}
+
+// HasMistakes reports whether any call so far is a mistake, or a write, which may be one.
+func (c *Calls) HasMistakes() bool { return c.mistakes }
+
+// Fill reads the rest of the trace.
+func (c *Calls) Fill(ctx context.Context) error {
+	for c.unread && ctx.Err() == nil {
+		if _, err := c.read(); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// read keeps one more batch from the reader, and returns it.
+func (c *Calls) read() ([]Call, error) {
+	calls, err := c.reader.NextBatch()
+	if err != nil {
+		c.unread = !errors.Is(err, io.EOF)
+		return nil, err
+	}
+	return calls, errors.Join(c.add(calls), c.flush())
+}
+
+func (c *Calls) add(calls []Call) error {
+	for i := range calls {
+		call := &calls[i]
+		c.mistakes = c.mistakes || call.Pointer.Bad() || call.Op == Write || call.Overflows()
+		if c.open.add(call); len(c.open.bytes) < pieceSize && call.Op != Exec {
+			continue
+		}
+		if err := c.flush(); err != nil {
+			return err
+		}
+		if call.Op == Exec {
+			c.lastExec = len(c.pieces)
+		}
+	}
+	return nil
+}
+
+// flush moves the open calls to the spool.
+func (c *Calls) flush() error {
+	if len(c.open.bytes) == 0 {
+		return nil
+	}
+	offset, err := c.reader.spool.Append(c.open.bytes)
+	c.pieces = append(c.pieces, piece{offset, int32(len(c.open.bytes))})
+	if c.open = (encoder{bytes: c.open.bytes[:0]}); c.Index != 0 {
+		c.open.bytes = nil // there may be thousands of processes
+	}
+	return err
+}
+
+// All returns a cursor at the first call.
+func (c *Calls) All() *Cursor { return &Cursor{calls: c} }
+
+// LastProgram returns a cursor at the first call after the last exec, from which
+// on the calls shape the heap at the end. Call Fill first.
+func (c *Calls) LastProgram() *Cursor { return &Cursor{calls: c, next: c.lastExec} }
+
+// A Cursor reads kept calls in order.
+type Cursor struct {
+	calls  *Calls
+	next   int // piece; the open calls count as one after the last
+	bytes  []byte
+	batch  []Call
+	unread []Call
+}
+
+// Stack is [Reader.Stack].
+func (c *Cursor) Stack(id StackID) callstack.Stack { return c.calls.reader.Stack(id) }
+
+// NextBatch is [Reader.NextBatch]. The calls that it has just taken from the
+// reader are valid only until any cursor takes more.
+func (c *Cursor) NextBatch() (calls []Call, err error) {
+	kept := c.calls
+	switch {
+	case len(c.unread) > 0:
+		calls, c.unread = c.unread, nil
+		return calls, nil
+	case c.next < len(kept.pieces):
+		piece := kept.pieces[c.next]
+		c.bytes = slices.Grow(c.bytes[:0], int(piece.size)+decodingSlack)[:piece.size]
+		if _, err := kept.reader.spool.ReadAt(c.bytes, piece.offset); err != nil {
+			return nil, &Error{kept.reader.name, 0, errors.New("cannot read the kept calls again: " + err.Error())}
+		}
+	case kept.unread:
+		calls, err = kept.read()
+		c.next = len(kept.pieces)
+		return calls, err
+	case c.next == len(kept.pieces) && len(kept.open.bytes) > 0:
+		c.bytes = slices.Grow(append(c.bytes[:0], kept.open.bytes...), decodingSlack)
+	default:
+		return nil, io.EOF
+	}
+	c.next++
+	c.batch = decode(c.bytes, c.batch[:0])
+	return c.batch, nil
+}
+
+// Each visits the rest of the calls.
+func (c *Cursor) Each(ctx context.Context, visit func(*Call)) error {
+	for ctx.Err() == nil {
+		calls, err := c.NextBatch()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for i := range calls {
+			visit(&calls[i])
+		}
+	}
+	return ctx.Err()
+}
