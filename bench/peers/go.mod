@@ -35,4 +35,6 @@ require (
 
 require github.com/heapsim/heapsim v0.0.0
 
+require github.com/klauspost/compress v1.21.0 // indirect
+
 replace github.com/heapsim/heapsim => ../..

@@ -5,13 +5,14 @@ package files
 
 import (
 	"bufio"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
