@@ -43,7 +43,7 @@ func WriteJSON(w io.Writer, o *Outcome, more ...Member) error {
 	fmt.Fprint(w, `"findings":[`)
 	separator := ""
 	for finding := range o.Report.Findings() {
-		if err := writeValue(w, separator, findingJSON(&finding)); err != nil {
+		if err := writeValue(w, separator, extended(findingJSON(&finding), o.FindingMembers)); err != nil {
 			return err
 		}
 		separator = ","
@@ -58,6 +58,24 @@ func writeValue(w io.Writer, prefix string, value any) error {
 		_, err = w.Write(append([]byte(prefix), encoded...))
 	}
 	return err
+}
+
+// extended returns a finding with more keys.
+func extended(f finding, members []Member) any {
+	if len(members) == 0 {
+		return f
+	}
+	var fields map[string]json.RawMessage
+	encoded, _ := json.Marshal(f) // which has only numbers and text
+	_ = json.Unmarshal(encoded, &fields)
+	object := map[string]any{}
+	for key, value := range fields {
+		object[key] = value
+	}
+	for _, member := range members {
+		object[member.Key] = member.Value
+	}
+	return object
 }
 
 // statsJSON leaves out what a raw heap does not know.

@@ -18,6 +18,8 @@ type Outcome struct {
 	Raw      bool
 	Failures []Failure // of expect
 	Stopped  *Failure  // why the run ended early, if it did
+	// FindingMembers are further keys for each finding's JSON object.
+	FindingMembers []Member
 	// Source returns a line of a file; nil reads it from disk.
 	Source func(file string, line int) string
 }
