@@ -11,8 +11,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 )
 
 // A Frame is one call in progress. What is not known is left zero.
@@ -58,21 +58,36 @@ func (s Stack) User() int {
 }
 
 var (
-	runtimeObject   = regexp.MustCompile(`(^|/)(ld|ld64|libc|libm|libdl|libpthread|libgcc_s|libstdc\+\+|libc\+\+|libc\+\+abi)(-[^/]*)?\.so[.\d]*$`)
-	runtimeFunction = regexp.MustCompile(`^(std::|__gnu_cxx::|operator (new|delete))`)
-	systemPath      = regexp.MustCompile(`^(/usr)?/(lib|lib32|lib64|include)/|/include/c\+\+/`)
+	runtimeObjects   = []string{"ld", "ld64", "libc", "libm", "libdl", "libpthread", "libgcc_s", "libstdc++", "libc++", "libc++abi"}
+	runtimeFunctions = []string{"std::", "__gnu_cxx::", "operator new", "operator delete"}
+	systemFolders    = []string{"/lib/", "/lib32/", "/lib64/", "/include/"} // also under /usr
 )
+
+func startsWithAny(text string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func isSystemPath(file string) bool {
+	return startsWithAny(strings.TrimPrefix(file, "/usr"), systemFolders) || strings.Contains(file, "/include/c++/")
+}
+
+// isRuntimeObject knows names such as libc.so.6 and libc-2.31.so.
+func isRuntimeObject(object string) bool {
+	name, _, isLibrary := strings.Cut(path.Base(object), ".so")
+	name, _, _ = strings.Cut(name, "-")
+	return isLibrary && slices.Contains(runtimeObjects, name)
+}
 
 // IsOwn reports whether the frame is the user's code, and not an installed
 // library's. Code that lies in no file is the kernel's or a JIT compiler's.
 func (f Frame) IsOwn() bool {
-	return (f.Object != "" || f.File != "") && !systemPath.MatchString(f.Object) && !f.InRuntime()
+	return (f.Object != "" || f.File != "") && !isSystemPath(f.Object) && !f.InRuntime()
 }
 
 // InRuntime reports whether the frame belongs to the C or C++ library, or to
 // code from a system header that was compiled into the program.
 func (f Frame) InRuntime() bool {
-	return runtimeObject.MatchString(f.Object) || runtimeFunction.MatchString(f.Function) || systemPath.MatchString(f.File)
+	return isRuntimeObject(f.Object) || startsWithAny(f.Function, runtimeFunctions) || isSystemPath(f.File)
 }
 
 // ShortPath returns a file's path from the current folder if it lies below

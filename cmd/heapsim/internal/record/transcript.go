@@ -47,7 +47,7 @@ func writeTrace(w io.Writer, log *logFile, command *exec.Cmd, result *Result) er
 		family: family, out: bufio.NewWriterSize(w, 64<<10), running: map[*process]*image{},
 		sites: map[callstack.Frame]site{}, stacks: map[string]trace.StackID{},
 	}
-	fmt.Fprintln(t.out, trace.Magic, trace.Version)
+	fmt.Fprintln(t.out, trace.Magic, 1)
 	for _, p := range t.processes {
 		ending := ""
 		if p.pid == command.Process.Pid {

@@ -40,7 +40,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		{text: "< 0x10\n- 0x10\n", want: `t:2: expected the ">" of the realloc on line 1`},
 		{text: "==7== Memcheck\n", want: "t: this valgrind log has no calls in it; run valgrind with --trace-malloc=yes"},
 		{text: "==7== \n--7-- calloc(5) = 0x10\n", want: `t:2: cannot read the arguments of "calloc"`},
-		{text: "heapsim trace 2\n", want: "t:1: this trace is in version 2 of the format, and this heapsim reads up to version 1"},
+		{text: "heapsim trace 3\n", want: "t:1: this trace is in version 3 of the format, and this heapsim reads up to version 2"},
 		{text: recordedHeader + "free 0x10 3", want: "t:4: stack 3 has not been declared"},
 		{text: recordedHeader + "stack 9", want: "t:4: stack 9 is out of order; expected 1"},
 		{text: recordedHeader, options: Options{PID: 8}, want: "t: no process 8: this trace has [7]"},

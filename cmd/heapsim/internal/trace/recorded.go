@@ -1,8 +1,10 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -12,21 +14,23 @@ import (
 // which docs/trace-formats.md specifies.
 const (
 	Magic   = "heapsim trace"
-	Version = 1
+	Version = 2
 )
 
 // recordedParser reads the traces that `heapsim record` writes.
 type recordedParser struct {
 	*Reader
-	frames []callstack.Frame
-	begun  bool // the first line has been read
-	ended  bool // and the last
-
-	// Processes are numbered from 1, and all are declared before the first call.
-	speaker int // whose lines these are; 0 in the header
+	frames  []callstack.Frame
+	sources map[string]string // where each declared file is now
+	begun   bool              // the first line has been read
+	ended   bool              // and the last
+	speaker int               // the process whose lines these are, from 1
+	packed  int               // how many calls have been unpacked
 }
 
-func newRecordedParser(r *Reader) *recordedParser { return &recordedParser{Reader: r} }
+func newRecordedParser(r *Reader) *recordedParser {
+	return &recordedParser{Reader: r, sources: map[string]string{}}
+}
 
 func (p *recordedParser) parse(line []byte) error {
 	f := fields{rest: line}
@@ -49,6 +53,10 @@ func (p *recordedParser) parse(line []byte) error {
 		return p.call(Memalign, &f)
 	case "free":
 		return p.call(Free, &f)
+	case "calls":
+		return p.calls(f.rest)
+	case "source":
+		p.source(&f)
 	case "frame":
 		p.frame(&f)
 	case "stack":
@@ -63,6 +71,10 @@ func (p *recordedParser) parse(line []byte) error {
 		}
 	case "exec":
 		p.exec(f.text("command"))
+	case "ended":
+		if process := reference(&f, "process", 1, len(p.processes)); process != 0 {
+			p.processes[process-1].Ending = printable(&f, "ending")
+		}
 	case "end":
 		p.ended = true
 	default:
@@ -86,34 +98,62 @@ func (p *recordedParser) version(line []byte) error {
 }
 
 func (p *recordedParser) call(op Op, f *fields) error {
-	var given, count, align, size, result uint64
+	c := RecordedCall{Op: op}
 	switch op {
 	case Free, Realloc:
-		given = f.number("address")
+		c.Argument = f.number("address")
 	case Calloc:
-		count = f.number("count")
+		c.Argument = f.number("count")
 	case Memalign:
-		align = f.number("alignment")
+		c.Argument = f.number("alignment")
 	}
-	returned := true
 	if op != Free {
-		size = f.number("size")
-		if returned = !f.skip("?"); returned {
-			result = f.number("result")
+		c.Size = f.number("size")
+		if c.Unfinished = f.skip("?"); !c.Unfinished {
+			c.Result = f.number("result")
 		}
 	}
-	stack := reference(f, "stack", 0, len(p.stacks.list)-1)
+	c.Stack = StackID(reference(f, "stack", 0, len(p.stacks.list)-1))
 	if err := f.end(); err != nil {
 		return err
 	}
+	return p.add(&c)
+}
+
+func (p *recordedParser) calls(text []byte) error {
+	var c RecordedCall
+	for u := (unpacker{text: text}); u.more(); p.packed++ {
+		switch err := u.next(&c); {
+		case err != nil:
+			return err
+		case int(c.Stack) >= len(p.stacks.list):
+			return fmt.Errorf("stack %d has not been declared", c.Stack)
+		case p.packed >= p.options.MaxLines:
+			return fmt.Errorf("more than %d calls; raise --max-lines to read on", p.options.MaxLines)
+		}
+		if err := p.add(&c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *recordedParser) add(recorded *RecordedCall) error {
 	if p.speaker == 0 {
 		return errors.New(`a call before the first "in" line`)
 	}
-
 	p.processes[p.speaker-1].Calls++
-	c := p.push(op)
-	c.Address, c.Count, c.Align, c.Size, c.returned = given, count, align, size, result
-	c.Stack, c.process, c.Unfinished = StackID(stack), p.speaker-1, !returned
+	c := p.push(recorded.Op)
+	c.Size, c.returned, c.Unfinished = recorded.Size, recorded.Result, recorded.Unfinished
+	c.Stack, c.process = recorded.Stack, p.speaker-1
+	switch c.Op {
+	case Calloc:
+		c.Count = recorded.Argument
+	case Memalign:
+		c.Align = recorded.Argument
+	default:
+		c.Address = recorded.Argument
+	}
 	return nil
 }
 
@@ -138,12 +178,23 @@ func declaration(f *fields, what string, next int) {
 
 func printable(f *fields, what string) string { return words.Printable(f.text(what)) }
 
+func (p *recordedParser) source(f *fields) {
+	recorded, checksum := printable(f, "file"), f.number("checksum")
+	found, changed := findSource(recorded, checksum, filepath.Dir(p.name))
+	p.sources[recorded] = found
+	if changed {
+		p.note("%s has changed since the recording, so the lines quoted from it may be the wrong ones", found)
+	}
+}
+
 func (p *recordedParser) frame(f *fields) {
 	declaration(f, "frame", len(p.frames)+1)
-	p.frames = append(p.frames, callstack.Frame{
+	frame := callstack.Frame{
 		Object: printable(f, "object"), Offset: f.number("offset"),
 		Function: printable(f, "function"), File: printable(f, "file"), Line: f.small("line"),
-	})
+	}
+	frame.File = cmp.Or(p.sources[frame.File], frame.File)
+	p.frames = append(p.frames, frame)
 }
 
 func (p *recordedParser) stack(f *fields) {
@@ -171,9 +222,6 @@ func (p *recordedParser) process(f *fields) {
 	process := Process{PID: f.small("PID")}
 	parent := reference(f, "parent process", 0, number-1)
 	process.Command, process.Ending = printable(f, "command"), printable(f, "ending")
-	if f.err == nil && p.speaker != 0 {
-		f.err = errors.New(`a process is declared after the first "in" line`)
-	}
 	if parent != 0 {
 		process.Parent = p.processes[parent-1].PID
 	}

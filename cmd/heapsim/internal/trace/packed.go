@@ -1,0 +1,134 @@
+package trace
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+)
+
+// A "calls" line holds many calls as one run of numbers, and a number is a run
+// of letters, five bits in each. An address is written as its distance from the
+// one before, which is short, and repeats when the program does.
+const (
+	callsPerLine = 256
+
+	firstLetter = '0'
+	digitBits   = 5
+	more        = 1 << digitBits // set in each letter of a number but its last
+
+	opBits        = 3
+	alignmentBits = 4 // the low bits of most addresses are 0, so they go last
+)
+
+// packedOps are in the order of their codes.
+var packedOps = [...]Op{Malloc, Calloc, Realloc, Memalign, Free}
+
+var packedCodes = func() (codes [math.MaxUint8 + 1]uint8) {
+	for code, op := range packedOps {
+		codes[op] = uint8(code)
+	}
+	return codes
+}()
+
+// A packer builds one line.
+type packer struct {
+	line     []byte
+	calls    int
+	previous uint64
+}
+
+func (p *packer) add(c *RecordedCall) {
+	line := p.line
+	if p.calls == 0 {
+		line = append(line, "calls "...)
+	}
+	line = appendPacked(line, uint64(c.Stack)<<opBits|uint64(packedCodes[c.Op]))
+	switch c.Op {
+	case Realloc, Free:
+		line = appendPacked(line, p.distance(c.Argument))
+	case Calloc, Memalign:
+		line = appendPacked(line, c.Argument)
+	}
+	if c.Op != Free {
+		line = appendPacked(appendPacked(line, c.Size), p.distance(c.Result))
+	}
+	p.line = line
+	p.calls++
+}
+
+// distance puts the sign in the lowest bit, so that a short step back is short too.
+func (p *packer) distance(address uint64) uint64 {
+	address = bits.RotateLeft64(address, -alignmentBits)
+	step := int64(address - p.previous)
+	p.previous = address
+	return uint64(step<<1 ^ step>>63)
+}
+
+func appendPacked(line []byte, n uint64) []byte {
+	for ; n >= more; n >>= digitBits {
+		line = append(line, firstLetter+more+byte(n%more))
+	}
+	return append(line, firstLetter+byte(n))
+}
+
+// take returns the line, which is valid until the next call is added.
+func (p *packer) take() []byte {
+	line := append(p.line, '\n')
+	*p = packer{line: line[:0]}
+	return line
+}
+
+var errPacked = errors.New("the packed calls are damaged or cut short")
+
+// An unpacker reads one line.
+type unpacker struct {
+	text     []byte
+	at       int
+	previous uint64
+	damaged  bool
+}
+
+func (u *unpacker) more() bool { return u.at < len(u.text) }
+
+func (u *unpacker) next(c *RecordedCall) error {
+	head := u.number()
+	code, stack := head%(1<<opBits), head>>opBits
+	if code >= uint64(len(packedOps)) || stack > math.MaxInt32 {
+		return errPacked
+	}
+	*c = RecordedCall{Op: packedOps[code], Stack: StackID(stack)}
+	switch c.Op {
+	case Realloc, Free:
+		c.Argument = u.address(u.number())
+	case Calloc, Memalign:
+		c.Argument = u.number()
+	}
+	if c.Op != Free {
+		c.Size = u.number()
+		c.Result = u.address(u.number())
+	}
+	if u.damaged {
+		return errPacked
+	}
+	return nil
+}
+
+func (u *unpacker) address(distance uint64) uint64 {
+	u.previous += distance>>1 ^ -(distance & 1)
+	return bits.RotateLeft64(u.previous, alignmentBits)
+}
+
+func (u *unpacker) number() (n uint64) {
+	for at, shift := u.at, uint(0); at < len(u.text) && shift < 64; at, shift = at+1, shift+digitBits {
+		digit := u.text[at] - firstLetter
+		n |= uint64(digit%more) << shift
+		if digit < more {
+			u.at = at + 1
+			return n
+		} else if digit >= 2*more {
+			break
+		}
+	}
+	u.damaged = true
+	return 0
+}
