@@ -34,6 +34,28 @@ func New(name string, size uint64) (*Memory, error) {
 // Close gives up heapsim's hold on the memory. The other process keeps its own.
 func (m *Memory) Close() error { return errors.Join(unix.Munmap(m.Bytes), m.File.Close()) }
 
+// CopyTo fills untouched memory of the same size with these bytes. It copies
+// only the pages that take room.
+func (m *Memory) CopyTo(other *Memory) error {
+	for end := int64(0); ; {
+		start, err := m.File.Seek(end, unix.SEEK_DATA)
+		if errors.Is(err, unix.ENXIO) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if end, err = m.File.Seek(start, unix.SEEK_HOLE); err != nil {
+			return err
+		}
+		if _, err := other.File.WriteAt(m.Bytes[start:end], start); err != nil {
+			return err
+		}
+	}
+}
+
+// Discard gives whole pages back to the system. They read as zeros afterwards.
+func Discard(pages []byte) error { return unix.Madvise(pages, unix.MADV_REMOVE) }
+
 // The operations of futex(2).
 const futexWait, futexWake = 0, 1
 

@@ -1,0 +1,198 @@
+/* Sending to heapsim. A message that needs no answer goes into a ring, which
+ * heapsim reads in batches. One that does goes into a mailbox, and heapsim
+ * empties the ring before it answers. What is stored belongs to the kernel at
+ * once, so no crash can lose it.
+ *
+ * One lock puts the threads' messages in order. A signal handler that finds
+ * its own thread holding the lock cannot wait for it, and cannot touch what
+ * the thread was writing. It uses a second mailbox, with signals blocked. */
+
+#include "interposer.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <time.h>
+
+#define LOAD(word) __atomic_load_n(&(word), __ATOMIC_SEQ_CST)
+#define STORE(word, value) __atomic_store_n(&(word), value, __ATOMIC_SEQ_CST)
+
+struct channel *channel;
+static uint32_t known_tail; /* a copy that spares a look at heapsim's cache line */
+static uint32_t objects, stacks;
+
+/* The lock holds its owner's number, and a bit that says that others wait. */
+enum { CONTENDED = 1, THREAD_STEP = 2 };
+static uint32_t lock, threads;
+static __thread uint32_t self __attribute__((tls_model("initial-exec")));
+extern char __libc_single_threaded WEAK;
+
+static bool single_threaded(void) { return &__libc_single_threaded && __libc_single_threaded; }
+
+/* futex returns true if a wait timed out. */
+static bool futex(uint32_t *word, int operation, uint32_t value, const struct timespec *limit) {
+  int saved = errno;
+  bool late = syscall(SYS_futex, word, operation, value, limit) < 0 && errno == ETIMEDOUT;
+  errno = saved;
+  return late;
+}
+
+static bool try_lock(uint32_t from, uint32_t to) {
+  return __atomic_compare_exchange_n(&lock, &from, to, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+}
+
+static bool holding(void) { return self && (__atomic_load_n(&lock, __ATOMIC_RELAXED) & ~CONTENDED) == self; }
+
+void hold_channel(struct hold *hold) {
+  if (!self) self = __atomic_add_fetch(&threads, THREAD_STEP, __ATOMIC_RELAXED);
+  if ((hold->nested = holding())) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &hold->signals);
+  } else if (single_threaded()) {
+    __atomic_store_n(&lock, self, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  } else if (!try_lock(0, self)) {
+    while (!try_lock(0, self | CONTENDED)) {
+      uint32_t seen = LOAD(lock);
+      if (seen && try_lock(seen, seen | CONTENDED)) futex(&lock, FUTEX_WAIT_PRIVATE, seen | CONTENDED, 0);
+    }
+  }
+}
+
+static void unlock(void) {
+  if (single_threaded()) __atomic_store_n(&lock, 0, __ATOMIC_RELEASE);
+  else if (__atomic_exchange_n(&lock, 0, __ATOMIC_RELEASE) & CONTENDED) futex(&lock, FUTEX_WAKE_PRIVATE, 1, 0);
+}
+
+void release_channel(struct hold *hold) {
+  if (hold->nested) sigprocmask(SIG_SETMASK, &hold->signals, 0);
+  else unlock();
+}
+
+/* abandon_hold is for a signal handler that will never return to the call that it interrupted. */
+void abandon_hold(void) {
+  if (holding()) unlock();
+}
+
+/* reset_channel starts a process, which has one thread, on a new channel. */
+void reset_channel(struct channel *fresh) {
+  channel = fresh;
+  lock = known_tail = objects = stacks = 0;
+}
+
+static void wake_heapsim(void) {
+  if (!LOAD(channel->heapsim_sleeps)) return;
+  STORE(channel->heapsim_sleeps, 0);
+  futex(&channel->heapsim_sleeps, FUTEX_WAKE, 1, 0);
+}
+
+static bool answered(struct mailbox *box) { return LOAD(box->answered) == box->asked; }
+
+static void relax(void) {
+#if defined __x86_64__ || defined __i386__
+  __builtin_ia32_pause();
+#elif defined __aarch64__
+  __asm__ volatile("isb");
+#endif
+}
+
+/* await waits for the answer in a mailbox, and returns false if none will come. */
+bool await(struct mailbox *box) {
+  enum { SPINS = 4000 };
+  wake_heapsim();
+  if (box->sender_cpu != LOAD(channel->heapsim_cpu)) /* or spinning would only keep heapsim from running */
+    for (int i = 0; i < SPINS && !answered(box); i++) relax();
+
+  static const struct timespec patience = {.tv_nsec = 100 * 1000 * 1000};
+  while (!answered(box)) {
+    STORE(box->sender_sleeps, 1);
+    if (answered(box)) break;
+    if (LOAD(channel->state) != OPEN || *mode == ALONE) return false;
+    /* Frequent signals must not put off the question whether heapsim lives. */
+    static unsigned wakings;
+    bool late = futex(&box->sender_sleeps, FUTEX_WAIT, 1, &patience);
+    if (!answered(box) && (late || ++wakings % 16 == 0) && !heapsim_lives()) return false;
+  }
+  return *mode != ALONE;
+}
+
+bool ask(struct hold *hold, struct message *message, const void *tail, size_t bytes) {
+  if (*mode == ALONE) return false;
+  struct mailbox *box = &channel->mailbox[hold->nested];
+  bool open = answered(box) || await(box); /* an abandoned hold may have left a question */
+  if (open) {
+    message->tail_bytes = bytes < MAX_TAIL ? bytes : MAX_TAIL;
+    if (bytes) memcpy(box->tail, tail, message->tail_bytes);
+    uint32_t cpu = sched_getcpu(), head = channel->head;
+    box->message = *message;
+    box->head = head;
+    box->sender_cpu = cpu;
+    STORE(box->asked, box->asked + 1);
+    open = await(box);
+  }
+  if (open) {
+    message->result = box->message.result;
+  } else if (LOAD(channel->state) == STOPPED) {
+    flush_output();
+    raise(SIGKILL);
+  } else {
+    go_alone();
+  }
+  return open;
+}
+
+bool hold_and_ask(struct message *message, const void *tail, size_t bytes) {
+  if (!connected()) return false;
+  struct hold hold;
+  hold_channel(&hold);
+  bool open = ask(&hold, message, tail, bytes);
+  release_channel(&hold);
+  return open;
+}
+
+void post(struct hold *hold, struct message *message, const void *tail, size_t bytes) {
+  if (hold->nested || bytes > MAX_TAIL) {
+    ask(hold, message, tail, bytes);
+    return;
+  }
+  uint32_t head = channel->head, next = head + sizeof *message + (bytes + 7) / 8 * 8;
+  enum { ROOM = RING_BYTES - sizeof *message - MAX_TAIL };
+  if (next - known_tail > ROOM && next - (known_tail = LOAD(channel->tail)) > ROOM) {
+    if (!ask(hold, &(struct message){.kind = FLUSH}, 0, 0)) return;
+    known_tail = head;
+  }
+  char *at = channel->ring + head % RING_BYTES;
+  __builtin_prefetch(at + 512, 1);
+  message->tail_bytes = bytes;
+  memcpy(at, message, sizeof *message);
+  if (bytes) memcpy(at + sizeof *message, tail, bytes);
+  __atomic_store_n(&channel->head, next, __ATOMIC_RELEASE);
+
+  /* A recording is read while the program runs on. The simulated heap is only
+   * touched while the program waits, so that every run finds the same. */
+  enum { BATCH = RING_BYTES / 8 };
+  if (head / BATCH != next / BATCH && *mode == RECORDING) {
+    STORE(channel->nudges, channel->nudges + 1);
+    wake_heapsim();
+  }
+}
+
+/* What the unwinder needs. */
+
+static uint32_t define(enum kind kind, uint32_t *count, const void *tail, size_t bytes) {
+  struct hold hold;
+  hold_channel(&hold);
+  uint32_t number = __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
+  post(&hold, &(struct message){.kind = kind, .argument = number}, tail, bytes);
+  release_channel(&hold);
+  return number;
+}
+
+uint32_t send_object(const char *path) { return define(OBJECT, &objects, path, strlen(path)); }
+
+uint32_t send_stack(const uint64_t *frames, int depth) { return define(STACK, &stacks, frames, depth * sizeof *frames); }
+
+bool ask_if_own(uint64_t frame) {
+  struct message question = {.kind = IS_OWN, .argument = frame};
+  return !hold_and_ask(&question, 0, 0) || question.result;
+}

@@ -1,0 +1,128 @@
+/* Fork. The parent asks heapsim for the child's link beforehand, so that the
+ * child needs nothing that could fail.
+ *
+ * The arena is shared memory, which fork does not copy. heapsim copies it
+ * while parent and child both wait, and the child maps the copy in its place.
+ * But the C library writes to blocks in the child before any handler of ours
+ * runs, and that must not reach the parent. So the child is born without an
+ * arena, and gets its own at its first fault or its first call. */
+
+#include "interposer.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+void _IO_list_lock(void) WEAK, _IO_list_unlock(void) WEAK, _IO_list_resetlock(void) WEAK;
+
+pid_t owner;
+
+/* The fork in progress. Its thread holds the channel. */
+static struct {
+  bool held;
+  struct hold hold;
+  sigset_t signals;
+  pthread_t thread;
+  struct link child;
+  struct sigaction program_handler; /* of SIGSEGV */
+} forking;
+
+static void on_fault(int signal) {
+  if (getpid() != owner) notice_fork();
+  else if (pthread_equal(pthread_self(), forking.thread)) sigaction(signal, &forking.program_handler, 0);
+  else sched_yield(); /* it will fault again, until the program's handler is back */
+}
+
+static void before_fork(void) {
+  if (!connected()) return;
+  int saved = errno;
+  sigset_t others, signals;
+  sigfillset(&others);
+  sigdelset(&others, SIGSEGV);
+  sigprocmask(SIG_SETMASK, &others, &signals);
+
+  /* Fork takes this lock later, and a thread that has it may be allocating. */
+  if (_IO_list_lock) _IO_list_lock();
+  struct hold hold;
+  hold_channel(&hold);
+  forking.held = true, forking.hold = hold, forking.signals = signals, forking.thread = pthread_self();
+
+  /* An interrupted call could not go on in the child, nor could a stack that is copied later. */
+  if (*mode == ALONE || hold.nested || in_arena(&hold) || !open_link(&forking.child, channel->number)) {
+    go_alone();
+  } else if (forking.child.arena) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_ONSTACK}, &forking.program_handler);
+    madvise(arena.base, arena.size, MADV_DONTFORK);
+  }
+  errno = saved;
+}
+
+static bool is_forking(void) { return forking.held && pthread_equal(pthread_self(), forking.thread); }
+
+static void after_fork(void (*unlock_streams)(void)) {
+  sigset_t signals = forking.signals;
+  struct hold hold = forking.hold;
+  forking.held = false;
+  release_channel(&hold);
+  if (unlock_streams) unlock_streams();
+  sigprocmask(SIG_SETMASK, &signals, 0);
+}
+
+static void in_parent(void) {
+  if (!is_forking()) return;
+  int saved = errno;
+  if (forking.child.arena) {
+    madvise(arena.base, arena.size, MADV_DOFORK);
+    sigaction(SIGSEGV, &forking.program_handler, 0);
+  }
+  if (forking.child.channel) {
+    struct message fork = {.kind = FORK, .argument = forking.child.channel->number};
+    close_link(&forking.child);
+    ask(&forking.hold, &fork, 0, 0);
+  }
+  after_fork(_IO_list_unlock);
+  if (exit_after_fork) announce_exit(0);
+  errno = saved;
+}
+
+void notice_fork(void) {
+  struct link link = forking.child;
+  forking.child = (struct link){0};
+  owner = getpid();
+  if (!link.channel || !is_forking()) { /* the parent went alone, or forked behind the C library's back */
+    make_arena_private();
+    *mode = ALONE;
+    return;
+  }
+  use_link(link);
+  forget_stacks();
+  *mode = link.arena ? LIVE : RECORDING;
+  if (link.arena) sigaction(SIGSEGV, &forking.program_handler, 0);
+
+  /* heapsim reads this channel only once it has made the copy. */
+  struct hold hold = {0};
+  if (ask(&hold, &(struct message){.kind = FLUSH}, 0, 0) && link.arena) {
+    mremap(link.arena, arena.size, arena.size, MREMAP_MAYMOVE | MREMAP_FIXED, arena.base);
+    munmap(arena.private_view, arena.size);
+    arena.private_view = link.private_view;
+  }
+}
+
+static void in_child(void) {
+  int saved = errno;
+  exit_after_fork = false;
+  if (owner != getpid()) notice_fork();
+  if (is_forking()) after_fork(_IO_list_resetlock);
+  errno = saved;
+}
+
+void watch_forks(void) { pthread_atfork(before_fork, in_parent, in_child); }
+
+/* This is fork without the handlers. */
+EXPORT pid_t _Fork(void) {
+  pid_t (*next)(void) = NEXT(_Fork);
+  before_fork();
+  pid_t child = next();
+  if (child == 0) in_child();
+  else in_parent();
+  return child;
+}

@@ -1,0 +1,185 @@
+package preload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/shared"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+)
+
+// A link is heapsim's end of the memory that it shares with one process.
+//
+// The process maps the channel through a descriptor that holds a file lock.
+// The kernel keeps that lock as long as the mapping, so its release tells of an
+// exit, a kill and an exec alike, whatever descriptors the program has closed.
+type link struct {
+	*Process
+	server  *server
+	handler Handler
+	unborn  *link // for the child of a fork in progress
+	read    uint32
+
+	memory, arena *shared.Memory
+	theirs, watch *os.File   // the channel again, to hold the lock and to wait for it
+	mapped        sync.Mutex // keeps the memory from being closed while it is used from outside
+	released      atomic.Bool
+	interrupted   atomic.Bool
+	done          chan struct{}
+}
+
+// The names of the memory in /proc/PID/maps.
+const channelName, arenaName = "heapsim-channel", "heapsim-arena"
+
+func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
+	l := &link{Process: p, server: s, done: make(chan struct{})}
+	defer func() {
+		if err != nil {
+			l.theirs.Close()
+			l.watch.Close()
+			l.close()
+		}
+	}()
+	if l.memory, err = shared.New(channelName, uint64(unsafe.Sizeof(channel{}))); err != nil {
+		return nil, err
+	}
+	// The pointer is safe until close, since Go neither moves nor frees a mapping.
+	p.channel = (*channel)(unsafe.Pointer(&l.memory.Bytes[0]))
+	p.table = symbols.NewTable(s.Resolver)
+	if s.ArenaSize != 0 {
+		if l.arena, err = shared.New(arenaName, s.ArenaSize); err != nil {
+			return nil, fmt.Errorf("%w; choose a smaller --arena", err)
+		}
+		p.Arena = l.arena.Bytes
+	}
+	for _, file := range []**os.File{&l.theirs, &l.watch} {
+		if *file, err = os.OpenFile(fmt.Sprintf("/proc/self/fd/%d", l.memory.File.Fd()), os.O_RDWR, 0); err != nil {
+			return nil, err
+		}
+	}
+	if err := unix.Flock(int(l.theirs.Fd()), unix.LOCK_SH); err != nil {
+		return nil, err
+	}
+
+	c := p.channel
+	c.number, c.heapsimPID, c.arenaSize = number, uint32(os.Getpid()), s.ArenaSize
+	if s.QuickFrees {
+		c.options |= optionQuickFrees
+	}
+	if s.Watched {
+		c.options |= optionWatched
+	}
+	if p.Parent != nil {
+		c.base, c.sizeTable = p.Parent.channel.base, p.Parent.channel.sizeTable
+	}
+	return l, nil
+}
+
+// send hands the link to its process, and returns when that is gone.
+func (l *link) send(conn *net.UnixConn) {
+	l.mapped.Lock()
+	if fds := []int{int(l.theirs.Fd())}; l.memory != nil {
+		if l.arena != nil {
+			fds = append(fds, int(l.arena.File.Fd()))
+		}
+		_, _, _ = conn.WriteMsgUnix([]byte{0}, unix.UnixRights(fds...), nil) // a failure looks like an early death
+	}
+	l.mapped.Unlock()
+	conn.Close()
+	l.theirs.Close()
+
+	for errors.Is(unix.Flock(int(l.watch.Fd()), unix.LOCK_EX), unix.EINTR) {
+	}
+	l.watch.Close()
+	l.released.Store(true)
+	l.interrupt()
+}
+
+// begin gets a handler and starts to read. The caller holds the server's lock.
+func (l *link) begin(start func(*Process) (Handler, error)) {
+	s := l.server
+	var err error
+	if l.handler, err = start(l.Process); err != nil {
+		s.failure = cmp.Or(s.failure, err)
+		l.close()
+		return
+	}
+	s.links[l.channel.number], s.byPID[l.PID] = l, l
+	go l.serve()
+}
+
+// fork starts to follow the child of the fork in progress, if there is one.
+func (l *link) fork() {
+	child := l.unborn
+	if child == nil {
+		return
+	}
+	l.unborn = nil
+	// A child gives its ID first of all. If the fork failed, nobody has its channel.
+	for child.channel.pid.Load() == 0 && !child.released.Load() && !l.interrupted.Load() {
+		l.server.mu.Unlock()
+		time.Sleep(50 * time.Microsecond)
+		l.server.mu.Lock()
+	}
+	if child.PID = int(child.channel.pid.Load()); child.PID == 0 {
+		child.close()
+		return
+	}
+	child.begin(func(p *Process) (Handler, error) {
+		if l.arena != nil {
+			if err := l.arena.CopyTo(child.arena); err != nil {
+				return nil, err
+			}
+		}
+		return l.handler.Fork(p)
+	})
+	if child.handler == nil { // the child is left with a view of the parent's memory, which must not change
+		l.interrupted.Store(true)
+	}
+}
+
+// interrupt has the reader finish.
+func (l *link) interrupt() {
+	l.mapped.Lock()
+	defer l.mapped.Unlock()
+	if l.interrupted.Store(true); l.memory != nil {
+		wake(&l.channel.heapsimSleeps)
+	}
+}
+
+// close tells the process that no more answers will come, and gives the memory back.
+func (l *link) close() {
+	l.mapped.Lock()
+	defer l.mapped.Unlock()
+	if l.memory != nil {
+		l.channel.state.CompareAndSwap(0, stateClosed)
+		for i := range l.channel.mailboxes {
+			wake(&l.channel.mailboxes[i].senderSleeps)
+		}
+		l.memory.Close()
+	}
+	if l.arena != nil {
+		l.arena.Close()
+	}
+	l.memory, l.arena, l.channel, l.Arena, l.stacks, l.table = nil, nil, nil, nil, nil, nil
+	close(l.done)
+}
+
+// wake wakes the side whose flag says that it sleeps, and reports whether it did.
+func wake(sleeps *atomic.Uint32) bool {
+	if sleeps.Load() == 0 {
+		return false
+	}
+	sleeps.Store(0)
+	shared.Wake(sleeps)
+	return true
+}

@@ -1,0 +1,17 @@
+//go:build !linux
+
+package preload
+
+import (
+	"context"
+	"io/fs"
+	"iter"
+)
+
+// Run fails, since this is not Linux.
+func Run(context.Context, Program) (Result, error) { return Result{}, Supported() }
+
+// Inspect is never reached.
+func (p *Process) Inspect(func(roots iter.Seq[uint64])) error { return Supported() }
+
+func changesIdentity(fs.FileInfo) bool { return false }

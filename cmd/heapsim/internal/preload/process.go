@@ -1,0 +1,78 @@
+package preload
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+)
+
+// A Process is one program in one address space: it begins with a fork or an
+// exec, and ends with an exec or the end of the process. Its fields and methods
+// are for handlers, and for after [Run].
+type Process struct {
+	PID        int
+	Command    string
+	Executable string
+	Parent     *Process // if it began as a fork
+	Previous   *Process // if it began as an exec by a process that we followed
+	Arena      []byte   // nil when recording
+
+	// One of these is true at the end, unless the process was killed or went alone.
+	Exited, Replaced, Outlived bool
+
+	channel *channel
+	table   *symbols.Table
+	stacks  [][]uint64      // by number
+	kept    map[uint64]bool // nil until the C library's cleanup
+	exit    exitState
+	stopped bool
+}
+
+// exitState is what [Process.Inspect] needs to know.
+type exitState struct {
+	thread    int
+	stack     uint64
+	registers []uint64
+	released  map[uint64]bool // the starts of the mappings that the cleanup gave back
+}
+
+// Base returns the address at which the process sees its arena. It is known
+// from the first call on.
+func (p *Process) Base() uint64 { return p.channel.base }
+
+// Stop ends a process that waits for an answer, instead of answering it.
+func (p *Process) Stop() { p.stopped = true }
+
+// Table returns what the process's frames stand for.
+func (p *Process) Table() *symbols.Table { return p.table }
+
+// RawStack returns the frames of a call's stack. It must not be changed.
+func (p *Process) RawStack(number uint32) []uint64 {
+	if uint64(number) >= uint64(len(p.stacks)) {
+		return nil
+	}
+	return p.stacks[number]
+}
+
+// Stack returns a call's stack, as places in the source.
+func (p *Process) Stack(number uint32) callstack.Stack { return p.table.Stack(p.RawStack(number)) }
+
+// Kept yields, in order, the blocks that the C and C++ libraries keep for
+// themselves to the end. They are known once the process exits.
+func (p *Process) Kept() iter.Seq[uint64] { return slices.Values(slices.Sorted(maps.Keys(p.kept))) }
+
+// defineStack stores a stack. Numbers come in order but for a signal handler's,
+// so one that is far ahead means that the program has overwritten its channel.
+func (p *Process) defineStack(number uint64, frames []uint64) {
+	const lead = 1 << 16
+	if number > uint64(len(p.stacks))+lead {
+		return
+	}
+	for uint64(len(p.stacks)) <= number {
+		p.stacks = append(p.stacks, nil)
+	}
+	p.stacks[number] = frames
+}

@@ -1,0 +1,106 @@
+package preload
+
+import "sync/atomic"
+
+// Op is a kind of message. This file follows interposer/protocol.h.
+type Op uint8
+
+// The messages that a [Handler] gets. Those from FilledFree to Crash come only
+// with an arena.
+const (
+	Malloc     Op = iota + 1 // Size
+	Calloc                   // Arg is the count
+	Realloc                  // Arg is the pointer
+	Memalign                 // Arg is the alignment
+	Free                     // Arg is the pointer
+	FilledFree               // the same, but Size bytes hold [FreedByte] already
+	UsableSize               // Arg is the pointer
+	Trim                     // Size is the padding
+	Mallopt                  // Arg is the parameter, and Size its value
+	Crash                    // Arg is the signal, Size the bad address or [NoAddress], and Result the stack pointer
+	Exit                     // the process waits, so that [Process.Inspect] can be called
+
+	opFlush
+	opObject
+	opStack
+	opIsOwn
+	opFork
+	opExec
+	opExecFailed
+	opSpawned
+	opKept
+	opCleaned
+
+	// UnfinishedRealloc is one in which the program's own allocator ended the process.
+	UnfinishedRealloc
+)
+
+// Family says which of C++'s partners a call belongs to.
+type Family uint8
+
+// The families.
+const (
+	FamilyMalloc Family = iota
+	FamilyNew
+	FamilyNewArray
+)
+
+// Constants of messages.
+const (
+	FreedByte = 0xDD
+	NoAddress = 1<<64 - 1
+)
+
+// A Call is one message. Its pointers are as the program sees them.
+type Call struct {
+	Op        Op
+	Family    Family
+	tailBytes uint16
+	Stack     uint32 // for [Process.Stack]
+	Arg, Size uint64
+	Result    uint64
+}
+
+const (
+	callBytes   = 32
+	ringBytes   = 1 << 21
+	maxTail     = 4096
+	secretBytes = 26
+)
+
+type mailbox struct {
+	asked, answered atomic.Uint32
+	senderSleeps    atomic.Uint32
+	head            uint32
+	senderCPU       uint32
+	_               [3]uint32
+	call            Call
+	tail            [maxTail]byte
+}
+
+// The options and the states of a channel.
+const (
+	optionQuickFrees, optionWatched = 1, 2
+	stateClosed, stateStopped       = 1, 2
+)
+
+type channel struct {
+	number, options, heapsimPID uint32
+	state                       atomic.Uint32
+	arenaSize                   uint64
+	heapsimSleeps, heapsimCPU   atomic.Uint32
+
+	base, sizeTable uint64
+	pid, nudges     atomic.Uint32
+	_               [8]byte
+
+	tail    atomic.Uint32
+	_       [60]byte
+	head    atomic.Uint32
+	_       [4]byte
+	attempt Call
+	_       [24]byte
+
+	mailboxes [2]mailbox
+	ring      [ringBytes + callBytes + maxTail]byte
+}

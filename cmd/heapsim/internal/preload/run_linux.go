@@ -1,0 +1,140 @@
+package preload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Run runs a program until its first process ends. A program that fails or
+// crashes is not an error. Signals that ask heapsim to end are passed on to the
+// program, which decides. If ctx is cancelled, the program is made to end.
+func Run(ctx context.Context, program Program) (Result, error) {
+	signals := make(chan os.Signal, 8)
+	for _, s := range []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup, which the program must inherit
+			signal.Notify(signals, s)
+		}
+	}
+	defer signal.Stop(signals)
+
+	scratch, err := os.MkdirTemp("", "heapsim-")
+	if err != nil {
+		return Result{}, err
+	}
+	defer os.RemoveAll(scratch)
+	library, err := buildLibrary(ctx, scratch)
+	if len(signals) > 0 {
+		return Result{}, context.Canceled
+	} else if err != nil {
+		return Result{}, err
+	}
+	if library, err = filepath.Abs(library); err != nil {
+		return Result{}, err
+	}
+	s, err := listen(program)
+	if err != nil {
+		return Result{}, err
+	}
+
+	command := &exec.Cmd{
+		Path: program.Path, Args: program.Argv, Stdin: program.Stdin, Stdout: program.Stdout, Stderr: program.Stderr,
+		Env:       append(os.Environ(), "LD_PRELOAD="+strings.TrimSpace(library+" "+os.Getenv("LD_PRELOAD")), s.variable()),
+		WaitDelay: time.Second, // for a child that lives on with a pipe of ours
+	}
+	result, err := runToEnd(ctx, command, signals)
+	notes, failure := s.close()
+	if result.Notes = notes; err == nil && failure == nil && len(s.byPID) == 0 && !result.Interrupted && result.Status != statusNotLoaded {
+		err = fmt.Errorf("%s: none of its calls were seen (%s): it did not load heapsim's library; it may be built for another C library, be a script for a static interpreter, or be short of address space for the arena",
+			program.Argv[0], result.Ending)
+	}
+	return result, errors.Join(err, failure)
+}
+
+// statusNotLoaded is that of a program whose libraries are missing. The loader has said so.
+const statusNotLoaded = 127
+
+func runToEnd(ctx context.Context, command *exec.Cmd, signals <-chan os.Signal) (Result, error) {
+	if err := command.Start(); err != nil {
+		return Result{}, fmt.Errorf("%s: %w", command.Args[0], errors.Unwrap(err))
+	}
+	result := Result{PID: command.Process.Pid}
+	ended := make(chan struct{})
+	go func() {
+		awaitDeath(result.PID)
+		close(ended)
+	}()
+
+	// A signal that was sent to the whole group has reached the program too, so
+	// it gets a moment to end in its own way.
+	const grace = 500 * time.Millisecond
+	send := func(s os.Signal, after time.Duration) {
+		time.AfterFunc(after, func() { _ = command.Process.Signal(s) })
+	}
+	for cancelled := ctx.Done(); ended != nil; {
+		select {
+		case s := <-signals:
+			if result.Interrupted = true; !isFromTerminal(s) {
+				send(s, grace)
+			}
+		case <-cancelled:
+			result.Interrupted, cancelled = true, nil
+			send(unix.SIGTERM, 2*grace)
+			send(unix.SIGKILL, 6*grace)
+		case <-ended:
+			ended = nil
+		}
+	}
+
+	err := command.Wait()
+	state := command.ProcessState
+	if state == nil {
+		return result, err
+	}
+	result.Status, result.Ending = state.ExitCode(), strings.TrimSuffix(state.String(), " (core dumped)")
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		result.Signal, result.Status = status.Signal(), 128+int(status.Signal())
+	}
+	return result, nil
+}
+
+// awaitDeath is needed because a plain wait also returns when [Process.Inspect]
+// stops the first thread.
+func awaitDeath(pid int) {
+	const trapped = 4 // CLD_TRAPPED
+	for {
+		var info unix.Siginfo
+		err := unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOWAIT, nil)
+		if !errors.Is(err, unix.EINTR) && info.Code != trapped {
+			return
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// isFromTerminal guesses whether a key sent a signal, to the program as well.
+func isFromTerminal(s os.Signal) bool {
+	terminal, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer terminal.Close()
+	foreground, err := unix.IoctlGetUint32(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && int(foreground) == unix.Getpgrp() && (s == unix.SIGINT || s == unix.SIGQUIT)
+}
+
+// changesIdentity reports whether a program's set-ID bits take effect for this user.
+func changesIdentity(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && (info.Mode()&fs.ModeSetuid != 0 && int(stat.Uid) != os.Getuid() || info.Mode()&fs.ModeSetgid != 0 && int(stat.Gid) != os.Getgid())
+}
