@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/bench/workload"
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -30,14 +30,12 @@ func BenchmarkSettings(b *testing.B) {
 		{"2.8.6-32bit", heap.Options{Version: heap.V286}},
 		{"2.8.6-64bit", heap.Options{Version: heap.V286, Bits: 64}},
 		{"footers", heap.Options{Footers: true}},
-		{"first-fit", heap.Options{Fit: heap.FitFirst}},
-		{"best-fit", heap.Options{Fit: heap.FitBest}},
 	} {
 		b.Run(setting.name, func(b *testing.B) { Heap(b, w, NewHeap(b, setting.options)) })
 	}
 	b.Run("observer", func(b *testing.B) {
 		h := NewHeap(b, heap.Options{})
-		h.Observe(func(chunk.Event) {})
+		h.Observe(func(event.Event) {})
 		Heap(b, w, h)
 	})
 }

@@ -7,25 +7,26 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/bench/workload"
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 func TestEachPathKeepsToItsName(t *testing.T) {
 	type decisions = map[any]bool
 	want := map[string]decisions{
-		"exact-bin":        {heap.FromExactBin: true},
-		"split":            {heap.FromLargerBin: true},
-		"dv":               {heap.FromDV: true},
-		"tree":             {heap.FromTree: true},
-		"top":              {heap.FromTop: true},
-		"grow-and-trim":    {heap.FromSystem: true, heap.Sbrk: true, heap.SbrkDown: true},
-		"mapping":          {heap.FromMapping: true, heap.Mmap: true, heap.Munmap: true},
-		"realloc-in-place": {heap.Grow: true, heap.Shrink: true},
-		"realloc-move":     {heap.MoveBlocked: true, heap.FromTop: true, heap.FromExactBin: true},
-		"realloc-remap":    {heap.Remap: true, heap.Mremap: true},
-		"memalign":         {"aligned": true, heap.FromTop: true},
-		"calloc":           {"zeroed": true, heap.FromTop: true},
+		"exact-bin":        {decision.FromExactBin: true},
+		"split":            {decision.FromLargerBin: true},
+		"dv":               {decision.FromDV: true},
+		"tree":             {decision.FromTree: true},
+		"top":              {decision.FromTop: true},
+		"grow-and-trim":    {decision.FromSystem: true, event.Sbrk: true, event.SbrkDown: true},
+		"mapping":          {decision.FromMapping: true, event.Mmap: true, event.Munmap: true},
+		"realloc-in-place": {decision.Grow: true, decision.Shrink: true},
+		"realloc-move":     {decision.MoveBlocked: true, decision.FromTop: true, decision.FromExactBin: true},
+		"realloc-remap":    {decision.Remap: true, event.Mremap: true},
+		"memalign":         {"aligned": true, decision.FromTop: true},
+		"calloc":           {"zeroed": true, decision.FromTop: true},
 	}
 	for _, source := range workload.Paths() {
 		w, err := source.Load()
@@ -34,17 +35,17 @@ func TestEachPathKeepsToItsName(t *testing.T) {
 		require.NoError(t, playHeap(h, slots, w.Whole()))
 
 		got := decisions{}
-		h.Observe(func(event chunk.Event) {
-			switch event := event.(type) {
-			case heap.Chose:
-				got[event.Source] = true
-			case heap.Planned:
-				got[event.Plan] = true
-			case heap.SystemCall:
-				got[event.Call] = true
-			case heap.Aligned:
+		h.Observe(func(ev event.Event) {
+			switch ev := ev.(type) {
+			case decision.Chose:
+				got[ev.Source] = true
+			case decision.Planned:
+				got[ev.Plan] = true
+			case event.SystemCall:
+				got[ev.Call] = true
+			case decision.Aligned:
 				got["aligned"] = true
-			case heap.Zeroed:
+			case event.Zeroed:
 				got["zeroed"] = true
 			}
 		})

@@ -22,25 +22,35 @@
 // them. Each is checked as it is read, and every walk is bounded.
 package bins
 
-import "github.com/heapsim/heapsim/chunk"
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+)
 
 // Bins is the 64 bins of one heap.
 type Bins struct {
 	mem      *chunk.Memory
 	occupied Map
-	// List, if set while the bins are empty, is kept up to date with them.
-	List *List
+	events   *event.Stream
+	// Examined counts the trie nodes that searches have weighed.
+	Examined uint64
 }
 
 // New writes the heads of empty bins into mem.
-func New(mem *chunk.Memory) Bins {
-	b := Bins{mem: mem}
+func New(mem *chunk.Memory, events *event.Stream) Bins {
+	b := Bins{mem: mem, events: events}
 	for bin := range FirstTree {
 		b.startRing(bin.Head())
 	}
 	for bin := FirstTree; bin < Count; bin++ {
 		mem.Set(bin.Head(), chunk.Left, 0)
 	}
+	return b
+}
+
+// Over returns the same bins, in a copy of their memory.
+func (b Bins) Over(mem *chunk.Memory, events *event.Stream) Bins {
+	b.mem, b.events = mem, events
 	return b
 }
 
@@ -55,11 +65,9 @@ func (b *Bins) Front(bin Bin) chunk.Span {
 
 // Insert files a free chunk in the bin for its size. It joins a ring directly
 // after its anchor: a small bin's head, or the trie's node of that size.
+// (dlmalloc: insert_chunk)
 func (b *Bins) Insert(s chunk.Span) error {
 	m, c, bin := b.mem, s.Chunk, For(s.Size)
-	if b.List != nil {
-		b.List.add(s)
-	}
 	b.occupied.set(bin)
 	anchor, place := bin.Head(), AtFront
 	if bin.IsTree() {
@@ -79,12 +87,15 @@ func (b *Bins) Insert(s chunk.Span) error {
 	m.Set(c, chunk.Bk, uint64(anchor))
 	m.Set(anchor, chunk.Fd, uint64(c))
 	m.Set(after, chunk.Bk, uint64(c))
-	chunk.Emit(m, Inserted{Span: s, Bin: bin, Place: place, At: anchor})
+	if b.events.Observed() {
+		b.listed(s, place, anchor)
+	}
 	return nil
 }
 
 // Remove takes a free chunk out of its bin, once its tags and its ring agree
-// that it is there.
+// that it is there. The ring is doubly linked so that this takes no search,
+// wherever in it a coalescing free finds its neighbour. (dlmalloc: unlink_chunk)
 func (b *Bins) Remove(s chunk.Span) error {
 	m, c := b.mem, s.Chunk
 	if !b.isChunk(c) || !m.Fits(c, s.Size) || m.Head(c) != chunk.FreeTag(s.Size) || m.Get(s.Next(), chunk.PrevFoot) != s.Size {
@@ -102,15 +113,13 @@ func (b *Bins) Remove(s chunk.Span) error {
 		m.Set(before, chunk.Fd, uint64(after))
 		m.Set(after, chunk.Bk, uint64(before))
 	}
-	if b.List != nil {
-		b.List.remove(s)
-	}
 	if s.Size >= MinTreeSize {
 		return b.removeNode(s, before)
 	}
-	bin, emptied := For(s.Size), before == after // only the head is left
-	b.occupied.clearIf(bin, emptied)
-	chunk.Emit(m, Removed{Span: s, Bin: bin, Emptied: emptied})
+	b.occupied.clearIf(For(s.Size), before == after) // only the head is left
+	if b.events.Observed() {
+		b.unlisted(s)
+	}
 	return nil
 }
 

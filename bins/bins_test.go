@@ -10,6 +10,7 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 )
 
 func TestForAndMinSizeAgree(t *testing.T) {
@@ -30,7 +31,7 @@ func TestForAndMinSizeAgree(t *testing.T) {
 func TestBestFitIsTheSmallestThatFits(t *testing.T) {
 	const slots, spacing = 200, 4096
 	mem := chunk.NewMemory(make([]byte, chunk.Reserved+slots*spacing), chunk.NewLayout(32, 8, false))
-	b := bins.New(&mem)
+	b := bins.New(&mem, new(event.Stream))
 	random := rand.New(rand.NewPCG(3, 4))
 	treeSize := func() uint64 { return 256 + 8*random.Uint64N(300) }
 	sizes := make([]uint64, slots) // 0 where there is no chunk

@@ -1,11 +1,13 @@
 package bins
 
-import "github.com/heapsim/heapsim/chunk"
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+)
 
-// Inserted is the event for a chunk that entered a bin.
-type Inserted struct {
-	chunk.Span
-	Bin   Bin
+// Placed follows [event.Listed], and says where in its bin the chunk went.
+type Placed struct {
+	event.Decision
 	Place Place
 	At    chunk.Chunk // its parent, the node whose ring it joined, or the bin's head
 }
@@ -22,28 +24,23 @@ const (
 	InRing               // directly after the node of its size
 )
 
-func placeOf(at place) Place {
+func placeOf(at slot) Place {
 	if at.parent < chunk.Reserved {
 		return AsRoot
 	}
 	return AsLeft + Place(at.side-chunk.Left)
 }
 
-// Removed is the event for a chunk that left its bin.
-type Removed struct {
-	chunk.Span
-	Bin     Bin
-	Emptied bool // the bin's bit in the map was cleared
-}
-
-// Replaced follows [Removed] when another chunk took the node's place in the trie.
+// Replaced follows [event.Unlisted] when another chunk took the node's place in the trie.
 type Replaced struct {
+	event.Decision
 	Node, Heir chunk.Chunk
 	WasLeaf    bool // Heir was a leaf below Node, and not its ring mate
 }
 
-// Searching is the event for a stage of [Bins.BestFit].
+// Searching is a stage of [Bins.BestFit].
 type Searching struct {
+	event.Decision
 	Bin   Bin
 	Stage Stage
 }
@@ -58,17 +55,31 @@ const (
 	NextBin                    // keeping left in the next bin that holds a chunk
 )
 
-// Examined is the event for a trie node that a search weighed.
+// Examined is a trie node that a search weighed.
 type Examined struct {
+	event.Decision
 	chunk.Span
 	Need uint64
 	Best bool // it is the best fit so far
 }
 
-// Stepped is the event for one step down a trie, to search or to insert.
+// Stepped is one step down a trie, to search or to insert.
 type Stepped struct {
+	event.Decision
 	From chunk.Span
 	Key  uint64      // the size whose bits lead the way
 	Bit  int         // the bit of Key that was tested
 	Side chunk.Field // chunk.Left for a 0, chunk.Right for a 1
+}
+
+// listed emits the events for a chunk that has entered its bin.
+func (b *Bins) listed(s chunk.Span, place Place, at chunk.Chunk) {
+	event.Emit(b.events, event.Listed{Span: s, List: int(For(s.Size))})
+	event.Emit(b.events, Placed{Place: place, At: at})
+}
+
+// unlisted emits the event for a chunk that has left its bin.
+func (b *Bins) unlisted(s chunk.Span) {
+	bin := For(s.Size)
+	event.Emit(b.events, event.Unlisted{Span: s, List: int(bin), Emptied: !b.occupied.Has(bin)})
 }

@@ -39,7 +39,7 @@ func (b *Bins) brokenRing(c chunk.Chunk, link, opposite chunk.Field) *chunk.Faul
 		opposite, opposite, b.mem.Link(other, opposite))
 }
 
-func (b *Bins) badChild(at place) *chunk.Fault {
+func (b *Bins) badChild(at slot) *chunk.Fault {
 	return b.mem.Fault(at.parent, at.side, "a node of the trie, or 0")
 }
 

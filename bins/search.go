@@ -1,6 +1,9 @@
 package bins
 
-import "github.com/heapsim/heapsim/chunk"
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+)
 
 // BestFit returns the smallest chunk in the tree bins that has at least need
 // bytes, or the zero Span. It looks in three places, each on a single path:
@@ -9,17 +12,19 @@ import "github.com/heapsim/heapsim/chunk"
 //  2. in the last right subtree which that path passed by, whose chunks are
 //     the next larger than need;
 //  3. failing both, in the next bin that holds a chunk.
+//
+// (dlmalloc: the searches of tmalloc_large and tmalloc_small)
 func (b *Bins) BestFit(need uint64) (chunk.Span, error) {
 	var best chunk.Span
 	bin := For(need)
 	if bin.IsTree() && b.occupied.Has(bin) {
-		var passed place
+		var passed slot
 		var err error
 		if best, passed, err = b.descend(bin, need); err != nil {
 			return best, err
 		}
 		if passed.parent != 0 {
-			chunk.Emit(b.mem, Searching{Bin: bin, Stage: PassedSubtree})
+			event.Emit(b.events, Searching{Bin: bin, Stage: PassedSubtree})
 			if best, err = b.smallest(passed, need, best); err != nil {
 				return best, err
 			}
@@ -30,7 +35,7 @@ func (b *Bins) BestFit(need uint64) (chunk.Span, error) {
 		if !ok {
 			return best, nil
 		}
-		chunk.Emit(b.mem, Searching{Bin: next, Stage: NextBin})
+		event.Emit(b.events, Searching{Bin: next, Stage: NextBin})
 		var err error
 		if best, err = b.smallest(rootOf(next), need, best); err != nil {
 			return best, err
@@ -44,9 +49,9 @@ func (b *Bins) BestFit(need uint64) (chunk.Span, error) {
 
 // descend follows the bits of need. It returns the best fit on the way and,
 // unless that is exact, the deepest right child that it did not enter.
-func (b *Bins) descend(bin Bin, need uint64) (best chunk.Span, passed place, err error) {
+func (b *Bins) descend(bin Bin, need uint64) (best chunk.Span, passed slot, err error) {
 	m := b.mem
-	chunk.Emit(m, Searching{Bin: bin, Stage: OwnBin})
+	event.Emit(b.events, Searching{Bin: bin, Stage: OwnBin})
 	at := rootOf(bin)
 	for bit := bin.FirstBit(&m.Layout); ; bit-- {
 		node, ok := b.node(at)
@@ -57,26 +62,27 @@ func (b *Bins) descend(bin Bin, need uint64) (best chunk.Span, passed place, err
 			return best, passed, nil
 		}
 		here := chunk.Span{Chunk: node, Size: m.Head(node).Size()}
+		b.Examined++
 		if improves(here, best, need) {
 			best = here
 		}
-		chunk.Emit(m, Examined{Span: here, Need: need, Best: best == here})
+		event.Emit(b.events, Examined{Span: here, Need: need, Best: best == here})
 		if here.Size == need {
-			return best, place{}, nil
+			return best, slot{}, nil
 		}
-		at = place{node, sideFor(need, bit)}
+		at = slot{node, sideFor(need, bit)}
 		if at.side == chunk.Left && m.Link(node, chunk.Right) != 0 {
-			passed = place{node, chunk.Right}
+			passed = slot{node, chunk.Right}
 		}
-		if m.Observed() {
-			chunk.Emit(m, Stepped{From: here, Key: need, Bit: bit, Side: at.side})
+		if b.events.Observed() {
+			event.Emit(b.events, Stepped{From: here, Key: need, Bit: bit, Side: at.side})
 		}
 	}
 }
 
-// smallest improves on best from the subtree at a place. A subtree's smallest
+// smallest improves on best from the subtree at a slot. A subtree's smallest
 // chunk is always on the path that keeps left, though not always at its end.
-func (b *Bins) smallest(at place, need uint64, best chunk.Span) (chunk.Span, error) {
+func (b *Bins) smallest(at slot, need uint64, best chunk.Span) (chunk.Span, error) {
 	m := b.mem
 	for range maxDepth {
 		node, ok := b.node(at)
@@ -87,11 +93,12 @@ func (b *Bins) smallest(at place, need uint64, best chunk.Span) (chunk.Span, err
 			return best, nil
 		}
 		here := chunk.Span{Chunk: node, Size: m.Head(node).Size()}
+		b.Examined++
 		if improves(here, best, need) {
 			best = here
 		}
-		chunk.Emit(m, Examined{Span: here, Need: need, Best: best == here})
-		at = place{node, chunk.Left}
+		event.Emit(b.events, Examined{Span: here, Need: need, Best: best == here})
+		at = slot{node, chunk.Left}
 		if m.Link(node, chunk.Left) == 0 {
 			at.side = chunk.Right
 		}

@@ -1,34 +1,37 @@
 package bins
 
-import "github.com/heapsim/heapsim/chunk"
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+)
 
 // maxDepth bounds every walk down a trie, since each step uses up one bit of
 // a size. Only a loop of damaged links is deeper.
 const maxDepth = 64
 
-// place is where a node can hang: one child link of a node or of a bin's head.
-type place struct {
+// slot is where a node can hang: one child link of a node or of a bin's head.
+type slot struct {
 	parent chunk.Chunk
 	side   chunk.Field
 }
 
-func rootOf(bin Bin) place { return place{bin.Head(), chunk.Left} }
+func rootOf(bin Bin) slot { return slot{bin.Head(), chunk.Left} }
 
 // sideFor returns the child that a size belongs under, at a node that tests bit.
 func sideFor(size uint64, bit int) chunk.Field {
 	return chunk.Left + chunk.Field(size>>(bit&63)&1)
 }
 
-// node returns the chunk at a place, or 0 if it is empty, and whether the
+// node returns the chunk at a slot, or 0 if it is empty, and whether the
 // link is one that may be followed.
-func (b *Bins) node(at place) (chunk.Chunk, bool) {
+func (b *Bins) node(at slot) (chunk.Chunk, bool) {
 	c := b.mem.Link(at.parent, at.side)
 	return c, b.mem.Holds(c)
 }
 
 // findOrAddNode walks down by the bits of a size, and returns the node that
-// has it. If it comes to an empty place first, s becomes a leaf there, and the
-// result is 0.
+// has it. If it comes to an empty slot first, s becomes a leaf there, and the
+// result is 0. (dlmalloc: insert_large_chunk)
 func (b *Bins) findOrAddNode(s chunk.Span, bin Bin) (chunk.Chunk, error) {
 	m := b.mem
 	m.Set(s.Chunk, chunk.Index, uint64(bin.Index()))
@@ -44,22 +47,24 @@ func (b *Bins) findOrAddNode(s chunk.Span, bin Bin) (chunk.Chunk, error) {
 		if node == 0 {
 			b.startRing(s.Chunk)
 			b.hang(s.Chunk, at)
-			chunk.Emit(m, Inserted{Span: s, Bin: bin, Place: placeOf(at), At: at.parent})
+			if b.events.Observed() {
+				b.listed(s, placeOf(at), at.parent)
+			}
 			return 0, nil
 		}
 		here := chunk.Span{Chunk: node, Size: m.Head(node).Size()}
 		if here.Size == s.Size {
 			return node, nil
 		}
-		at = place{node, sideFor(s.Size, bit)}
-		if m.Observed() {
-			chunk.Emit(m, Stepped{From: here, Key: s.Size, Bit: bit, Side: at.side})
+		at = slot{node, sideFor(s.Size, bit)}
+		if b.events.Observed() {
+			event.Emit(b.events, Stepped{From: here, Key: s.Size, Bit: bit, Side: at.side})
 		}
 	}
 }
 
-// hang links c and a place to each other.
-func (b *Bins) hang(c chunk.Chunk, at place) {
+// hang links c and a slot to each other.
+func (b *Bins) hang(c chunk.Chunk, at slot) {
 	b.mem.Set(at.parent, at.side, uint64(c))
 	b.mem.Set(c, chunk.Parent, uint64(at.parent))
 }
@@ -67,6 +72,7 @@ func (b *Bins) hang(c chunk.Chunk, at place) {
 // removeNode takes s, which has left its ring, out of the trie. Its heir is the
 // chunk that was before it in the ring or, if it was alone there, a leaf. Any
 // chunk below a node shares the node's path, so nothing needs rebalancing.
+// (dlmalloc: unlink_large_chunk)
 func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 	m, c, bin := b.mem, s.Chunk, For(s.Size)
 	alone := heir == c
@@ -75,17 +81,20 @@ func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 			return err
 		}
 	} else if m.Link(c, chunk.Parent) == 0 { // a ring mate, and no node
-		chunk.Emit(m, Removed{Span: s, Bin: bin})
+		if b.events.Observed() {
+			b.unlisted(s)
+		}
 		return nil
 	}
 	if err := b.replace(c, heir); err != nil {
 		return err
 	}
-	emptied := m.Link(bin.Head(), chunk.Left) == 0
-	b.occupied.clearIf(bin, emptied)
-	chunk.Emit(m, Removed{Span: s, Bin: bin, Emptied: emptied})
-	if heir != 0 {
-		chunk.Emit(m, Replaced{Node: c, Heir: heir, WasLeaf: alone})
+	b.occupied.clearIf(bin, m.Link(bin.Head(), chunk.Left) == 0)
+	if b.events.Observed() {
+		b.unlisted(s)
+		if heir != 0 {
+			event.Emit(b.events, Replaced{Node: c, Heir: heir, WasLeaf: alone})
+		}
 	}
 	return nil
 }
@@ -93,9 +102,9 @@ func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 // pluckLeaf detaches and returns the leaf below c that is reached by going
 // right wherever possible. It returns 0 if c has no children.
 func (b *Bins) pluckLeaf(c chunk.Chunk) (chunk.Chunk, error) {
-	var at place
+	var at slot
 	for range maxDepth {
-		below := place{c, chunk.Right}
+		below := slot{c, chunk.Right}
 		if b.mem.Link(c, chunk.Right) == 0 {
 			below.side = chunk.Left
 		}
@@ -118,7 +127,7 @@ func (b *Bins) pluckLeaf(c chunk.Chunk) (chunk.Chunk, error) {
 // replace gives heir, which may be 0, the parent and the children of node.
 func (b *Bins) replace(node, heir chunk.Chunk) error {
 	m := b.mem
-	at := place{m.Link(node, chunk.Parent), chunk.Left}
+	at := slot{m.Link(node, chunk.Parent), chunk.Left}
 	if m.Holds(at.parent) && m.Link(at.parent, chunk.Left) != node {
 		at.side = chunk.Right
 	}
@@ -131,12 +140,12 @@ func (b *Bins) replace(node, heir chunk.Chunk) error {
 	}
 	b.hang(heir, at)
 	for side := chunk.Left; side <= chunk.Right; side++ {
-		child, ok := b.node(place{node, side})
+		child, ok := b.node(slot{node, side})
 		if !ok {
-			return b.badChild(place{node, side})
+			return b.badChild(slot{node, side})
 		}
 		if child != 0 {
-			b.hang(child, place{heir, side})
+			b.hang(child, slot{heir, side})
 		}
 	}
 	return nil

@@ -50,7 +50,7 @@ func (b *Bins) walkRing(anchor chunk.Chunk, entry Entry, yield func(Entry, *chun
 	}
 }
 
-func (b *Bins) walkTrie(at place, path string, yield func(Entry, *chunk.Fault) bool) bool {
+func (b *Bins) walkTrie(at slot, path string, yield func(Entry, *chunk.Fault) bool) bool {
 	m := b.mem
 	node := m.Link(at.parent, at.side)
 	twice := at.side == chunk.Right && node == m.Link(at.parent, chunk.Left)
@@ -64,6 +64,6 @@ func (b *Bins) walkTrie(at place, path string, yield func(Entry, *chunk.Fault) b
 	}
 	return yield(Entry{Span: chunk.Span{Chunk: node, Size: m.Head(node).Size()}, Path: path}, nil) &&
 		b.walkRing(node, Entry{Path: path, Mate: true}, yield) &&
-		b.walkTrie(place{node, chunk.Left}, path+"L", yield) &&
-		b.walkTrie(place{node, chunk.Right}, path+"R", yield)
+		b.walkTrie(slot{node, chunk.Left}, path+"L", yield) &&
+		b.walkTrie(slot{node, chunk.Right}, path+"R", yield)
 }

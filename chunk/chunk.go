@@ -27,9 +27,15 @@
 //
 // Nobody needs the size of a live neighbour, so a live chunk uses its foot as
 // payload and costs one word, not two.
+//
+// The textbook's allocators share [Memory], [Layout] and the types of addresses.
+// What they call a block is a [Chunk] here, and starts at its header.
 package chunk
 
-import "strconv"
+import (
+	"fmt"
+	"strconv"
+)
 
 // Addr is an address as the heap's user sees it: an offset into the arena.
 // Zero is NULL.
@@ -38,12 +44,24 @@ type Addr uint64
 // String returns the address in hexadecimal.
 func (a Addr) String() string { return "0x" + strconv.FormatUint(uint64(a), 16) }
 
-// Chunk is the address of a chunk's first word, two words below its payload.
+// Format makes %x, %d and the like print the number, and not its text.
+func (a Addr) Format(f fmt.State, verb rune) {
+	if verb == 's' || verb == 'q' || verb == 'v' && !f.Flag('#') {
+		fmt.Fprintf(f, fmt.FormatString(f, verb), a.String())
+	} else {
+		fmt.Fprintf(f, fmt.FormatString(f, verb), uint64(a))
+	}
+}
+
+// Chunk is the address of a chunk's first word, a little below its payload.
 // Zero is no chunk.
 type Chunk uint64
 
 // String returns the address in hexadecimal.
 func (c Chunk) String() string { return Addr(c).String() }
+
+// Format is [Addr.Format].
+func (c Chunk) Format(f fmt.State, verb rune) { Addr(c).Format(f, verb) }
 
 // Plus returns the chunk that starts n bytes after c.
 func (c Chunk) Plus(n uint64) Chunk { return c + Chunk(n) }
@@ -66,11 +84,11 @@ func (s Span) Split(size uint64) (low, high Span) {
 	return Span{s.Chunk, size}, Span{s.Chunk.Plus(size), s.Size - size}
 }
 
-// Field is a word of a chunk, counted from its start.
+// Field is a word of a chunk.
 type Field uint8
 
-// The words of a chunk. Only free chunks have Fd and Bk, and only those in a
-// tree bin have the rest.
+// The words of dlmalloc's chunks, counted from the start. Only free chunks have
+// Fd and Bk, and only those in a tree bin have the rest.
 const (
 	PrevFoot Field = iota // size of the chunk before, while that one is free
 	Head                  // size and flags
@@ -80,10 +98,22 @@ const (
 	Right                 // child[1]: sizes whose tested bit is 1
 	Parent                // the node above; 0 in a ring mate
 	Index                 // number of the tree bin
-	fieldCount
 )
 
-// String returns dlmalloc's name for the field.
+// The words of the textbook's blocks. Only that allocator can tell where they are.
+const (
+	BlockHeader Field = Index + 1 + iota
+	BlockFooter
+	NextFree
+	PreviousFree
+)
+
+// IsLink reports whether the field is one that a bin or a free list keeps.
+func (f Field) IsLink() bool { return f >= Fd && f <= Index || f >= NextFree }
+
+// String returns the allocator's name for the field.
 func (f Field) String() string {
-	return [...]string{"prev_foot", "head", "fd", "bk", "child[0]", "child[1]", "parent", "index"}[f]
+	return [...]string{
+		"prev_foot", "head", "fd", "bk", "child[0]", "child[1]", "parent", "index", "header", "footer", "next", "prev",
+	}[f]
 }

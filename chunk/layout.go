@@ -11,10 +11,14 @@ type Layout struct {
 	MinSize    uint64 // the smallest chunk: room for two tags and two links
 	MaxWord    uint64 // the largest value of a word, C's SIZE_MAX
 	MaxRequest uint64 // requests from here up are refused, so that padding one never wraps
-	Footers    bool   // whether live chunks carry a check value in their foot
+	Footers    bool   // whether live chunks end with a word that is not payload
+
+	PayloadOffset uint64 // from a chunk's start; the head is the word before it
+	FlagBits      Tag    // the bits of a head that are not its size
+	PrevFlag      Tag    // the one that tells of the chunk before, if any does
 }
 
-// NewLayout returns the layout for words of 32 or 64 bits and an alignment
+// NewLayout returns dlmalloc's layout for words of 32 or 64 bits and an alignment
 // that is a power of two, 8 or more.
 func NewLayout(bits int, align uint64, footers bool) Layout {
 	word := uint64(bits / 8)
@@ -31,6 +35,10 @@ func NewLayout(bits int, align uint64, footers bool) Layout {
 		MaxWord:    maxWord,
 		MaxRequest: maxWord - 4*minSize + 1,
 		Footers:    footers,
+
+		PayloadOffset: 2 * word,
+		FlagBits:      flagBits,
+		PrevFlag:      PINUSE,
 	}
 }
 
@@ -51,15 +59,15 @@ func (l *Layout) SizeFor(n uint64) uint64 {
 }
 
 // Payload returns the pointer that the user of c gets.
-func (l *Layout) Payload(c Chunk) Addr { return Addr(c.Plus(2 * l.Word)) }
+func (l *Layout) Payload(c Chunk) Addr { return Addr(c.Plus(l.PayloadOffset)) }
 
 // ChunkOf returns the chunk whose payload starts at p.
-func (l *Layout) ChunkOf(p Addr) Chunk { return Chunk(p) - Chunk(2*l.Word) }
+func (l *Layout) ChunkOf(p Addr) Chunk { return Chunk(p) - Chunk(l.PayloadOffset) }
 
 // FirstChunk returns the lowest chunk at or after a whose payload is aligned.
 func (l *Layout) FirstChunk(a Addr) Chunk {
-	return l.ChunkOf(Addr(RoundUp(uint64(a)+2*l.Word, l.Align)))
+	return l.ChunkOf(Addr(RoundUp(uint64(a)+l.PayloadOffset, l.Align)))
 }
 
-// FieldAddr returns the address of one word of c.
+// FieldAddr returns the address of one of the words of dlmalloc's chunk c.
 func (l *Layout) FieldAddr(c Chunk, f Field) Addr { return Addr(c.Plus(uint64(f) * l.Word)) }

@@ -51,3 +51,11 @@ func (m *Memory) MarkFree(s Span) {
 	m.Set(s.Chunk, Head, uint64(FreeTag(s.Size)))
 	m.Set(s.Next(), PrevFoot, s.Size)
 }
+
+// SizeIn is [Tag.Size] for any allocator's head.
+func (l *Layout) SizeIn(head Tag) uint64 { return uint64(head &^ l.FlagBits) }
+
+// OwnHead returns the head of the live chunk whose payload starts at p, with the
+// flag that its neighbour changes always set. So in any allocator it stays the
+// same until that chunk is freed or resized, unless it is overwritten.
+func (m *Memory) OwnHead(p Addr) Tag { return Tag(m.Load(p-Addr(m.Word))) | m.PrevFlag }

@@ -14,7 +14,7 @@ import (
 // The tags and the bins each say which chunks are free. Check walks both, and
 // then compares the two answers.
 func (h *Heap) Check() []*chunk.Fault {
-	if h.closed {
+	if h.sys.Closed() {
 		return nil
 	}
 	free, faults := h.checkChunks()
@@ -23,12 +23,7 @@ func (h *Heap) Check() []*chunk.Fault {
 	if len(faults) == 0 { // else a walk was cut short, and the lists must differ
 		faults = h.compareFree(free, binned)
 	}
-
-	byWord := func(a, b *chunk.Fault) int {
-		return cmp.Compare(h.mem.FieldAddr(a.Chunk, a.Field), h.mem.FieldAddr(b.Chunk, b.Field))
-	}
-	slices.SortStableFunc(faults, byWord)
-	return slices.CompactFunc(faults, func(a, b *chunk.Fault) bool { return byWord(a, b) == 0 })
+	return chunk.SortFaults(faults)
 }
 
 // checkChunks checks each chunk's tags, and lists those that should be in a
@@ -83,8 +78,8 @@ func (h *Heap) checkTags(c ChunkInfo) *chunk.Fault {
 	case c.Head != want:
 		return m.Fault(c.Chunk, chunk.Head, "%#x (%v, %d bytes)", want, c.State, c.Size)
 	case c.State == Top:
-		if m.Get(c.Next(), chunk.Head) != h.foot {
-			return m.Fault(c.Next(), chunk.Head, "%#x, the bytes held back after top", h.foot)
+		if m.Get(c.Next(), chunk.Head) != h.reserve {
+			return m.Fault(c.Next(), chunk.Head, "%#x, the bytes held back after top", h.reserve)
 		}
 	case c.State.IsFree():
 		if foot != c.Size {
@@ -103,41 +98,34 @@ func (h *Heap) compareFree(free, placed []chunk.Chunk) (faults []*chunk.Fault) {
 		placed = append(placed, h.dv.Chunk)
 	}
 	slices.Sort(placed)
-	for len(free)+len(placed) > 0 {
-		switch {
-		case len(placed) == 0 || len(free) > 0 && free[0] < placed[0]:
-			bin := bins.For(h.mem.Head(free[0]).Size())
-			faults = append(faults, h.mem.Fault(free[0], chunk.Head, "CINUSE set, since the chunk is not in %v", bin))
-			free = free[1:]
-		case len(free) == 0 || placed[0] < free[0]:
-			faults = append(faults, h.mem.Fault(placed[0], chunk.Head, "a free chunk of the heap, since it is in a bin or is dv"))
-			placed = placed[1:]
-		default:
-			free, placed = free[1:], placed[1:]
+	for c, isFree := range chunk.Differences(free, placed) {
+		expected := "a free chunk of the heap, since it is in a bin or is dv"
+		if isFree {
+			expected = "CINUSE set, since the chunk is not in " + bins.For(h.mem.Head(c).Size()).String()
 		}
+		faults = append(faults, h.mem.Fault(c, chunk.Head, "%s", expected))
 	}
 	return faults
 }
 
-// CheckNext verifies what freeing the live chunk s would rely on after it:
-// its footer, and the next chunk's tags as far as the heap can know them. Unlike [Heap.Check] it takes constant time.
-func (h *Heap) CheckNext(s chunk.Span) *chunk.Fault {
+// CheckNext verifies what freeing the live chunk s would rely on after it: its
+// footer, and the next chunk's tags as far as the heap can know them. It returns
+// that chunk, if there is one. Unlike [Heap.Check] it takes constant time.
+func (h *Heap) CheckNext(s chunk.Span) (next ChunkInfo, fault *chunk.Fault) {
 	m := &h.mem
 	if h.hasMapping(s.Chunk) {
-		return h.checkMapping(s.Chunk)
+		return next, h.checkMapping(s.Chunk)
 	}
 	if !m.Holds(s.Chunk) || !m.Fits(s.Chunk, s.Size) {
-		return nil
+		return next, nil
 	}
-	if m.Footers && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer {
-		return h.wrongFooter(s)
+	switch next = h.describe(s.Next()); {
+	case m.Footers && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
+		return next, h.wrongFooter(s)
+	case next.State != Top && !m.Fits(next.Chunk, next.Size):
+		return next, m.BadSize(next.Chunk)
+	case next.State == Live && !m.Head(next.Next()).PrevInUse():
+		return next, m.Fault(next.Chunk, chunk.Head, "a head that agrees with the chunk after it")
 	}
-	next := h.describe(s.Next())
-	if next.State != Top && !m.Fits(next.Chunk, next.Size) {
-		return m.BadSize(next.Chunk)
-	}
-	if next.State == Live && !m.Head(next.Next()).PrevInUse() {
-		return m.Fault(next.Chunk, chunk.Head, "a head that agrees with the chunk after it")
-	}
-	return cmp.Or(h.checkPINUSE(next, false), h.checkTags(next))
+	return next, cmp.Or(h.checkPINUSE(next, false), h.checkTags(next))
 }

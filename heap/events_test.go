@@ -12,7 +12,9 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 func TestEventsOfASplit(t *testing.T) {
@@ -20,25 +22,25 @@ func TestEventsOfASplit(t *testing.T) {
 	big := malloc(t, h, 600)
 	malloc(t, h, 8)
 	free(t, h, big)
-	var events []chunk.Event
-	h.Observe(func(event chunk.Event) { events = append(events, event) })
+	var events []event.Event
+	h.Observe(func(ev event.Event) { events = append(events, ev) })
 	malloc(t, h, 20)
 
 	whole, bin := chunk.Span{Chunk: 0x10000, Size: 608}, bins.FirstTree+2
-	assert.Equal(t, []chunk.Event{
-		heap.Requested{Bytes: 20, Need: 24},
-		heap.Missed{Source: heap.FromExactBin, Bin: 3},
+	assert.Equal(t, []event.Event{
+		event.Requested{Bytes: 20, Need: 24},
+		decision.Missed{Source: decision.FromExactBin, Bin: 3},
 		bins.Searching{Bin: bin, Stage: bins.NextBin},
 		bins.Examined{Span: whole, Need: 24, Best: true},
-		heap.Chose{Span: whole, Source: heap.FromTree},
-		chunk.Wrote{Chunk: bin.Head(), Field: chunk.Left, Old: 0x10000, New: 0},
-		bins.Removed{Span: whole, Bin: bin, Emptied: true},
-		heap.Split{Whole: whole, Low: 24},
-		chunk.Wrote{Chunk: 0x10000, Field: chunk.Head, Old: 608 | 1, New: 24 | 3},
-		heap.Marked{Span: chunk.Span{Chunk: 0x10000, Size: 24}, State: heap.Live},
-		chunk.Wrote{Chunk: 0x10018, Field: chunk.Head, Old: 2, New: 584 | 1}, // where the bin index was
-		chunk.Wrote{Chunk: 0x10260, Field: chunk.PrevFoot, Old: 608, New: 584},
-		heap.Marked{Span: chunk.Span{Chunk: 0x10018, Size: 584}, State: heap.DV},
+		decision.Chose{Span: whole, Source: decision.FromTree},
+		event.Wrote{Chunk: bin.Head(), Field: chunk.Left, Addr: 0x1890, Old: 0x10000, New: 0},
+		event.Unlisted{Span: whole, List: int(bin), Emptied: true},
+		event.Split{Whole: whole, Low: 24},
+		event.Wrote{Chunk: 0x10000, Field: chunk.Head, Addr: 0x10004, Old: 608 | 1, New: 24 | 3},
+		event.Marked{Span: chunk.Span{Chunk: 0x10000, Size: 24}, State: heap.Live},
+		event.Wrote{Chunk: 0x10018, Field: chunk.Head, Addr: 0x1001c, Old: 2, New: 584 | 1}, // where the bin index was
+		event.Wrote{Chunk: 0x10260, Field: chunk.PrevFoot, Addr: 0x10260, Old: 608, New: 584},
+		event.Marked{Span: chunk.Span{Chunk: 0x10018, Size: 584}, State: heap.DV},
 	}, events)
 }
 
@@ -48,18 +50,18 @@ func TestEventsReportEveryWrite(t *testing.T) {
 		w := newWorkload(t, options, 7)
 		arena, layout := w.h.Options().Memory, w.h.Layout()
 		mirror := slices.Clone(arena)
-		w.h.Observe(func(event chunk.Event) {
-			switch e := event.(type) {
-			case chunk.Wrote:
-				word := mirror[layout.FieldAddr(e.Chunk, e.Field):][:layout.Word]
+		w.h.Observe(func(ev event.Event) {
+			switch e := ev.(type) {
+			case event.Wrote:
+				word := mirror[e.Addr:][:layout.Word]
 				require.Equal(t, binary.LittleEndian.AppendUint64(nil, e.Old)[:layout.Word], word)
 				copy(word, binary.LittleEndian.AppendUint64(nil, e.New))
-			case heap.Copied:
+			case event.Copied:
 				copy(mirror[e.To:][:e.Size], mirror[e.From:])
-			case heap.Zeroed:
+			case event.Zeroed:
 				clear(mirror[e.Addr:][:e.Size])
-			case heap.SystemCall:
-				if e.Addr != 0 && (e.Call == heap.Mmap || e.Call == heap.Mremap) {
+			case event.SystemCall:
+				if e.Addr != 0 && (e.Call == event.Mmap || e.Call == event.Mremap) {
 					kept := min(e.OldSize, e.Size)
 					copy(mirror[e.Addr:][:kept], mirror[e.OldAddr:])
 					clear(mirror[e.Addr:][kept:e.Size])
@@ -88,15 +90,15 @@ func TestEventsKeepAMapOfTheHeap(t *testing.T) {
 				return heap.Addr(s.Chunk) < start+heap.Addr(size) && start < heap.Addr(s.Next())
 			})
 		}
-		w.h.Observe(func(event chunk.Event) {
-			switch e := event.(type) {
-			case heap.Marked:
+		w.h.Observe(func(ev event.Event) {
+			switch e := ev.(type) {
+			case event.Marked:
 				forget(heap.Addr(e.Chunk), e.Size)
 				known[e.Span] = e.State
-			case heap.SystemCall:
-				if e.Call == heap.Munmap {
+			case event.SystemCall:
+				if e.Call == event.Munmap {
 					forget(e.Addr, e.Size)
-				} else if e.Call == heap.Mremap && e.Addr != 0 {
+				} else if e.Call == event.Mremap && e.Addr != 0 {
 					forget(e.OldAddr, e.OldSize)
 				}
 			}

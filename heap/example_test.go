@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -38,8 +38,8 @@ func ExampleHeap_Observe() {
 	b, _ := h.Malloc(20)
 	_ = h.Free(a)
 
-	h.Observe(func(event chunk.Event) {
-		if merged, ok := event.(heap.Merged); ok {
+	h.Observe(func(ev event.Event) {
+		if merged, ok := ev.(event.Merged); ok {
 			fmt.Println("merge", merged.Low, merged.High)
 		}
 	})

@@ -3,10 +3,14 @@ package heap
 import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
-// Free releases the chunk that p points to, and merges it with its free
-// neighbours. Free(0) does nothing.
+// Free releases the chunk that p points to, and coalesces it with its free
+// neighbours. Doing that at once keeps a rule that all else leans on: no two free
+// chunks touch, so one look to each side is enough. Free(0) does nothing.
+// (dlmalloc: dlfree)
 func (h *Heap) Free(p Addr) error {
 	if p == 0 {
 		return nil
@@ -15,7 +19,7 @@ func (h *Heap) Free(p Addr) error {
 	if err != nil {
 		return err
 	}
-	chunk.Emit(&h.mem, Freeing{Span: s, Head: head})
+	event.Emit(&h.events, event.Freeing{Span: s, Head: head})
 	if h.isMapped(s.Chunk, head) {
 		return h.unmapChunk(s.Chunk)
 	}
@@ -28,8 +32,9 @@ func (h *Heap) Free(p Addr) error {
 //   - dv, if either neighbour was dv;
 //   - else a bin.
 //
-// With tidy it may go on to give memory back to the system.
-func (h *Heap) release(s span, head chunk.Tag, tidy bool) error {
+// With mayTrim it may go on to give memory back to the system. (dlmalloc: the
+// body of dlfree or, without mayTrim, dispose_chunk)
+func (h *Heap) release(s span, head chunk.Tag, mayTrim bool) error {
 	m := &h.mem
 	if !head.PrevInUse() {
 		var err error
@@ -41,24 +46,24 @@ func (h *Heap) release(s span, head chunk.Tag, tidy bool) error {
 	next := s.Next()
 	switch nextHead := m.Head(next); {
 	case nextHead.InUse():
-		chunk.Emit(m, FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
+		event.Emit(&h.events, decision.FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
 		m.Set(next, chunk.Head, uint64(nextHead&^chunk.PINUSE))
 	case next == h.top.Chunk:
-		chunk.Emit(m, FoundNext{Span: h.top, State: Top})
+		event.Emit(&h.events, decision.FoundNext{Span: h.top, State: Top})
 		if isDV {
 			h.dv = span{}
 		}
 		h.setTop(h.merge(s, h.top))
-		if h.top.Size > h.trimMark && tidy {
+		if h.top.Size > h.trimMark && mayTrim {
 			return h.trimAfterFree()
 		}
 		return nil
 	case next == h.dv.Chunk:
-		chunk.Emit(m, FoundNext{Span: h.dv, State: DV})
+		event.Emit(&h.events, decision.FoundNext{Span: h.dv, State: DV})
 		s, isDV = h.merge(s, h.dv), true
 	default:
 		after := span{Chunk: next, Size: nextHead.Size()}
-		chunk.Emit(m, FoundNext{Span: after, State: Binned})
+		event.Emit(&h.events, decision.FoundNext{Span: after, State: Binned})
 		if err := h.bins.Remove(after); err != nil {
 			return err
 		}
@@ -69,7 +74,7 @@ func (h *Heap) release(s span, head chunk.Tag, tidy bool) error {
 		return nil
 	}
 	err := h.bin(s)
-	if h.v286 && s.Size >= bins.MinTreeSize && tidy && err == nil {
+	if h.v286 && s.Size >= bins.MinTreeSize && mayTrim && err == nil {
 		return h.countTreeFree()
 	}
 	return err
@@ -89,9 +94,9 @@ func (h *Heap) mergePrevious(s span) (span, error) {
 			chunk.FreeTag(size), c, size)
 	}
 	if before.Chunk == h.dv.Chunk {
-		chunk.Emit(m, FoundPrevious{Span: before, State: DV})
+		event.Emit(&h.events, decision.FoundPrevious{Span: before, State: DV})
 	} else {
-		chunk.Emit(m, FoundPrevious{Span: before, State: Binned})
+		event.Emit(&h.events, decision.FoundPrevious{Span: before, State: Binned})
 		if err := h.bins.Remove(before); err != nil {
 			return s, err
 		}
@@ -99,12 +104,12 @@ func (h *Heap) mergePrevious(s span) (span, error) {
 	return h.merge(before, s), nil
 }
 
-// giveBack releases a piece that realloc or memalign has cut off. In 2.8.3
-// that is a call of free; 2.8.6 leaves out the tidying.
-func (h *Heap) giveBack(piece span, flags chunk.Tag) error {
-	h.mem.MarkLive(piece, flags)
-	chunk.Emit(&h.mem, GivingBack{Span: piece})
-	return h.release(piece, flags, !h.v286)
+// giveBack releases a part that realloc or memalign has cut off. In 2.8.3
+// that is a call of free; 2.8.6 never trims here.
+func (h *Heap) giveBack(part span, flags chunk.Tag) error {
+	h.mem.MarkLive(part, flags)
+	event.Emit(&h.events, decision.GivingBack{Span: part})
+	return h.release(part, flags, !h.v286)
 }
 
 // cutTail shortens the live chunk s to size, and gives the rest back.

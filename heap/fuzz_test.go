@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -30,7 +31,7 @@ func FuzzDamage(f *testing.F) {
 		v.h.Mallopt(heap.MmapThreshold, 8<<10)
 		v.h.Mallopt(heap.TrimThreshold, 4<<10)
 		if variant >= 128 {
-			v.h.Observe(func(chunk.Event) {})
+			v.h.Observe(func(event.Event) {})
 		}
 		for step := range slices.Chunk(program[:len(program)&^3], 4) {
 			v.step(step[0], step[1], step[2], step[3])
@@ -128,7 +129,7 @@ func (v *vandal) inspect() {
 	_, err := v.h.Mallinfo()
 	for c, fault := range v.h.Chunks() {
 		require.True(v.t, fault == nil || len(faults) > 0)
-		_ = v.h.CheckNext(c.Span)
+		_, _ = v.h.CheckNext(c.Span)
 		_, _ = v.h.UsableSize(v.h.Layout().Payload(c.Chunk))
 	}
 	if !v.damaged {

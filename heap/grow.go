@@ -1,6 +1,10 @@
 package heap
 
-import "github.com/heapsim/heapsim/chunk"
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
+)
 
 // region is a run of memory from the system.
 type region struct {
@@ -14,12 +18,17 @@ func (r region) end() Addr { return r.base + Addr(r.size) }
 //
 //  1. for a large request, a mapping of its own;
 //  2. moving the break, until that has failed once;
-//  3. mapping a new segment.
+//  3. mapping a new segment or, with no mmap, taking a whole one from the break.
+//
+// The break comes before mmap since its space joins top, so nothing is stranded
+// at the end of an old segment. (dlmalloc: sys_alloc)
 func (h *Heap) fromSystem(need uint64) (Addr, error) {
-	if h.closed {
+	if h.sys.Closed() {
 		return 0, ErrClosed
 	}
-	if need >= h.mmapThreshold && (!h.v286 || h.top.Chunk != 0) {
+	event.Emit(&h.events, decision.Missed{Source: decision.FromDV, Span: h.dv})
+	event.Emit(&h.events, decision.Missed{Source: decision.FromTop, Span: h.top})
+	if need >= h.mmapThreshold && !h.options.NoMmap && (!h.v286 || h.top.Chunk != 0) {
 		length, ok := h.mappingLength(need, 0)
 		if !ok {
 			return 0, h.fail(ErrOverflow)
@@ -33,18 +42,20 @@ func (h *Heap) fromSystem(need uint64) (Addr, error) {
 	if !ok {
 		return 0, h.fail(ErrOverflow)
 	}
-	chunk.Emit(&h.mem, Growing{Need: need, Pad: h.padding(), Unit: h.granularity, Contiguous: h.contiguous})
+	event.Emit(&h.events, decision.Growing{Need: need, Pad: h.padding(), Unit: h.granularity, Contiguous: h.contiguous})
 	var space region
 	if h.contiguous {
 		space = h.extendBreak(need)
 		h.contiguous = space.base != 0
 	}
-	mapped := !h.contiguous
+	mapped := !h.contiguous && !h.options.NoMmap
 	if mapped {
 		space = h.mmap(segmentSize)
+	} else if !h.contiguous {
+		space = h.sbrk(segmentSize)
 	}
 	if space.base == 0 {
-		return 0, h.fail(ErrOutOfMemory)
+		return 0, h.fail(h.sys.OutOfMemory())
 	}
 	h.addFootprint(space.size)
 	return h.useSpace(space, mapped, need)
@@ -54,9 +65,9 @@ func (h *Heap) fromSystem(need uint64) (Addr, error) {
 // after top, and enough that top does not vanish.
 func (h *Heap) padding() uint64 {
 	if h.v286 {
-		return h.foot + h.mem.Align
+		return h.reserve + h.mem.Align
 	}
-	return h.foot + 1
+	return h.reserve + 1
 }
 
 // extendBreak gets space for need from sbrk, or returns the zero region.
@@ -73,7 +84,7 @@ func (h *Heap) extendBreak(need uint64) region {
 	}
 	// Someone else has moved the break, so top is of no use and the new space
 	// must hold the whole request.
-	chunk.Emit(&h.mem, BreakMoved{Expected: h.topSegment().End(), Found: space.base})
+	event.Emit(&h.events, decision.BreakMoved{Expected: h.topSegment().End(), Found: space.base})
 	more := h.sbrk(chunk.RoundUp(want-space.size, h.granularity))
 	if more.base == 0 {
 		h.lowerBreak(space.size)
@@ -85,14 +96,14 @@ func (h *Heap) extendBreak(need uint64) region {
 // useSpace adds new space to the heap and serves need from it.
 func (h *Heap) useSpace(space region, mapped bool, need uint64) (Addr, error) {
 	if h.top.Chunk == 0 {
-		h.startSegment(space, mapped, FirstSegment)
+		h.startSegment(space, mapped, event.FirstSegment)
 	} else if newest := h.topSegment(); newest.End() == space.base && newest.Mapped == mapped {
 		h.appendToTop(space)
 	} else if after := h.segmentAt[space.end()]; after != nil && after.Mapped == mapped {
 		return h.prepend(after, space, need)
 	} else {
 		oldTop := h.top
-		h.startSegment(space, mapped, NewSegment)
+		h.startSegment(space, mapped, event.NewSegment)
 		if err := h.closeSegment(newest, oldTop); err != nil {
 			return 0, err
 		}
@@ -100,6 +111,6 @@ func (h *Heap) useSpace(space region, mapped bool, need uint64) (Addr, error) {
 	if need >= h.top.Size {
 		return 0, h.fail(ErrOutOfMemory)
 	}
-	h.choose(FromSystem, h.top)
+	h.choose(decision.FromSystem, h.top)
 	return h.cutTop(h.top, need, live), nil
 }

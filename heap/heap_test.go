@@ -15,7 +15,6 @@ func TestWrongOptionsAreNamed(t *testing.T) {
 		"version must be":   {Version: "2.7.2"},
 		"bits must be":      {Bits: 16},
 		"alignment must be": {Align: 24},
-		"fit must be":       {Fit: "snug"},
 		"too small":         {Arena: 65536},
 		"of 0 bytes":        {Memory: []byte{}},
 		"needs 64 bits":     {Arena: 4 << 30},
@@ -96,33 +95,5 @@ func TestAClosedHeapRefusesEveryCall(t *testing.T) {
 	assert.Empty(t, h.Check())
 	for entry, fault := range h.Bin(bins.FirstTree) {
 		t.Errorf("a closed heap has %v in a bin: %v", entry, fault)
-	}
-}
-
-func TestTextbookFitsChooseAmongTheSameChunks(t *testing.T) {
-	holeSizes := []uint64{60, 300, 120, 600, 120}
-	for fit, want := range map[heap.Fit][]int{ // which hole serves 250, 100 and 40 bytes
-		heap.FitFirst: {1, 2, 0},
-		heap.FitNext:  {1, 2, 3},
-		heap.FitBest:  {1, 2, 1},
-		heap.FitWorst: {3, 3, 1},
-	} {
-		h := newHeap(t, heap.Options{Fit: fit})
-		var holes []heap.Addr
-		for _, size := range holeSizes {
-			holes = append(holes, malloc(t, h, size))
-			malloc(t, h, 8)
-		}
-		free(t, h, holes...)
-		var got []int
-		for _, size := range []uint64{250, 100, 40} {
-			p, hole := malloc(t, h, size), 0
-			for hole+1 < len(holes) && holes[hole+1] <= p {
-				hole++
-			}
-			got = append(got, hole)
-		}
-		assert.Equal(t, want, got, fit)
-		assert.Zero(t, h.DV(), fit)
 	}
 }

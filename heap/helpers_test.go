@@ -38,14 +38,11 @@ var variants = []heap.Options{
 	{Version: heap.V286, Bits: 64},
 	{Version: heap.V283, Bits: 32, Align: 64, Footers: true},
 	{Version: heap.V286, Bits: 64, Align: 32, Footers: true},
-	{Version: heap.V286, Bits: 32, Align: 16, Fit: heap.FitFirst},
-	{Version: heap.V283, Bits: 64, Fit: heap.FitNext},
-	{Version: heap.V286, Bits: 64, Fit: heap.FitBest},
-	{Version: heap.V283, Bits: 32, Fit: heap.FitWorst},
+	{Version: heap.V286, Bits: 32, Align: 16},
 }
 
 func forEachVariant(t *testing.T, test func(t *testing.T, options heap.Options)) {
 	for _, o := range variants {
-		t.Run(fmt.Sprint(o.Version, "-", o.Bits, "-", o.Align, "-", o.Footers, "-", o.Fit), func(t *testing.T) { test(t, o) })
+		t.Run(fmt.Sprint(o.Version, "-", o.Bits, "-", o.Align, "-", o.Footers), func(t *testing.T) { test(t, o) })
 	}
 }

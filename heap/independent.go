@@ -3,11 +3,12 @@ package heap
 import (
 	"math/bits"
 
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // IndependentComalloc allocates adjacent chunks, one for each size, with a
-// single search. Each can be freed on its own.
+// single search. Each can be freed on its own. (dlmalloc: ialloc)
 func (h *Heap) IndependentComalloc(sizes []uint64) ([]Addr, error) {
 	var total uint64
 	for _, size := range sizes {
@@ -45,7 +46,7 @@ func (h *Heap) allocateToCarve(count, total uint64) (span, error) {
 	if count == 0 {
 		return span{}, nil
 	}
-	chunk.Emit(&h.mem, Carving{Count: count, Total: total})
+	event.Emit(&h.events, decision.Carving{Count: count, Total: total})
 	threshold := h.mmapThreshold
 	h.mmapThreshold = h.mem.MaxWord
 	whole, err := h.allocate(total - h.mem.Overhead)

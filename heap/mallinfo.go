@@ -1,14 +1,26 @@
 package heap
 
+import "github.com/heapsim/heapsim/heap/decision"
+
 // Footprint returns the bytes that the heap now holds from the system.
 func (h *Heap) Footprint() uint64 { return h.footprint }
 
 // MaxFootprint returns the largest footprint so far.
 func (h *Heap) MaxFootprint() uint64 { return h.peakFootprint }
 
-// Served returns how many requests each [Source] has served, counting those
+// Served returns how many requests each source has served, counting those
 // that realloc and memalign make.
-func (h *Heap) Served() [SourceCount]uint64 { return h.served }
+func (h *Heap) Served() [decision.SourceCount]uint64 { return h.served }
+
+// Searches returns how many requests have been served, and how many free chunks
+// were looked at for them.
+func (h *Heap) Searches() (requests, examined uint64) {
+	for _, count := range h.served {
+		requests += count
+	}
+	// A trie's search has counted what it found, and a mapping was no free chunk.
+	return requests, requests + h.bins.Examined - h.served[decision.FromTree] - h.served[decision.FromMapping]
+}
 
 // Mallinfo is C's struct mallinfo. The bytes held back after top count as free.
 type Mallinfo struct {
@@ -26,7 +38,7 @@ func (h *Heap) Mallinfo() (Mallinfo, error) {
 	if h.top.Chunk == 0 {
 		return Mallinfo{}, nil
 	}
-	info := Mallinfo{Arena: h.foot, Fordblks: h.foot, Usmblks: h.peakFootprint, Keepcost: h.top.Size}
+	info := Mallinfo{Arena: h.reserve, Fordblks: h.reserve, Usmblks: h.peakFootprint, Keepcost: h.top.Size}
 	for _, segment := range h.segments {
 		for c, fault := range h.ChunksIn(*segment) {
 			if fault != nil {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // Malloc returns a pointer to at least size bytes. It takes the first of:
@@ -14,72 +16,88 @@ import (
 //  3. dv;
 //  4. top;
 //  5. new memory from the system.
+//
+// Reusing freed chunks comes first and top last, because top is the only chunk
+// that can grow, or shrink back to the system. (dlmalloc: dlmalloc)
 func (h *Heap) Malloc(size uint64) (Addr, error) {
-	m := &h.mem
-	if size >= m.MaxRequest {
+	if size >= h.mem.MaxRequest {
 		return 0, h.fail(ErrOverflow)
 	}
-	need := m.SizeFor(size)
-	chunk.Emit(m, Requested{Bytes: size, Need: need})
+	need := h.mem.SizeFor(size)
+	event.Emit(&h.events, event.Requested{Bytes: size, Need: need})
 
-	switch {
-	case h.bins.List != nil:
-		if found := h.scanFreeList(need); found.Size != 0 {
-			return h.fromBin(FromFreeList, found, need)
-		}
-
-	case need < bins.MinTreeSize:
+	if need < bins.MinTreeSize {
 		own := bins.For(need)
 		bin, found := h.bins.Occupied().Next(own)
+
+		// 1. Eight spare bytes are too few for a chunk, so neither bin needs a split.
 		if found && bin <= own+1 && !bin.IsTree() {
-			return h.fromBin(FromExactBin, h.bins.Front(bin), need)
+			return h.fromBin(decision.FromExactBin, h.bins.Front(bin), need)
 		}
-		chunk.Emit(m, Missed{Source: FromExactBin, Bin: own})
+		event.Emit(&h.events, decision.Missed{Source: decision.FromExactBin, Bin: own})
+
+		// 2. While dv lasts it wins, so a run of small requests gets neighbouring addresses.
 		switch {
-		case need <= h.dv.Size: // so that a run of small requests gets neighbouring addresses
-			chunk.Emit(m, PreferredDV{DV: h.dv})
-		case !found:
-			chunk.Emit(m, Missed{Source: FromLargerBin})
-		case !bin.IsTree():
-			return h.fromBin(FromLargerBin, h.bins.Front(bin), need)
+		case need <= h.dv.Size:
+			event.Emit(&h.events, decision.PreferredDV{DV: h.dv})
+		case found:
+			return h.fromLargerBin(bin, need)
 		default:
-			smallest, err := h.bins.BestFit(need)
-			if err != nil {
-				return 0, err
-			}
-			return h.fromBin(FromTree, smallest, need)
+			event.Emit(&h.events, decision.Missed{Source: decision.FromLargerBin})
 		}
-
-	default:
-		switch best, err := h.bins.BestFit(need); {
-		case err != nil:
-			return 0, err
-		case best.Size == 0:
-			chunk.Emit(m, Missed{Source: FromTree, Bin: bins.For(need)})
-		case need <= h.dv.Size && h.dv.Size <= best.Size:
-			chunk.Emit(m, PreferredDV{DV: h.dv, Rival: best})
-		default:
-			return h.fromBin(FromTree, best, need)
-		}
+	} else if best, err := h.bestLargeFit(need); err != nil {
+		return 0, err
+	} else if best.Size != 0 { // 2.
+		return h.fromBin(decision.FromTree, best, need)
 	}
 
+	// 3.
 	if dv := h.dv; need <= dv.Size {
-		h.choose(FromDV, dv)
+		h.choose(decision.FromDV, dv)
 		h.setDV(h.cut(dv, need, live))
-		return m.Payload(dv.Chunk), nil
+		return h.mem.Payload(dv.Chunk), nil
 	}
-	if need < h.top.Size { // strictly, since top must always exist
-		h.choose(FromTop, h.top)
+	// 4. Strictly less, since top must always exist.
+	if need < h.top.Size {
+		h.choose(decision.FromTop, h.top)
 		return h.cutTop(h.top, need, live), nil
 	}
-	chunk.Emit(m, Missed{Source: FromDV, Span: h.dv})
-	chunk.Emit(m, Missed{Source: FromTop, Span: h.top})
+	// 5.
 	return h.fromSystem(need)
 }
 
+// fromLargerBin serves a small request from the smallest chunk in bin, where
+// every chunk is large enough. (dlmalloc, for a tree bin: tmalloc_small)
+func (h *Heap) fromLargerBin(bin bins.Bin, need uint64) (Addr, error) {
+	if !bin.IsTree() {
+		return h.fromBin(decision.FromLargerBin, h.bins.Front(bin), need)
+	}
+	smallest, err := h.bins.BestFit(need)
+	if err != nil {
+		return 0, err
+	}
+	return h.fromBin(decision.FromTree, smallest, need)
+}
+
+// bestLargeFit returns the tree bins' best fit, or the zero span if there is none
+// or dv fits as tightly. Large requests are rare and waste much when placed
+// badly, so they are worth an exact search. (dlmalloc: tmalloc_large)
+func (h *Heap) bestLargeFit(need uint64) (span, error) {
+	best, err := h.bins.BestFit(need)
+	switch {
+	case err != nil:
+	case best.Size == 0:
+		event.Emit(&h.events, decision.Missed{Source: decision.FromTree, Bin: bins.For(need)})
+	case need <= h.dv.Size && h.dv.Size <= best.Size:
+		event.Emit(&h.events, decision.PreferredDV{DV: h.dv, Rival: best})
+		return span{}, nil
+	}
+	return best, err
+}
+
 // fromBin cuts need bytes from a chunk that is in a bin. After a small request
-// the rest becomes dv; otherwise it goes back to a bin.
-func (h *Heap) fromBin(source Source, free span, need uint64) (Addr, error) {
+// the rest becomes dv, for the next small ones; otherwise it goes back to a bin.
+func (h *Heap) fromBin(source decision.Source, free span, need uint64) (Addr, error) {
 	h.choose(source, free)
 	err := h.bins.Remove(free)
 	if err != nil {
@@ -87,7 +105,7 @@ func (h *Heap) fromBin(source Source, free span, need uint64) (Addr, error) {
 	}
 	switch rest := h.cut(free, need, live); {
 	case rest.Size == 0:
-	case need < bins.MinTreeSize && source != FromFreeList:
+	case need < bins.MinTreeSize:
 		err = h.replaceDV(rest)
 	default:
 		err = h.bin(rest)
@@ -98,10 +116,10 @@ func (h *Heap) fromBin(source Source, free span, need uint64) (Addr, error) {
 	return h.mem.Payload(free.Chunk), nil
 }
 
-func (h *Heap) choose(source Source, free span) {
+func (h *Heap) choose(source decision.Source, free span) {
 	h.served[source]++
-	if h.mem.Observed() {
-		chunk.Emit(&h.mem, Chose{Span: free, Source: source, DV: h.dv})
+	if h.events.Observed() {
+		event.Emit(&h.events, decision.Chose{Span: free, Source: source, DV: h.dv})
 	}
 }
 
@@ -136,5 +154,5 @@ func (h *Heap) Calloc(count, size uint64) (Addr, error) {
 
 func (h *Heap) zero(p Addr, size uint64) {
 	h.sys.Zero(p, size)
-	chunk.Emit(&h.mem, Zeroed{Addr: p, Size: size})
+	event.Emit(&h.events, event.Zeroed{Addr: p, Size: size})
 }

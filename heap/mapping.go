@@ -3,11 +3,14 @@ package heap
 import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // A large request gets a direct mapping: pages of its own, which free can
-// hand straight back. The chunk has no neighbours, so its prev_foot is free
-// to hold its offset in the mapping.
+// hand straight back, where in a segment one small live chunk above it could hold
+// them for ever. The chunk has no neighbours, so its prev_foot is free to hold
+// its offset in the mapping.
 //
 //	| offset | prev_foot | head | payload | fencepost | 0 |
 //
@@ -59,7 +62,7 @@ func (h *Heap) markMapped(c chunk.Chunk, pages region) span {
 	m.Set(s.Next(), chunk.Head, uint64(m.Fencepost()))
 	m.Set(s.Next().Plus(m.Word), chunk.Head, 0)
 	h.mappings[c] = pages
-	chunk.Emit(m, Marked{Span: s, State: Mapped})
+	event.Emit(&h.events, event.Marked{Span: s, State: Mapped})
 	return s
 }
 
@@ -84,9 +87,9 @@ func (h *Heap) checkMapping(c chunk.Chunk) *chunk.Fault {
 	return nil
 }
 
-// mapChunk returns a new direct mapping, or the zero span.
+// mapChunk returns a new direct mapping, or the zero span. (dlmalloc: mmap_alloc)
 func (h *Heap) mapChunk(length uint64) span {
-	chunk.Emit(&h.mem, OverMmapThreshold{Threshold: h.mmapThreshold})
+	event.Emit(&h.events, decision.OverMmapThreshold{Threshold: h.mmapThreshold})
 	pages := h.mmap(length)
 	if pages.base == 0 {
 		return span{}
@@ -94,7 +97,7 @@ func (h *Heap) mapChunk(length uint64) span {
 	h.addFootprint(length)
 	c := h.mem.FirstChunk(pages.base)
 	s, _, _ := h.mappedTags(c, pages)
-	h.choose(FromMapping, s)
+	h.choose(decision.FromMapping, s)
 	return h.markMapped(c, pages)
 }
 
@@ -121,18 +124,18 @@ func (h *Heap) skipLead(c chunk.Chunk, lead uint64) chunk.Chunk {
 }
 
 // resizeMapping is realloc for a direct mapping. It returns where the chunk
-// now is, or 0 if it has to be allocated anew.
+// now is, or 0 if it has to be allocated anew. (dlmalloc: mmap_resize)
 func (h *Heap) resizeMapping(s span, need uint64) (chunk.Chunk, error) {
 	m := &h.mem
 	if fault := h.checkMapping(s.Chunk); fault != nil {
 		return 0, h.refuse(m.Payload(s.Chunk), fault)
 	}
 	if need < bins.MinTreeSize {
-		chunk.Emit(m, Planned{Plan: MoveOutOfMapping})
+		event.Emit(&h.events, decision.Planned{Plan: decision.MoveOutOfMapping})
 		return 0, nil
 	}
 	if s.Size >= need+m.Word && (s.Size-need)/2 <= h.granularity {
-		chunk.Emit(m, Planned{Plan: KeepMapping})
+		event.Emit(&h.events, decision.Planned{Plan: decision.KeepMapping})
 		return s.Chunk, nil
 	}
 
@@ -142,7 +145,7 @@ func (h *Heap) resizeMapping(s span, need uint64) (chunk.Chunk, error) {
 	if !ok {
 		return 0, h.fail(ErrOverflow)
 	}
-	chunk.Emit(m, Planned{Plan: Remap})
+	event.Emit(&h.events, decision.Planned{Plan: decision.Remap})
 	pages := h.mremap(old, length)
 	if pages.base == 0 {
 		return 0, nil

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // Memalign is Malloc for a pointer that is a multiple of alignment, which is
@@ -11,6 +13,8 @@ import (
 // a chunk, and gives back what lies on either side:
 //
 //	| lead | the aligned chunk | tail |
+//
+// (dlmalloc: internal_memalign)
 func (h *Heap) Memalign(alignment, size uint64) (Addr, error) {
 	m := &h.mem
 	if alignment <= m.Align {
@@ -25,7 +29,7 @@ func (h *Heap) Memalign(alignment, size uint64) (Addr, error) {
 	}
 	need := m.SizeFor(size)
 	padded := need + alignment + m.MinSize - m.Overhead
-	chunk.Emit(m, Aligning{Alignment: alignment, Bytes: size, Need: need, Padded: padded})
+	event.Emit(&h.events, decision.Aligning{Alignment: alignment, Bytes: size, Need: need, Padded: padded})
 	s, err := h.allocate(padded)
 	if err != nil {
 		return 0, err
@@ -35,7 +39,7 @@ func (h *Heap) Memalign(alignment, size uint64) (Addr, error) {
 	if lead != 0 && lead < m.MinSize { // too small to be a chunk of its own
 		lead += alignment
 	}
-	chunk.Emit(m, Aligned{Span: s, Lead: lead})
+	event.Emit(&h.events, decision.Aligned{Span: s, Lead: lead})
 	if h.hasMapping(s.Chunk) {
 		return m.Payload(h.skipLead(s.Chunk, lead)), nil
 	}

@@ -1,6 +1,10 @@
 package heap
 
-import "github.com/heapsim/heapsim/chunk"
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
+)
 
 // Every chunk is live, or free in exactly one place: a bin, dv or top. These
 // verbs move chunks between those states.
@@ -11,7 +15,7 @@ const live = chunk.CINUSE | chunk.PINUSE
 // markLive makes s a live chunk.
 func (h *Heap) markLive(s span, flags chunk.Tag) {
 	h.mem.MarkLive(s, flags)
-	chunk.Emit(&h.mem, Marked{Span: s, State: Live})
+	event.Emit(&h.events, event.Marked{Span: s, State: Live})
 }
 
 // cut makes a live chunk of the first need bytes of free, and returns the
@@ -41,7 +45,7 @@ func (h *Heap) cutTop(free span, need uint64, flags chunk.Tag) Addr {
 func (h *Heap) setTop(s span) {
 	h.top = s
 	h.mem.Set(s.Chunk, chunk.Head, uint64(chunk.FreeTag(s.Size)))
-	chunk.Emit(&h.mem, Marked{Span: s, State: Top})
+	event.Emit(&h.events, event.Marked{Span: s, State: Top})
 }
 
 // setDV makes s, which may be no chunk, the designated victim.
@@ -49,25 +53,26 @@ func (h *Heap) setDV(s span) {
 	h.dv = s
 	if s.Size != 0 {
 		h.mem.MarkFree(s)
-		chunk.Emit(&h.mem, Marked{Span: s, State: DV})
+		event.Emit(&h.events, event.Marked{Span: s, State: DV})
 	}
 }
 
 // replaceDV is setDV for when there may be one already. That goes to its bin.
+// (dlmalloc: replace_dv)
 func (h *Heap) replaceDV(s span) error {
 	old := h.dv
 	h.setDV(s)
 	if old.Size == 0 {
 		return nil
 	}
-	chunk.Emit(&h.mem, RetiredDV{Span: old})
+	event.Emit(&h.events, decision.RetiredDV{Span: old})
 	return h.bin(old)
 }
 
 // bin makes s a free chunk and files it in its bin.
 func (h *Heap) bin(s span) error {
 	h.mem.MarkFree(s)
-	chunk.Emit(&h.mem, Marked{Span: s, State: Binned})
+	event.Emit(&h.events, event.Marked{Span: s, State: Binned})
 	return h.bins.Insert(s)
 }
 
@@ -75,11 +80,11 @@ func (h *Heap) bin(s span) error {
 // writes anything: the tags between two merged chunks just stop being tags.
 
 func (h *Heap) split(s span, size uint64) (low, high span) {
-	chunk.Emit(&h.mem, Split{Whole: s, Low: size})
+	event.Emit(&h.events, event.Split{Whole: s, Low: size})
 	return s.Split(size)
 }
 
 func (h *Heap) merge(low, high span) span {
-	chunk.Emit(&h.mem, Merged{Low: low, High: high})
+	event.Emit(&h.events, event.Merged{Low: low, High: high})
 	return span{Chunk: low.Chunk, Size: low.Size + high.Size}
 }

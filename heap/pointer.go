@@ -75,7 +75,7 @@ func (h *Heap) wrongFooter(s span) *chunk.Fault {
 // wrong in itself is a better answer than the tags that it happens to lead to.
 func (h *Heap) refuse(p Addr, fault *chunk.Fault) error {
 	switch {
-	case h.closed:
+	case h.sys.Closed():
 		return ErrClosed
 	case !h.sys.Owns(Addr(h.mem.ChunkOf(p)), 2*h.mem.Word):
 		return fmt.Errorf("%w: %v is outside the heap", ErrBadPointer, p)

@@ -1,6 +1,10 @@
 package heap
 
-import "github.com/heapsim/heapsim/chunk"
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
+)
 
 // Realloc resizes the chunk that p points to, in place if it can, and returns
 // where it now is. A failure leaves the chunk as it was. Realloc(0, size) is
@@ -20,7 +24,7 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 		return 0, h.fail(ErrOverflow)
 	}
 	need := h.mem.SizeFor(size)
-	chunk.Emit(&h.mem, Resizing{Span: s, Bytes: size, Need: need})
+	event.Emit(&h.events, decision.Resizing{Span: s, Bytes: size, Need: need})
 
 	usable := h.usable(s, head)
 	var resized chunk.Chunk
@@ -40,33 +44,34 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 
 // resizeInPlace returns s.Chunk, or 0 if the chunk has to move. It never
 // looks at the chunk before: growing downwards would mean a copy anyway.
+// (dlmalloc: try_realloc_chunk, or internal_realloc in 2.8.3)
 func (h *Heap) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk, error) {
 	m := &h.mem
 	if s.Size >= need {
 		if s.Size-need < m.MinSize {
-			chunk.Emit(m, Planned{Plan: Keep})
+			event.Emit(&h.events, decision.Planned{Plan: decision.Keep})
 			return s.Chunk, nil
 		}
-		chunk.Emit(m, Planned{Plan: Shrink})
+		event.Emit(&h.events, decision.Planned{Plan: decision.Shrink})
 		return s.Chunk, h.cutTail(s, need, flags)
 	}
 
 	next := h.describe(s.Next())
 	after, state := next.Span, next.State
-	chunk.Emit(m, FoundNext{Span: after, State: state})
+	event.Emit(&h.events, decision.FoundNext{Span: after, State: state})
 	together := s.Size + after.Size
 	switch {
 	case state == Live:
-		chunk.Emit(m, Planned{Plan: MoveBlocked})
+		event.Emit(&h.events, decision.Planned{Plan: decision.MoveBlocked})
 		return 0, nil
 	case together < need || state == Top && together == need:
-		chunk.Emit(m, Planned{Plan: MoveTooSmall})
+		event.Emit(&h.events, decision.Planned{Plan: decision.MoveTooSmall})
 		return 0, nil
 	case state != Top && !h.v286:
-		chunk.Emit(m, Planned{Plan: MoveOnlyTop})
+		event.Emit(&h.events, decision.Planned{Plan: decision.MoveOnlyTop})
 		return 0, nil
 	}
-	chunk.Emit(m, Planned{Plan: Grow})
+	event.Emit(&h.events, decision.Planned{Plan: decision.Grow})
 	if state == Binned {
 		if err := h.bins.Remove(after); err != nil {
 			return 0, err
@@ -98,6 +103,6 @@ func (h *Heap) move(p Addr, size, toCopy uint64) (Addr, error) {
 		return 0, err
 	}
 	h.sys.Copy(moved, p, toCopy)
-	chunk.Emit(&h.mem, Copied{From: p, To: moved, Size: toCopy})
+	event.Emit(&h.events, event.Copied{From: p, To: moved, Size: toCopy})
 	return moved, h.Free(p)
 }

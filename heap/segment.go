@@ -1,6 +1,10 @@
 package heap
 
-import "github.com/heapsim/heapsim/chunk"
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
+)
 
 // Segment is a run of chunks that came from the system. The newest ends with
 // top, and each of the others with a record and fenceposts:
@@ -29,32 +33,42 @@ func (h *Heap) alignmentGap() uint64 { return uint64(h.mem.FirstChunk(0)) }
 func (h *Heap) recordSize() uint64 { return h.mem.SizeFor(4 * h.mem.Word) }
 
 // startSegment makes space the newest segment, all of it top.
-func (h *Heap) startSegment(space region, mapped bool, how Growth) {
-	segment := &Segment{Base: space.base, Size: space.size, Mapped: mapped}
-	h.segments = append(h.segments, segment)
-	h.segmentAt[segment.Base] = segment
-	chunk.Emit(&h.mem, Grew{How: how, Segment: *segment, By: space.size})
+func (h *Heap) startSegment(space region, mapped bool, how event.Growth) {
+	h.addSegment(Segment{Base: space.base, Size: space.size, Mapped: mapped})
+	h.grew(h.topSegment(), how, space)
 	h.stretchTop(h.mem.FirstChunk(space.base))
+}
+
+func (h *Heap) addSegment(segment Segment) {
+	h.segments = append(h.segments, &segment)
+	h.segmentAt[segment.Base] = &segment
+}
+
+func (h *Heap) grew(s *Segment, how event.Growth, space region) {
+	if h.events.Observed() {
+		event.Emit(&h.events, event.Grew{How: how, Base: s.Base, Size: s.Size, Mapped: s.Mapped, By: space.size})
+	}
 }
 
 func (h *Heap) appendToTop(space region) {
 	segment := h.topSegment()
 	segment.Size += space.size
-	chunk.Emit(&h.mem, Grew{How: Appended, Segment: *segment, By: space.size})
+	h.grew(segment, event.Appended, space)
 	h.stretchTop(h.top.Chunk)
 }
 
 // stretchTop makes top reach from c to the bytes held back at the end of its
-// segment, which has just begun or changed its end.
+// segment, which has just begun or changed its end. (dlmalloc: init_top)
 func (h *Heap) stretchTop(c chunk.Chunk) {
-	top := span{Chunk: c, Size: uint64(h.topSegment().End()) - h.foot - uint64(c)}
-	h.mem.Set(top.Next(), chunk.Head, h.foot)
+	top := span{Chunk: c, Size: uint64(h.topSegment().End()) - h.reserve - uint64(c)}
+	h.mem.Set(top.Next(), chunk.Head, h.reserve)
 	h.setTop(top)
 	h.trimMark = h.trimThreshold
 }
 
 // prepend joins space to the segment that starts where it ends, and serves
-// need from its start.
+// need from its start. That is the usual case for mmap, which hands out pages
+// from the top down. (dlmalloc: prepend_alloc)
 func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error) {
 	first := h.mem.FirstChunk(space.base)
 	added := span{Chunk: first, Size: uint64(h.mem.FirstChunk(segment.Base) - first)}
@@ -62,9 +76,9 @@ func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error
 	segment.Base = space.base
 	segment.Size += space.size
 	h.segmentAt[segment.Base] = segment
-	chunk.Emit(&h.mem, Grew{How: Prepended, Segment: *segment, By: space.size})
+	h.grew(segment, event.Prepended, space)
 
-	h.choose(FromSystem, added)
+	h.choose(decision.FromSystem, added)
 	taken, rest := h.split(added, need)
 	h.markLive(taken, live)
 	if err := h.release(rest, chunk.PINUSE, false); err != nil {
@@ -74,7 +88,8 @@ func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error
 }
 
 // closeSegment ends a segment that top has left. The bytes held back become a
-// live record and fenceposts, so that no free can merge past the end.
+// live record and fenceposts, so that no free can coalesce past the end.
+// (dlmalloc: add_segment)
 func (h *Heap) closeSegment(segment *Segment, oldTop span) error {
 	m := &h.mem
 	record := span{Size: h.recordSize()}
@@ -84,19 +99,19 @@ func (h *Heap) closeSegment(segment *Segment, oldTop span) error {
 	}
 	segment.record = record.Chunk
 	left := span{Chunk: oldTop.Chunk, Size: uint64(record.Chunk - oldTop.Chunk)}
-	chunk.Emit(m, Closing{Segment: *segment, OldTop: oldTop})
+	event.Emit(&h.events, decision.Closing{OldTop: oldTop})
 
 	if left.Size == 0 {
 		m.MarkLive(record, live)
 	} else {
 		m.MarkLive(record, chunk.CINUSE)
 	}
-	chunk.Emit(m, Marked{Span: record, State: Record})
+	event.Emit(&h.events, event.Marked{Span: record, State: Record})
 	fence := h.fence(segment)
 	for post := fence.Chunk; post.Plus(m.Word) < fence.Next(); post = post.Plus(m.Word) {
 		m.Set(post, chunk.Head, uint64(m.Fencepost()))
 	}
-	chunk.Emit(m, Marked{Span: fence, State: Fenceposts})
+	event.Emit(&h.events, event.Marked{Span: fence, State: Fenceposts})
 	if left.Size == 0 {
 		return nil
 	}

@@ -1,6 +1,6 @@
 package heap
 
-import "github.com/heapsim/heapsim/chunk"
+import "github.com/heapsim/heapsim/chunk/event"
 
 // Every request to the simulated system passes through here, to be observed.
 
@@ -23,29 +23,29 @@ func (h *Heap) sbrk(size uint64) region {
 	if size <= h.largestSbrk() {
 		space.base = h.sys.Sbrk(size)
 	}
-	chunk.Emit(&h.mem, SystemCall{Call: Sbrk, Addr: space.base, Size: size})
+	event.Emit(&h.events, event.SystemCall{Call: event.Sbrk, Addr: space.base, Size: size})
 	return space
 }
 
 func (h *Heap) lowerBreak(size uint64) {
 	h.sys.LowerBreak(size)
-	chunk.Emit(&h.mem, SystemCall{Call: SbrkDown, Addr: h.sys.Break(), Size: size})
+	event.Emit(&h.events, event.SystemCall{Call: event.SbrkDown, Addr: h.sys.Break(), Size: size})
 }
 
 func (h *Heap) mmap(size uint64) region {
 	space := region{h.sys.Mmap(size), size}
-	chunk.Emit(&h.mem, SystemCall{Call: Mmap, Addr: space.base, Size: size})
+	event.Emit(&h.events, event.SystemCall{Call: event.Mmap, Addr: space.base, Size: size})
 	return space
 }
 
 func (h *Heap) munmap(space region) {
 	h.sys.Munmap(space.base, space.size)
-	chunk.Emit(&h.mem, SystemCall{Call: Munmap, Addr: space.base, Size: space.size})
+	event.Emit(&h.events, event.SystemCall{Call: event.Munmap, Addr: space.base, Size: space.size})
 }
 
 func (h *Heap) mremap(old region, size uint64) region {
 	space := region{h.sys.Mremap(old.base, old.size, size), size}
-	chunk.Emit(&h.mem, SystemCall{Call: Mremap, Addr: space.base, Size: size, OldAddr: old.base, OldSize: old.size})
+	event.Emit(&h.events, event.SystemCall{Call: event.Mremap, Addr: space.base, Size: size, OldAddr: old.base, OldSize: old.size})
 	return space
 }
 

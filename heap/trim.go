@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // releaseInterval is how many frees into tree bins 2.8.6 lets pass between
@@ -12,12 +14,12 @@ const releaseInterval = 4095
 
 // Trim gives the system the end of top, keeping at least pad bytes of it, and
 // any mapped segment that is wholly free. It reports whether there was any.
-// Free memory in the middle of a segment cannot be given back.
+// Free memory in the middle of a segment cannot be given back. (dlmalloc: sys_trim)
 func (h *Heap) Trim(pad uint64) (bool, error) {
 	if h.top.Chunk == 0 || pad >= h.mem.MaxRequest {
 		return false, nil
 	}
-	shrunk, err := h.shrinkTop(pad + h.foot)
+	shrunk, err := h.shrinkTop(pad + h.reserve)
 	if err != nil {
 		return false, err
 	}
@@ -28,13 +30,13 @@ func (h *Heap) Trim(pad uint64) (bool, error) {
 	// So that every free does not try again in vain.
 	if !h.v286 || h.top.Size > h.trimMark {
 		h.trimMark = h.mem.MaxWord
-		chunk.Emit(&h.mem, TrimDisabled{})
+		event.Emit(&h.events, decision.TrimDisabled{})
 	}
 	return false, nil
 }
 
 func (h *Heap) trimAfterFree() error {
-	chunk.Emit(&h.mem, OverTrimMark{Top: h.top, Mark: h.trimMark})
+	event.Emit(&h.events, decision.OverTrimMark{Top: h.top, Mark: h.trimMark})
 	_, err := h.Trim(0)
 	return err
 }
@@ -62,7 +64,7 @@ func (h *Heap) shrinkTop(keep uint64) (bool, error) {
 		spare = min(spare, h.largestSbrk()&^(h.granularity-1))
 	}
 	pinned := !segment.Mapped && h.sys.Break() != segment.End()
-	chunk.Emit(&h.mem, Trimming{Top: h.top, Keep: keep, Spare: spare, Pinned: pinned})
+	event.Emit(&h.events, decision.Trimming{Top: h.top, Keep: keep, Spare: spare, Pinned: pinned})
 	if spare == 0 || pinned {
 		return false, nil
 	}
@@ -79,7 +81,7 @@ func (h *Heap) shrinkTop(keep uint64) (bool, error) {
 }
 
 // releaseUnusedSegments unmaps each closed segment that is one free chunk,
-// newest first.
+// newest first. (dlmalloc: release_unused_segments)
 func (h *Heap) releaseUnusedSegments() (released bool, err error) {
 	closed := h.segments[:len(h.segments)-1]
 	h.untilRelease = max(releaseInterval, len(closed))
@@ -103,10 +105,10 @@ func (h *Heap) releaseIfUnused(segment *Segment) (bool, error) {
 		return false, nil
 	}
 	first := h.describe(h.mem.FirstChunk(segment.Base))
-	if !first.State.IsFree() || Addr(first.Next().Plus(h.foot)) < segment.End() {
+	if !first.State.IsFree() || Addr(first.Next().Plus(h.reserve)) < segment.End() {
 		return false, nil
 	}
-	chunk.Emit(&h.mem, Releasing{Segment: *segment})
+	event.Emit(&h.events, decision.Releasing{Base: segment.Base})
 	if first.State == DV {
 		h.dv = span{}
 	} else if err := h.bins.Remove(first.Span); err != nil {

@@ -11,25 +11,14 @@ import (
 )
 
 // State is what a chunk is used for.
-type State uint8
+type State = chunk.State
 
-// The states of a chunk.
+// The states of dlmalloc's chunks, as package chunk describes them.
 const (
-	Live       State = iota // the user's
-	Mapped                  // the user's, in a direct mapping
-	Binned                  // free, in the bin that [bins.For] gives
-	DV                      // free, the designated victim
-	Top                     // free, at the end of the newest segment
-	Record                  // the allocator's note about a closed segment
-	Fenceposts              // the end of a closed segment; not a real chunk
+	Live, Mapped       = chunk.Live, chunk.Mapped
+	Binned, DV, Top    = chunk.Binned, chunk.DV, chunk.Top
+	Record, Fenceposts = chunk.Record, chunk.Fenceposts
 )
-
-// IsFree reports whether malloc may hand the chunk out.
-func (s State) IsFree() bool { return s == Binned || s == DV || s == Top }
-
-func (s State) String() string {
-	return [...]string{"live", "mapped", "free", "dv", "top", "record", "fenceposts"}[s]
-}
 
 // ChunkInfo describes a chunk that a walk has found.
 type ChunkInfo struct {
@@ -56,10 +45,15 @@ func (h *Heap) BinMap() bins.Map { return h.bins.Occupied() }
 
 // Bin walks one bin, as [bins.Bins.Entries] describes.
 func (h *Heap) Bin(bin bins.Bin) iter.Seq2[bins.Entry, *chunk.Fault] {
-	if h.closed || bin >= bins.Count {
+	if h.sys.Closed() || bin >= bins.Count {
 		return func(func(bins.Entry, *chunk.Fault) bool) {}
 	}
 	return h.bins.Entries(bin)
+}
+
+// Entries is [Heap.Bin] by the numbers of [Description.Lists].
+func (h *Heap) Entries(list int) iter.Seq2[Entry, *chunk.Fault] {
+	return h.Bin(bins.Bin(min(uint(list), uint(bins.Count))))
 }
 
 // Segments returns the segments in address order.
@@ -85,36 +79,16 @@ func (h *Heap) Mappings() []Mapping {
 
 // Chunks walks the whole heap in address order, direct mappings included.
 // After a fault it goes on with the next segment or mapping.
-func (h *Heap) Chunks() iter.Seq2[ChunkInfo, *chunk.Fault] {
-	return func(yield func(ChunkInfo, *chunk.Fault) bool) {
-		segments, mappings := h.Segments(), h.Mappings()
-		for len(segments)+len(mappings) > 0 {
-			if len(segments) == 0 || len(mappings) > 0 && mappings[0].Base < segments[0].Base {
-				s := mappings[0].Chunk
-				if !yield(ChunkInfo{s, h.mem.Head(s.Chunk), Mapped}, h.checkMapping(s.Chunk)) {
-					return
-				}
-				mappings = mappings[1:]
-				continue
-			}
-			for c, fault := range h.ChunksIn(segments[0]) {
-				if !yield(c, fault) {
-					return
-				}
-			}
-			segments = segments[1:]
-		}
-	}
-}
+func (h *Heap) Chunks() iter.Seq2[ChunkInfo, *chunk.Fault] { return Walk(h) }
 
 // ChunksIn walks one segment, by adding each chunk's size to its address. An
 // impossible size ends the walk with a fault, since it hides what follows.
 func (h *Heap) ChunksIn(segment Segment) iter.Seq2[ChunkInfo, *chunk.Fault] {
-	return h.ChunksFrom(segment, h.mem.FirstChunk(segment.Base))
+	return h.ChunksFrom(segment, 0)
 }
 
-// ChunksFrom is [Heap.ChunksIn] from the chunk start on. It serves to take up
-// the walk again after a fault.
+// ChunksFrom is [Heap.ChunksIn] from the chunk start on, or from the first if
+// start is 0. It serves to take up the walk again after a fault.
 func (h *Heap) ChunksFrom(segment Segment, start chunk.Chunk) iter.Seq2[ChunkInfo, *chunk.Fault] {
 	return func(yield func(ChunkInfo, *chunk.Fault) bool) {
 		m := &h.mem
@@ -122,7 +96,7 @@ func (h *Heap) ChunksFrom(segment Segment, start chunk.Chunk) iter.Seq2[ChunkInf
 		if !m.Holds(last) || last == 0 {
 			return
 		}
-		for c := start; c < last; {
+		for c := max(start, m.FirstChunk(segment.Base)); c < last; {
 			info := h.describe(c)
 			if info.Size < m.MinSize || info.Size > uint64(last-c) || info.Size&(m.Align-1) != 0 {
 				yield(info, m.Fault(c, chunk.Head, "a size from %d to %d that is a multiple of %d", m.MinSize, uint64(last-c), m.Align))

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // workload makes random, correct calls, and keeps a model of every payload.
@@ -121,7 +122,7 @@ func TestRandomWorkloadsKeepTheHeapSound(t *testing.T) {
 				require.Empty(t, w.h.Check(), "seed %d, call %d", seed, i)
 			}
 			require.Greater(t, len(w.h.Segments()), 1)
-			require.NotZero(t, w.h.Served()[heap.FromMapping])
+			require.NotZero(t, w.h.Served()[decision.FromMapping])
 
 			for len(w.blocks) > 0 {
 				free(t, w.h, w.take().p)

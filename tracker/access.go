@@ -15,7 +15,7 @@ import (
 func (t *Tracker) Read(p Ptr, size uint64) ([]byte, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.access(p, size, nil)
+	memory, err := t.access(p, size, reading, nil)
 	return slices.Clone(memory), err
 }
 
@@ -26,7 +26,7 @@ func (t *Tracker) Read(p Ptr, size uint64) ([]byte, error) {
 func (t *Tracker) Write(p Ptr, data []byte) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	_, err := t.access(p, uint64(len(data)), func(memory []byte) { copy(memory, data) })
+	_, err := t.access(p, uint64(len(data)), writing, func(memory []byte) { copy(memory, data) })
 	return err
 }
 
@@ -36,7 +36,7 @@ func (t *Tracker) Write(p Ptr, data []byte) error {
 func (t *Tracker) Memset(p Ptr, value byte, size uint64) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	_, err := t.access(p, size, func(memory []byte) { fill(memory, value) })
+	_, err := t.access(p, size, writing, func(memory []byte) { fill(memory, value) })
 	return err
 }
 
@@ -47,19 +47,35 @@ func (t *Tracker) Memset(p Ptr, value byte, size uint64) error {
 func (t *Tracker) Memcpy(to, from Ptr, size uint64) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	source, readErr := t.access(from, size, nil)
+	source, readErr := t.access(from, size, reading, nil)
 	if source == nil {
 		return readErr
 	}
 	pointers := t.pointersIn(from, size)
-	_, err := t.access(to, size, func(memory []byte) { copy(memory, source) })
+	_, err := t.access(to, size, writing, func(memory []byte) { copy(memory, source) })
 	for _, stored := range pointers {
 		t.notePointer(to.Add(int64(stored.offset)), stored.value)
 	}
 	return cmp.Or(readErr, err)
 }
 
-// Bytes returns a window onto the size bytes at p, as unchecked as a C
+// Window returns the size bytes at p in place, to read or write as a slice. If they
+// are not all inside p's live block, it returns nil and the finding. The slice is
+// good until that block is freed or resized; a write after that is caught only by
+// [Options.Quarantine].
+//
+//go:noinline
+func (t *Tracker) Window(p Ptr, size uint64) ([]byte, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	memory, err := t.access(p, size, opening, nil)
+	if err != nil {
+		return nil, err
+	}
+	return memory, nil
+}
+
+// Bytes is [Tracker.Window] with no regard for blocks, as unchecked as a C
 // pointer: damage done through it is found later, by guards and heads. Memory
 // that the system has not handed out is a finding, and gives nil. The window
 // must not be used after [Tracker.Close].
@@ -68,30 +84,36 @@ func (t *Tracker) Memcpy(to, from Ptr, size uint64) error {
 func (t *Tracker) Bytes(p Ptr, size uint64) ([]byte, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.heap.Bytes(p.addr, size)
+	memory, err := t.mapped(p, size)
 	if err != nil && size != 0 {
-		return nil, t.unmapped("access", p, size, err)
+		return nil, t.unmapped(opening, p, size, err)
 	}
 	return memory, nil
 }
 
+func (t *Tracker) mapped(p Ptr, size uint64) ([]byte, error) {
+	if p.IsOutside() {
+		return nil, heap.ErrUnmapped
+	}
+	return t.heap.Bytes(p.addr, size)
+}
+
+// What a finding calls each sort of access.
+const reading, writing, opening = "read", "write", "access"
+
 // access checks size bytes at p, and returns them if they are mapped. For a
 // write, store then changes them.
-func (t *Tracker) access(p Ptr, size uint64, store func(memory []byte)) ([]byte, error) {
+func (t *Tracker) access(p Ptr, size uint64, verb string, store func(memory []byte)) ([]byte, error) {
 	if size == 0 {
 		return []byte{}, nil
 	}
-	verb := "read"
-	if store != nil {
-		verb = "write"
-	}
-	memory, err := t.heap.Bytes(p.addr, size)
+	memory, err := t.mapped(p, size)
 	_, r := t.resolve(p)
 	var finding *Finding
 	good := r != nil && err == nil && t.within(r, p.addr, size)
 	switch {
 	case good:
-	case err != nil && t.window(p.addr, 1) == nil:
+	case err != nil && (p.IsOutside() || t.window(p.addr, 1) == nil):
 		err = t.unmapped(verb, p, size, err)
 	case r != nil:
 		if store != nil {

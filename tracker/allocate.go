@@ -28,6 +28,10 @@ func (t *Tracker) Malloc(size uint64) (Ptr, error) {
 func (t *Tracker) Calloc(count, size uint64) (Ptr, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
+	return t.calloc(count, size)
+}
+
+func (t *Tracker) calloc(count, size uint64) (Ptr, error) {
 	t.stats.CallocCalls++
 	if err := t.checkProduct(Calloc, count, size); err != nil {
 		return Ptr{}, err
@@ -43,6 +47,21 @@ func (t *Tracker) Memalign(alignment, size uint64) (Ptr, error) {
 	defer t.mu.Unlock()
 	t.stats.AlignedCalls++
 	return t.allocate(Memalign, alignment, size)
+}
+
+// New is Malloc for a block of any type, such as C++'s [OperatorNew], or Memalign
+// if the alignment is not 0.
+//
+//go:noinline
+func (t *Tracker) New(typ Type, alignment, size uint64) (Ptr, error) {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	if alignment == 0 {
+		t.stats.MallocCalls++
+	} else {
+		t.stats.AlignedCalls++
+	}
+	return t.allocate(typ, alignment, size)
 }
 
 // Valloc allocates size bytes at the start of a page.
@@ -90,7 +109,7 @@ func (t *Tracker) IndependentCalloc(count, size uint64) ([]Ptr, error) {
 		return nil, err
 	}
 	return t.allocateAll(IndependentCalloc, count, func(int) uint64 { return size }, func() ([]heap.Addr, error) {
-		return t.heap.IndependentCalloc(count, t.guarded(size))
+		return t.Heap().IndependentCalloc(count, t.guarded(size))
 	})
 }
 
@@ -106,7 +125,7 @@ func (t *Tracker) IndependentComalloc(sizes []uint64) ([]Ptr, error) {
 		guarded[i] = t.guarded(size)
 	}
 	return t.allocateAll(IndependentComalloc, uint64(len(sizes)), func(i int) uint64 { return sizes[i] }, func() ([]heap.Addr, error) {
-		return t.heap.IndependentComalloc(guarded)
+		return t.Heap().IndependentComalloc(guarded)
 	})
 }
 
@@ -117,13 +136,8 @@ func (t *Tracker) guarded(size uint64) uint64 { return max(size, size+t.Guard())
 func (t *Tracker) allocate(typ Type, alignment, size uint64) (p Ptr, err error) {
 	var addr heap.Addr
 	if err = t.admit(1); err == nil {
-		switch {
-		case typ == Calloc:
-			addr, err = t.heap.Calloc(1, t.guarded(size))
-		case alignment != 0:
-			addr, err = t.heap.Memalign(alignment, t.guarded(size))
-		default:
-			addr, err = t.heap.Malloc(t.guarded(size))
+		if addr, err = t.request(typ, alignment, size); err != nil && t.giveWay(err) {
+			addr, err = t.request(typ, alignment, size)
 		}
 	}
 	if err != nil {
@@ -137,11 +151,26 @@ func (t *Tracker) allocate(typ Type, alignment, size uint64) (p Ptr, err error) 
 	return p, err
 }
 
+func (t *Tracker) request(typ Type, alignment, size uint64) (heap.Addr, error) {
+	switch {
+	case typ == Calloc:
+		return t.heap.Calloc(1, t.guarded(size))
+	case alignment != 0:
+		return t.heap.Memalign(alignment, t.guarded(size))
+	}
+	return t.heap.Malloc(t.guarded(size))
+}
+
 func (t *Tracker) allocateAll(typ Type, count uint64, sizeOf func(int) uint64, call func() ([]heap.Addr, error)) ([]Ptr, error) {
+	if t.Heap() == nil {
+		return nil, fmt.Errorf("%v: %w: only dlmalloc has it", typ, errors.ErrUnsupported)
+	}
 	var addrs []heap.Addr
 	err := t.admit(count)
 	if err == nil {
-		addrs, err = call()
+		if addrs, err = call(); err != nil && t.giveWay(err) {
+			addrs, err = call()
+		}
 	}
 	if err != nil {
 		err = t.failed(err)

@@ -31,7 +31,7 @@ func (t *Tracker) blameFaults(faults ...*chunk.Fault) *Finding {
 		}
 		t.damage = damage{}
 	}
-	addr := t.mem.FieldAddr(faults[0].Chunk, faults[0].Field)
+	addr := faults[0].Addr
 	if _, r := t.blockAround(addr); r != nil && t.headOf(r) != r.head {
 		return t.blameHead(r)
 	}
@@ -108,13 +108,13 @@ func (t *Tracker) assessDamage(finding *Finding) {
 	if len(faults) > 0 || t.anyHeadChanged() {
 		d.blame(finding)
 		d.linksWhole = !slices.ContainsFunc(faults, func(f *chunk.Fault) bool {
-			_, r := t.blockAround(t.mem.FieldAddr(f.Chunk, f.Field))
+			_, r := t.blockAround(f.Addr)
 			return r == nil || isLink(f)
 		})
 	}
 }
 
-func isLink(f *chunk.Fault) bool { return f.Field > chunk.Head }
+func isLink(f *chunk.Fault) bool { return f.Field.IsLink() }
 
 func (t *Tracker) anyHeadChanged() bool {
 	for _, r := range t.records.all() {

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/heapsim/heapsim/heap"
@@ -20,14 +21,24 @@ const (
 	Strdup
 	IndependentCalloc
 	IndependentComalloc
+	OperatorNew
+	OperatorNewArray
 )
 
 // String returns the call's name in C.
 func (t Type) String() string {
 	return [...]string{
 		"malloc", "calloc", "realloc", "memalign", "valloc", "pvalloc", "strdup",
-		"independent_calloc", "independent_comalloc",
+		"independent_calloc", "independent_comalloc", "new", "new[]",
 	}[t]
+}
+
+// partner returns the name of the call that releases a block of this type.
+func (t Type) partner() string {
+	if t < OperatorNew {
+		return "free"
+	}
+	return [...]string{"delete", "delete[]"}[t-OperatorNew]
 }
 
 // Block describes one allocation.
@@ -80,6 +91,23 @@ func (t *Tracker) Lookup(p Ptr) (Block, bool) {
 	return Block{}, false
 }
 
+// Status is what a walk of the heap needs to know of a live block.
+type Status struct {
+	ID, Size    uint64
+	GuardIntact bool
+}
+
+// StatusAt returns the status of the live block that starts at addr. It is far
+// quicker than [Tracker.Lookup], and makes no finding.
+func (t *Tracker) StatusAt(addr heap.Addr) (Status, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, r := t.startOf(At(addr)); r != nil && !t.closed {
+		return Status{r.id, r.size, bytes.Equal(t.guardOf(r), t.guard)}, true
+	}
+	return Status{}, false
+}
+
 // LastFreed returns the most recently freed block that covered addr, and
 // where it was freed, as far back as the history goes.
 func (t *Tracker) LastFreed(addr heap.Addr) (block Block, freedAt Site, ok bool) {
@@ -93,7 +121,7 @@ func (t *Tracker) LastFreed(addr heap.Addr) (block Block, freedAt Site, ok bool)
 
 // resolve returns the live block that p belongs to, or nil.
 func (t *Tracker) resolve(p Ptr) (slot, *record) {
-	if p.id != 0 {
+	if !p.isBare() {
 		return p.slot, t.records.live(p)
 	}
 	return t.blockAround(p.addr)

@@ -18,12 +18,10 @@ func (t *Tracker) window(addr heap.Addr, size uint64) []byte {
 // A record's block and head lie in the arena whatever has happened since, so
 // these need no more than Go's bounds checks.
 
-func (t *Tracker) guardOf(r *record) []byte { return t.arena[r.end():][:len(t.guard)] }
+func (t *Tracker) guardOf(r *record) []byte { return t.mem.Bytes(r.end(), t.Guard()) }
 
 // headOf reads a block's head, in the form that its record keeps.
-func (t *Tracker) headOf(r *record) chunk.Tag {
-	return t.mem.Head(t.mem.ChunkOf(r.addr)) | chunk.PINUSE
-}
+func (t *Tracker) headOf(r *record) chunk.Tag { return t.mem.OwnHead(r.addr) }
 
 // A guard of the default size is one word, which is far quicker than a slice.
 type usualGuard = [DefaultGuard]byte
@@ -48,7 +46,7 @@ func (t *Tracker) intact(r *record) bool {
 	return len(guard) == 0 || bytes.Equal(guard, t.guard)
 }
 
-func (t *Tracker) fill(addr heap.Addr, size uint64, value byte) { fill(t.arena[addr:][:size], value) }
+func (t *Tracker) fill(addr heap.Addr, size uint64, value byte) { fill(t.mem.Bytes(addr, size), value) }
 
 // fill is memset. It starts by hand, and from there doubles what is done.
 func fill(memory []byte, value byte) {

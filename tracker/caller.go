@@ -73,7 +73,7 @@ func framesOf(stack [MaxStackDepth]uintptr, depth int) (site []Frame) {
 	for more := true; more && len(site) < depth; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if frame.Function != "" && !strings.HasPrefix(frame.Function, "runtime.") {
+		if frame.Function != "" && !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "testing.") {
 			function := frame.Function[strings.LastIndexByte(frame.Function, '/')+1:]
 			site = append(site, Frame{File: frame.File, Line: frame.Line, Function: function})
 		}

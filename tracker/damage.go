@@ -58,9 +58,13 @@ func (t *Tracker) examine(r *record) (finding *Finding, sound bool) {
 }
 
 func (t *Tracker) headFault(r *record) *chunk.Fault {
-	c := t.span(r).Chunk
-	found, _ := t.heap.Word(c, chunk.Head)
-	return &chunk.Fault{Chunk: c, Field: chunk.Head, Found: found, Expected: fmt.Sprintf("a live chunk of %d bytes", r.head.Size())}
+	head, _ := t.extent(r)
+	s, field := t.span(r), chunk.Head
+	if heap.Addr(s.Chunk) == head {
+		field = chunk.BlockHeader
+	}
+	expected := fmt.Sprintf("a live %s of %d bytes", t.heap.Describe().Noun, s.Size)
+	return &chunk.Fault{Chunk: s.Chunk, Field: field, Addr: head, Found: t.mem.Load(head), Expected: expected}
 }
 
 // nextFault returns what is wrong with the chunk after r, if anything.
@@ -68,7 +72,8 @@ func (t *Tracker) nextFault(r *record) *chunk.Fault {
 	if next := t.blockAfter(r); next != nil && t.headOf(next) != next.head {
 		return t.headFault(next)
 	}
-	return t.heap.CheckNext(t.span(r))
+	_, fault := t.heap.CheckNext(t.span(r))
+	return fault
 }
 
 // blockAfter returns the live block whose chunk follows r's, or nil.
@@ -131,17 +136,13 @@ func (t *Tracker) spills(r *record) bool {
 
 // beyond names the head that follows r's chunk.
 func (t *Tracker) beyond(r *record) string {
-	next := t.span(r).Next()
 	if b := t.blockAfter(r); b != nil {
 		return fmt.Sprintf("the head of %v", t.block(b))
 	}
-	switch next {
-	case t.heap.Top().Chunk:
-		return "the head of top"
-	case t.heap.DV().Chunk:
-		return "the head of dv"
+	if next, _ := t.heap.CheckNext(t.span(r)); next.State == heap.Top || next.State == heap.DV {
+		return fmt.Sprintf("the head of %v", next.State)
 	}
-	return fmt.Sprintf("the head of the chunk at %v", next)
+	return fmt.Sprintf("the head of the chunk at %v", t.span(r).Next())
 }
 
 // overrunEnd estimates how far an unchecked overrun of r went: up to the first

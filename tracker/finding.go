@@ -24,11 +24,25 @@ const (
 	InvalidAccess  Kind = "invalid-access"
 	SizeOverflow   Kind = "size-overflow"
 	HeapCorruption Kind = "heap-corruption"
+	MismatchedFree Kind = "mismatched-free"
+)
+
+// The kinds that others find, and add with [Tracker.Note]: a real
+// program's death, and the mistakes of an allocator that is under test.
+const (
+	Crash          Kind = "crash"
+	Misaligned     Kind = "misaligned"
+	Overlap        Kind = "overlap"
+	OutsideHeap    Kind = "outside-heap"
+	PayloadChanged Kind = "payload-changed"
+	OutOfMemory    Kind = "out-of-memory"
+	Hang           Kind = "hang"
 )
 
 var kinds = []Kind{
 	Leak, Overrun, Underrun, DoubleFree, InvalidFree, InvalidRealloc,
-	UseAfterFree, InvalidAccess, SizeOverflow, HeapCorruption,
+	UseAfterFree, InvalidAccess, SizeOverflow, HeapCorruption, MismatchedFree,
+	Crash, Misaligned, Overlap, OutsideHeap, PayloadChanged, OutOfMemory, Hang,
 }
 
 func (k Kind) Error() string { return string(k) }

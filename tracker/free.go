@@ -17,6 +17,21 @@ import (
 func (t *Tracker) Free(p Ptr) error {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
+	return t.release(Malloc, p)
+}
+
+// Delete is Free by the partner of a type of block: C++'s delete for
+// [OperatorNew], delete[] for [OperatorNewArray], and free for all others. The
+// wrong partner is a finding, but the block is freed.
+//
+//go:noinline
+func (t *Tracker) Delete(typ Type, p Ptr) error {
+	t.enter(returnAddress())
+	defer t.mu.Unlock()
+	return t.release(typ, p)
+}
+
+func (t *Tracker) release(typ Type, p Ptr) error {
 	if t.closed {
 		return heap.ErrClosed
 	}
@@ -24,12 +39,18 @@ func (t *Tracker) Free(p Ptr) error {
 	var size uint64
 	var finding *Finding
 	if s, r := t.startOf(p); r != nil {
-		size, finding = r.size, t.free(s, r)
+		if r.typ != typ && max(r.typ, typ) >= OperatorNew {
+			finding = t.mismatched(typ.partner(), r)
+		}
+		size = r.size
+		if damage := t.free(s, r); finding == nil {
+			finding = damage
+		}
 	} else if !p.IsNull() {
-		finding = t.badRelease("free", p)
+		finding = t.badRelease(typ.partner(), p)
 	}
 	if t.options.Logger != nil {
-		t.log("free", p, size, finding.asError())
+		t.log(typ.partner(), p, size, finding.asError())
 	}
 	return finding.asError()
 }
@@ -39,7 +60,7 @@ func (t *Tracker) startOf(p Ptr) (slot, *record) {
 	if r := t.records.live(p); r != nil && r.addr == p.addr {
 		return p.slot, r
 	}
-	if p.id == 0 && !p.IsNull() {
+	if p.isBare() && !p.IsNull() {
 		if s, r := t.blockAround(p.addr); r != nil && r.addr == p.addr {
 			return s, r
 		}
@@ -72,7 +93,7 @@ func (t *Tracker) free(s slot, r *record) (finding *Finding) {
 
 // dispose hands a freed block's chunk on, to the quarantine or the allocator.
 func (t *Tracker) dispose(old *freed) *Finding {
-	if old.head.Size() <= t.options.Quarantine {
+	if t.mem.SizeIn(old.head) <= t.options.Quarantine {
 		return t.detain(old)
 	}
 	if t.options.FillFreed != 0 {
@@ -91,6 +112,13 @@ func (t *Tracker) refused(old *freed, err error) *Finding {
 		fault = t.headFault(&old.record)
 	}
 	return t.blameCall(fault)
+}
+
+func (t *Tracker) mismatched(call string, r *record) *Finding {
+	return t.report(MismatchedFree, r.id, 0, func(f *Finding) {
+		f.Block, f.Addr = t.block(r), r.addr
+		f.Message = fmt.Sprintf("%s(%v) of %v, which came from %v and needs %s", call, r.addr, f.Block, r.typ, r.typ.partner())
+	})
 }
 
 // badRelease reports a free or realloc of a pointer that starts no live block.

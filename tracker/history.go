@@ -32,7 +32,7 @@ func (h *history) add(r *record, at SiteID, limit int) *freed {
 func (h *history) find(p Ptr) *freed {
 	for _, part := range [...][]freed{h.ring[:h.next], h.ring[h.next:]} {
 		for i := len(part) - 1; i >= 0; i-- {
-			if old := &part[i]; old.owns(p) || p.id == 0 && uint64(p.addr-old.addr) < max(old.size, 1) {
+			if old := &part[i]; old.owns(p) || p.isBare() && uint64(p.addr-old.addr) < max(old.size, 1) {
 				return old
 			}
 		}

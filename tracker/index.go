@@ -7,7 +7,7 @@ import (
 	"github.com/heapsim/heapsim/heap"
 )
 
-// zone is a fixed piece of the address space. It is small, so a search within
+// zone is a fixed part of the address space. It is small, so a search within
 // one takes constant time, however many blocks the heap has.
 type zone uint64
 
@@ -41,7 +41,7 @@ func entryFor(z zone, start heap.Addr, s slot) indexEntry {
 // extent returns the bytes that go with a block: from its head to the next head.
 func (t *Tracker) extent(r *record) (start, end heap.Addr) {
 	start = r.addr - heap.Addr(t.mem.Word)
-	return start, start + heap.Addr(r.head.Size())
+	return start, start + heap.Addr(t.mem.SizeIn(r.head))
 }
 
 func (t *Tracker) addToIndex(s slot, r *record) {

@@ -31,19 +31,24 @@ func (t *Tracker) LiveSince(mark Mark) []Block {
 	return blocks
 }
 
-func (t *Tracker) slotsByID(since Mark) []slot {
+func (t *Tracker) slotsByID(since Mark) (slots []slot) {
+	for s := range t.records.since(since) {
+		slots = append(slots, s)
+	}
+	return t.sortByID(slots)
+}
+
+// sortByID sorts in place. It copies the IDs out, to touch each record only once.
+func (t *Tracker) sortByID(slots []slot) []slot {
 	type entry struct {
 		id   uint64
 		slot slot
 	}
-	var entries []entry // sorted without touching the records
-	for s, r := range t.records.all() {
-		if r.id > uint64(since) {
-			entries = append(entries, entry{r.id, s})
-		}
+	entries := make([]entry, len(slots))
+	for i, s := range slots {
+		entries[i] = entry{t.records.at(s).id, s}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.id, b.id) })
-	slots := make([]slot, len(entries))
 	for i, e := range entries {
 		slots[i] = e.slot
 	}
@@ -56,41 +61,72 @@ type LeakGroup struct {
 	Blocks, Bytes uint64
 }
 
-// leaks returns the live blocks that no rule ignores, and their groups with
-// the largest first.
-func (t *Tracker) leaks(options ReportOptions) (blocks []Block, groups []LeakGroup) {
-	slots := t.slotsByID(options.Since)
+// findLeaks adds to r the live blocks that no rule ignores, and their groups.
+func (t *Tracker) findLeaks(r *Report, options ReportOptions) {
 	var reach []Reach
 	if options.Roots != nil && !t.closed {
-		reach = t.classify(options.Roots)
+		reach = t.classify(options)
 	}
-	type groupKey struct {
-		site  SiteID
-		reach Reach
-	}
-	groupOf := map[groupKey]int{}
-	blocks = make([]Block, 0, len(slots))
-	for _, s := range slots {
-		r := t.records.at(s)
-		block := t.block(r)
+	describe := func(s slot) Block {
+		block := t.block(t.records.at(s))
 		if reach != nil {
 			block.Reach = reach[s]
 		}
-		if len(t.options.Ignore) > 0 && t.ignores(&Finding{Kind: Leak, Block: block}) {
-			continue
+		return block
+	}
+
+	var leaked []slot
+	for s, live := range t.records.since(options.Since) {
+		switch {
+		case reach != nil && reach[s] == exempt:
+		case reach != nil && reach[s] == Reachable && options.OnlyLost:
+			r.ReachableBlocks, r.ReachableBytes = r.ReachableBlocks+1, r.ReachableBytes+live.size
+		case len(t.options.Ignore) == 0 || !t.ignores(&Finding{Kind: Leak, Block: describe(s)}):
+			leaked = append(leaked, s)
 		}
-		blocks = append(blocks, block)
-		key := groupKey{r.site, block.Reach}
+	}
+	groups := t.group(leaked, reach)
+	r.Groups = make([]LeakGroup, len(groups))
+	for i, g := range groups {
+		r.Groups[i].Blocks, r.Groups[i].Bytes = g.blocks, g.bytes
+		if options.LargestGroups == 0 || i < options.LargestGroups {
+			r.Groups[i].First = new(describe(g.first))
+		}
+	}
+	if options.LargestGroups == 0 {
+		r.Leaks = make([]Block, len(leaked))
+		for i, s := range t.sortByID(leaked) {
+			r.Leaks[i] = describe(s)
+		}
+	}
+}
+
+type slotGroup struct {
+	first                  slot
+	firstID, blocks, bytes uint64
+}
+
+// group sums blocks up by site and reach, the largest group first.
+func (t *Tracker) group(slots []slot, reach []Reach) (groups []slotGroup) {
+	groupOf := map[uint64]int{}
+	for _, s := range slots {
+		r := t.records.at(s)
+		key := uint64(r.site)
+		if reach != nil {
+			key |= uint64(reach[s]) << 32
+		}
 		i, known := groupOf[key]
 		if !known {
 			i, groupOf[key] = len(groups), len(groups)
-			groups = append(groups, LeakGroup{First: &blocks[len(blocks)-1]})
+			groups = append(groups, slotGroup{first: s, firstID: r.id})
 		}
-		groups[i].Blocks++
-		groups[i].Bytes += r.size
+		g := &groups[i]
+		if g.blocks, g.bytes = g.blocks+1, g.bytes+r.size; r.id < g.firstID {
+			g.first, g.firstID = s, r.id
+		}
 	}
-	slices.SortFunc(groups, func(a, b LeakGroup) int {
-		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.First.ID, b.First.ID))
+	slices.SortFunc(groups, func(a, b slotGroup) int {
+		return cmp.Or(cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.firstID, b.firstID))
 	})
-	return blocks, groups
+	return groups
 }

@@ -34,6 +34,9 @@ const (
 // of 8 bytes.
 type Options struct {
 	Heap heap.Options
+	// Allocator, if not nil, is used in place of a new dlmalloc with those
+	// options. It must be empty, and the tracker closes it.
+	Allocator heap.Allocator
 
 	Guard     int  // bytes after each block: 0 for DefaultGuard, NoGuard for none
 	GuardByte byte // their value; 0 for GuardByte
@@ -41,7 +44,8 @@ type Options struct {
 	FillFreed byte // if not 0, freed blocks are filled with it
 
 	// Quarantine is how many bytes of freed chunks are kept from the allocator
-	// and watched, to catch unchecked writes after free. It changes placement.
+	// and watched, to catch unchecked writes after free. It changes placement,
+	// but gives way before an allocation would fail.
 	Quarantine uint64
 	// History is how many freed blocks are remembered. A stale pointer older
 	// than that is still refused, only with less to say about it.

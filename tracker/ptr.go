@@ -15,6 +15,18 @@ type Ptr struct {
 // It is taken to mean whichever block is there when it is used.
 func At(addr heap.Addr) Ptr { return Ptr{addr: addr} }
 
+// Outside returns a pointer into memory that is not the arena, such as a real
+// program's stack. It belongs to no block, whatever its address.
+func Outside(addr heap.Addr) Ptr { return Ptr{addr: addr, slot: noSlot} }
+
+const noSlot = ^slot(0)
+
+// IsOutside reports whether p came from [Outside].
+func (p Ptr) IsOutside() bool { return p.slot == noSlot }
+
+// isBare reports whether p came from [At].
+func (p Ptr) isBare() bool { return p.id == 0 && !p.IsOutside() }
+
 // Addr returns the address.
 func (p Ptr) Addr() heap.Addr { return p.addr }
 

@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -23,18 +24,34 @@ func (q *quarantine) add(old *freed) {
 		q.held = q.spare[:copy(q.spare[:len(q.held)], q.held)]
 	}
 	q.held = append(q.held, *old)
-	q.bytes += old.head.Size()
 }
 
 // detain puts a block in quarantine, and releases the oldest to make room.
-func (t *Tracker) detain(old *freed) (finding *Finding) {
+func (t *Tracker) detain(old *freed) *Finding {
 	q := &t.quarantine
 	t.fill(old.addr, old.size+t.Guard(), t.options.FillFreed)
 	q.add(old)
-	for q.bytes > t.options.Quarantine {
+	q.bytes += t.mem.SizeIn(old.head)
+	return t.releaseDownTo(t.options.Quarantine)
+}
+
+// giveWay empties the quarantine if that may mend an allocation's error, and
+// reports whether to try again. A checker must not make a sound program fail.
+func (t *Tracker) giveWay(err error) bool {
+	if len(t.quarantine.held) == 0 || !errors.Is(err, heap.ErrOutOfMemory) || errors.Is(err, heap.ErrOverflow) {
+		return false
+	}
+	t.releaseDownTo(0)
+	return true
+}
+
+// releaseDownTo hands the oldest blocks to the allocator, until no more than
+// limit bytes are held.
+func (t *Tracker) releaseDownTo(limit uint64) (finding *Finding) {
+	for q := &t.quarantine; q.bytes > limit; {
 		oldest := &q.held[0]
 		q.held = q.held[1:]
-		q.bytes -= oldest.head.Size()
+		q.bytes -= t.mem.SizeIn(oldest.head)
 		found := t.inspectDetained(oldest)
 		if t.headOf(&oldest.record) == oldest.head {
 			if err := t.heap.Free(oldest.addr); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/heap"
 )
 
 // Reach says whether a program could still get to a leaked block.
@@ -15,6 +16,7 @@ const (
 	Lost      Reach = iota + 1 // nothing points to it, or only the blocks of a cycle do
 	Indirect                   // only lost blocks point to it
 	Reachable                  // a root leads to it
+	exempt                     // it is in [ReportOptions.Exempt]
 )
 
 // String returns "lost", "indirect", "reachable", or "" if unknown.
@@ -26,7 +28,7 @@ func (r Reach) phrase() string {
 
 // classify returns the reach of each slot. Like a conservative garbage
 // collector, it takes any aligned word that points into a block for a pointer.
-func (t *Tracker) classify(roots iter.Seq[Ptr]) []Reach {
+func (t *Tracker) classify(options ReportOptions) []Reach {
 	reach := make([]Reach, t.records.used)
 	var pending []slot
 	// flood marks the unmarked blocks that s leads to, and s itself as first.
@@ -35,16 +37,23 @@ func (t *Tracker) classify(roots iter.Seq[Ptr]) []Reach {
 		for len(pending) > 0 {
 			r := t.records.at(pending[len(pending)-1])
 			pending = pending[:len(pending)-1]
-			for next := range t.pointees(r) {
+			for next := range t.pointees(r, options) {
 				if reach[next] == 0 {
 					reach[next], pending = rest, append(pending, next)
 				}
 			}
 		}
 	}
-	for root := range roots {
+	if options.Exempt != nil {
+		for p := range options.Exempt {
+			if s, ok := t.target(p); ok {
+				flood(s, exempt, Reachable)
+			}
+		}
+	}
+	for root := range options.Roots {
 		// A bare address inside a block is more often a count that happens to be as large.
-		if s, ok := t.target(root); ok && reach[s] == 0 && (root.id != 0 || root.addr == t.records.at(s).addr) {
+		if s, ok := t.target(root); ok && reach[s] == 0 && (options.Native || root.id != 0 || root.addr == t.records.at(s).addr) {
 			flood(s, Reachable, Reachable)
 		}
 	}
@@ -53,7 +62,13 @@ func (t *Tracker) classify(roots iter.Seq[Ptr]) []Reach {
 	// those that are still unmarked at their turn have nothing leading to them.
 	held := slices.Clone(reach)
 	var candidates []slot
-	for _, s := range t.slotsByID(0) {
+	var unmarked []slot
+	for s := range t.records.all() {
+		if reach[s] == 0 {
+			unmarked = append(unmarked, s)
+		}
+	}
+	for _, s := range t.sortByID(unmarked) {
 		if reach[s] == 0 {
 			candidates = append(candidates, s)
 			flood(s, Lost, Indirect)
@@ -75,11 +90,14 @@ func (t *Tracker) target(p Ptr) (slot, bool) {
 }
 
 // pointees yields the live blocks that the words of r point to.
-func (t *Tracker) pointees(r *record) iter.Seq[slot] {
+func (t *Tracker) pointees(r *record, options ReportOptions) iter.Seq[slot] {
 	return func(yield func(slot) bool) {
-		memory, word, arena := t.window(r.addr, r.size), t.mem.Word, t.heap.Options().Arena
+		memory, word := t.window(r.addr, r.size), t.mem.Word
+		if options.Native {
+			word = 8
+		}
 		for offset := uint64(0); offset+word <= uint64(len(memory)); offset += word {
-			if addr := wordAt(memory[offset : offset+word]); addr >= chunk.Reserved && uint64(addr) < arena {
+			if addr := wordAt(memory[offset:offset+word]) - heap.Addr(options.Base); addr >= chunk.Reserved && t.mem.Holds(t.mem.ChunkOf(addr)) {
 				if s, ok := t.target(t.stored.recall(r, offset, addr)); ok && !yield(s) {
 					return
 				}

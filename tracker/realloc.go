@@ -18,6 +18,10 @@ import (
 func (t *Tracker) Realloc(p Ptr, size uint64) (Ptr, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
+	return t.realloc(p, size, true)
+}
+
+func (t *Tracker) realloc(p Ptr, size uint64, zeroFrees bool) (Ptr, error) {
 	if t.closed {
 		return Ptr{}, heap.ErrClosed
 	}
@@ -27,10 +31,15 @@ func (t *Tracker) Realloc(p Ptr, size uint64) (Ptr, error) {
 	}
 	var resized Ptr
 	var err error
-	switch s, r := t.startOf(p); {
+	s, r := t.startOf(p)
+	if r != nil && r.typ >= OperatorNew {
+		t.mismatched("realloc", r)
+		r.typ = Realloc // so that the free which follows is not the same mistake again
+	}
+	switch {
 	case r == nil:
 		err = cmp.Or(t.badRelease("realloc", p).asError(), heap.ErrBadPointer) // it fails even if the finding is ignored
-	case size == 0:
+	case size == 0 && zeroFrees:
 		t.free(s, r)
 	default:
 		if resized, err = t.resize(s, r, size); err != nil {
@@ -54,8 +63,12 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	// The allocator would free the old chunk at once, so it only gets to do
 	// the realloc itself if that chunk need not be held back.
 	byHand := !sound || t.options.Quarantine != 0
-	top := t.heap.Top()
 	addr, err := t.relocate(r, size, byHand)
+	if addr == 0 && sound && byHand && errors.Is(err, heap.ErrOutOfMemory) { // the quarantine gives way
+		t.giveWay(err)
+		byHand = false
+		addr, err = t.relocate(r, size, byHand)
+	}
 	fault, damaged := errors.AsType[*chunk.Fault](err)
 	if damaged && addr == 0 && !byHand {
 		t.blameCall(fault)
@@ -88,7 +101,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 		t.blameCall(fault)
 	case byHand && sound:
 		t.dispose(old)
-	case old != nil && !byHand && t.heap.Top().Next() == top.Next() && t.window(old.addr, old.size) != nil: // else it is gone, or has new tags
+	case old != nil && !byHand:
 		t.fillVacated(old)
 	}
 	return r.ptr(s), nil
@@ -118,7 +131,8 @@ func (t *Tracker) relocate(r *record, size uint64, byHand bool) (heap.Addr, erro
 // a free chunk by now, so the words of its links and its foot are spared.
 func (t *Tracker) fillVacated(old *freed) {
 	links, foot := 6*t.mem.Word, t.mem.Word
-	if t.options.FillFreed != 0 && old.size > links+foot {
+	const endOfSegment = 256 // if that lies so near, a trim may have put new tags here
+	if t.options.FillFreed != 0 && old.size > links+foot && t.window(old.addr, old.size+endOfSegment) != nil {
 		t.fill(old.addr+heap.Addr(links), min(old.size-links-foot, MaxFill), t.options.FillFreed)
 	}
 }
@@ -131,6 +145,10 @@ func (t *Tracker) fillVacated(old *freed) {
 func (t *Tracker) UsableSize(p Ptr) (uint64, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
+	return t.usableSize(p)
+}
+
+func (t *Tracker) usableSize(p Ptr) (uint64, error) {
 	_, r := t.startOf(p)
 	switch {
 	case t.closed:

@@ -13,7 +13,7 @@ type record struct {
 	id      uint64 // 0 in a vacant slot
 	addr    heap.Addr
 	size    uint64
-	head    chunk.Tag // as it should be, but with PINUSE set whatever comes before
+	head    chunk.Tag // as it should be; see [chunk.Memory.OwnHead]
 	site    SiteID
 	resized SiteID // of the latest realloc
 	serial  uint32
@@ -38,7 +38,7 @@ func (r *record) owns(p Ptr) bool { return r.id == p.id && r.serial == p.serial 
 
 // span returns the chunk that r lies in.
 func (t *Tracker) span(r *record) chunk.Span {
-	return chunk.Span{Chunk: t.mem.ChunkOf(r.addr), Size: r.head.Size()}
+	return chunk.Span{Chunk: t.mem.ChunkOf(r.addr), Size: t.mem.SizeIn(r.head)}
 }
 
 // slot is the number of a record.
@@ -85,10 +85,13 @@ func (rs *records) vacate(s slot) {
 }
 
 // all yields the live records, in no useful order.
-func (rs *records) all() iter.Seq2[slot, *record] {
+func (rs *records) all() iter.Seq2[slot, *record] { return rs.since(0) }
+
+// since is all for the blocks that were made after a mark.
+func (rs *records) since(mark Mark) iter.Seq2[slot, *record] {
 	return func(yield func(slot, *record) bool) {
 		for s := range rs.used {
-			if r := rs.at(s); r.id != 0 && !yield(s, r) {
+			if r := rs.at(s); r.id > uint64(mark) && !yield(s, r) {
 				return
 			}
 		}

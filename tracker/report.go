@@ -12,6 +12,9 @@ type Report struct {
 	Leaks    []Block     // in ID order
 	Groups   []LeakGroup // the same by site, the largest first
 	Stats    Stats
+
+	// The blocks that [ReportOptions.OnlyLost] has left out.
+	ReachableBlocks, ReachableBytes uint64
 }
 
 // ReportOptions say which live blocks are leaks.
@@ -21,6 +24,19 @@ type ReportOptions struct {
 	// Roots are the pointers that the program still holds. With them, each
 	// leak gets its [Reach]. The iterator must not call the tracker.
 	Roots iter.Seq[Ptr]
+	// OnlyLost makes a block that the roots lead to no leak. It is only counted.
+	OnlyLost bool
+	// Exempt are blocks that are never leaks, and count as roots, such as the
+	// buffers that a C library keeps to the end. It needs Roots.
+	Exempt iter.Seq[Ptr]
+	// Native is for a real program that has the arena mapped at Base. Its blocks
+	// hold pointers of 8 bytes, each Base plus an address, and a root may point
+	// into the middle of a block.
+	Native bool
+	Base   uint64
+	// LargestGroups, if not 0, is for a summary of millions of leaks: only so many
+	// groups get their first block, and the blocks are not listed.
+	LargestGroups int
 	// Unfinished leaves out all leaks, for a program that was cut short.
 	Unfinished bool
 }
@@ -37,7 +53,7 @@ func (t *Tracker) ReportWith(options ReportOptions) *Report {
 	t.check()
 	r := &Report{Mistakes: t.findings.from(0), Dropped: t.findings.dropped, Stats: t.currentStats()}
 	if !options.Unfinished {
-		r.Leaks, r.Groups = t.leaks(options)
+		t.findLeaks(r, options)
 	}
 	return r
 }
@@ -47,7 +63,7 @@ func (t *Tracker) Leaks(options ReportOptions) *Report {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	r := &Report{Stats: t.currentStats()}
-	r.Leaks, r.Groups = t.leaks(options)
+	t.findLeaks(r, options)
 	return r
 }
 

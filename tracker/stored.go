@@ -17,7 +17,7 @@ func (t *Tracker) WritePtr(p, value Ptr) error {
 	defer t.mu.Unlock()
 	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], uint64(value.addr))
-	_, err := t.access(p, t.mem.Word, func(memory []byte) { copy(memory, word[:]) })
+	_, err := t.access(p, t.mem.Word, writing, func(memory []byte) { copy(memory, word[:]) })
 	t.notePointer(p, value)
 	return err
 }
@@ -35,7 +35,7 @@ func (t *Tracker) pointersIn(p Ptr, size uint64) (found []storedPointer) {
 		return nil
 	}
 	start := uint64(p.addr - r.addr)
-	for key := (piece{r.id, start / pieceSize}); key.number*pieceSize < start+size; key.number++ {
+	for key := (section{r.id, start / sectionSize}); key.number*sectionSize < start+size; key.number++ {
 		for _, stored := range t.stored[key] {
 			if stored.offset >= start && stored.offset+t.mem.Word <= start+size {
 				found = append(found, storedPointer{stored.offset - start, stored.value})
@@ -51,7 +51,7 @@ func (t *Tracker) pointersIn(p Ptr, size uint64) (found []storedPointer) {
 func (t *Tracker) ReadPtr(p Ptr) (Ptr, error) {
 	t.enter(returnAddress())
 	defer t.mu.Unlock()
-	memory, err := t.access(p, t.mem.Word, nil)
+	memory, err := t.access(p, t.mem.Word, reading, nil)
 	if _, r := t.resolve(p); r != nil {
 		return t.stored.recall(r, uint64(p.addr-r.addr), wordAt(memory)), err
 	}
@@ -70,12 +70,12 @@ func wordAt(memory []byte) heap.Addr {
 
 // storedPointers keeps the identities of the pointers that lie in blocks. It
 // goes by ID and offset, so realloc need not move anything.
-type storedPointers map[piece][]storedPointer
+type storedPointers map[section][]storedPointer
 
-// piece is a part of a block, small enough to search from end to end.
-type piece struct{ id, number uint64 }
+// section is a part of a block, small enough to search from end to end.
+type section struct{ id, number uint64 }
 
-const pieceSize = 256
+const sectionSize = 256
 
 type storedPointer struct {
 	offset uint64
@@ -87,14 +87,14 @@ func (s *storedPointers) remember(r *record, offset uint64, value Ptr) {
 		*s = storedPointers{}
 	}
 	r.flags |= holdsPointers
-	key := piece{r.id, offset / pieceSize}
+	key := section{r.id, offset / sectionSize}
 	(*s)[key] = append((*s)[key], storedPointer{offset, value})
 }
 
 // recall returns the pointer stored at an offset of r, if it is still addr.
 func (s storedPointers) recall(r *record, offset uint64, addr heap.Addr) Ptr {
 	if r.flags&holdsPointers != 0 {
-		for _, stored := range s[piece{r.id, offset / pieceSize}] {
+		for _, stored := range s[section{r.id, offset / sectionSize}] {
 			if stored.offset == offset && stored.value.addr == addr {
 				return stored.value
 			}
@@ -105,7 +105,7 @@ func (s storedPointers) recall(r *record, offset uint64, addr heap.Addr) Ptr {
 
 // forget drops the pointers at the offsets of r from start up to end.
 func (s storedPointers) forget(r *record, start, end uint64) {
-	for key := (piece{r.id, start / pieceSize}); key.number*pieceSize < end; key.number++ {
+	for key := (section{r.id, start / sectionSize}); key.number*sectionSize < end; key.number++ {
 		kept := slices.DeleteFunc(s[key], func(p storedPointer) bool { return start <= p.offset && p.offset < end })
 		if len(kept) == 0 {
 			delete(s, key)

@@ -28,15 +28,28 @@ const (
 
 // WriteFindings writes the mistakes and the leaks, each followed by a blank line.
 func (r *Report) WriteFindings(w io.Writer, options TextOptions) {
+	p := newPrinter(w, options)
+	p.mistakes(r)
+	p.leaks(r)
+}
+
+// WriteEntry writes something that is no finding in the manner of one, so that a
+// program can add to a report.
+func (options TextOptions) WriteEntry(w io.Writer, heading, message string, at Site) {
+	p := newPrinter(w, options)
+	p.headline(heading, Printable(message))
+	p.site("at", at)
+	p.line("")
+}
+
+func newPrinter(w io.Writer, options TextOptions) *printer {
 	if options.Source == nil {
 		options.Source = new(Sources).Line
 	}
 	if options.Emphasize == nil {
 		options.Emphasize = func(kind string) string { return kind }
 	}
-	p := printer{TextOptions: options, w: w}
-	p.mistakes(r)
-	p.leaks(r)
+	return &printer{TextOptions: options, w: w}
 }
 
 type printer struct {
@@ -51,15 +64,15 @@ func (p *printer) line(format string, args ...any) {
 }
 
 // headline writes "kind: message", folded to the width of a terminal.
-func (p *printer) headline(kind Kind, message string) {
-	text, column := p.Emphasize(string(kind)+":"), len(kind)+1
+func (p *printer) headline(kind, message string) {
+	text, column := p.Emphasize(kind+":"), len(kind)+1
 	for clause := range strings.SplitAfterSeq(message, "; ") {
-		for i, piece := range phrase.FindAllString(clause, -1) {
-			if column+1+len(piece) > textWidth || i == 0 && strings.HasSuffix(text, ";") {
+		for i, part := range phrase.FindAllString(clause, -1) {
+			if column+1+len(part) > textWidth || i == 0 && strings.HasSuffix(text, ";") {
 				p.line("%s", text)
 				text, column = "   ", 3
 			}
-			text, column = text+" "+piece, column+1+len(piece)
+			text, column = text+" "+part, column+1+len(part)
 		}
 	}
 	p.line("%s", text)
@@ -129,7 +142,7 @@ func (p *printer) mistakes(r *Report) {
 }
 
 func (p *printer) mistake(f *Finding, alike uint64) {
-	p.headline(f.Kind, f.Message)
+	p.headline(string(f.Kind), f.Message)
 	switch {
 	case !f.Noticed:
 		p.site("at", f.At)

@@ -20,10 +20,9 @@ var ErrStopped = errors.New("stopped")
 // is also kept for [Tracker.Report], so the error may be ignored.
 type Tracker struct {
 	mu      lock
-	heap    *heap.Heap
-	arena   []byte
-	mem     chunk.Memory // the arena as words, only for reading heads
-	guard   []byte       // the pattern
+	heap    heap.Allocator
+	mem     *chunk.Memory // the allocator's, only for reading heads and for guards
+	guard   []byte        // the pattern
 	options Options
 	sites   sites
 	closed  bool
@@ -77,9 +76,11 @@ func New(options Options) (*Tracker, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := heap.New(options.Heap)
-	if err != nil {
-		return nil, err
+	h := options.Allocator
+	if h == nil {
+		if h, err = heap.New(options.Heap); err != nil {
+			return nil, err
+		}
 	}
 	const spacing = 0x9E3779B9 // 2^32 over the golden ratio, which spreads best
 	firstSerial := trackersMade.Add(1) * spacing
@@ -87,8 +88,7 @@ func New(options Options) (*Tracker, error) {
 		serial: firstSerial, firstSerial: firstSerial,
 		mu:      lock{off: options.SingleGoroutine},
 		heap:    h,
-		arena:   h.Arena(),
-		mem:     chunk.NewMemory(h.Arena(), *h.Layout()),
+		mem:     h.Memory(),
 		guard:   bytes.Repeat([]byte{options.GuardByte}, options.Guard),
 		options: options,
 		sites:   newSites(options.File),
@@ -116,9 +116,17 @@ func (t *Tracker) Reset() {
 	t.heap.Reset()
 }
 
-// Heap returns the heap underneath, to tune, observe or walk. Its methods do
-// not take the tracker's lock, and what they allocate is not tracked.
-func (t *Tracker) Heap() *heap.Heap { return t.heap }
+// Allocator returns the allocator underneath, to observe or walk. Its methods do
+// not take the tracker's lock, and what they allocate is not tracked: code that
+// wants a heap's calls gets them from [Tracker.Addresses].
+func (t *Tracker) Allocator() heap.Allocator { return t.heap }
+
+// Heap is [Tracker.Allocator] for dlmalloc, which can be tuned as well. It is nil
+// under any other allocator.
+func (t *Tracker) Heap() *heap.Heap {
+	h, _ := t.heap.(*heap.Heap)
+	return h
+}
 
 // Guard returns how many guard bytes follow each block.
 func (t *Tracker) Guard() uint64 { return uint64(len(t.guard)) }

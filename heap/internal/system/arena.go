@@ -2,6 +2,8 @@ package system
 
 import (
 	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -9,35 +11,99 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 )
 
+// The sizes that an arena can have.
+const (
+	MinArena     uint64 = chunk.Reserved + PageSize
+	DefaultArena uint64 = 1 << 30
+	MaxArena     uint64 = 1 << 40
+)
+
+// ArenaSize returns the size of the arena that an allocator's options describe,
+// or why there can be none.
+func ArenaSize(bits int, asked uint64, memory []byte) (uint64, error) {
+	if memory != nil {
+		asked = uint64(len(memory))
+	} else if asked == 0 {
+		asked = DefaultArena
+	}
+	size := asked &^ (PageSize - 1)
+	switch {
+	case binary.NativeEndian.Uint16([]byte{1, 0}) != 1:
+		return size, errors.New("the heap needs a little-endian machine")
+	case bits != 32 && bits != 64:
+		return size, fmt.Errorf("bits must be 32 or 64, not %d", bits)
+	case size < MinArena:
+		return size, fmt.Errorf("an arena of %d bytes is too small: the least is 68 KiB, since the first 64 KiB are reserved", asked)
+	case bits == 32 && size >= 1<<32:
+		return size, fmt.Errorf("an arena of %d bytes needs 64 bits: at 32 it must be below 4 GiB", asked)
+	case size > MaxArena:
+		return size, fmt.Errorf("an arena of %d bytes is too large: the limit is 1 TiB", asked)
+	}
+	return size, nil
+}
+
 // Arena is the simulated machine's memory.
 type Arena struct {
 	Bytes       []byte
-	reserved    bool   // it came from the host, and is not the caller's slice
-	anticipated uint64 // huge pages have been asked for below here
+	size        uint64
+	gap         chunk.Gap
+	reserved    bool                     // it came from the host, and is not the caller's slice
+	discard     func(pages []byte) error // zeroes pages of the caller's slice; may be nil
+	anticipated uint64                   // huge pages have been asked for below here
 }
 
-// Borrow returns an arena over the caller's slice.
-func Borrow(memory []byte) Arena { return Arena{Bytes: memory} }
-
-// Reserve returns an arena that costs only the pages that are touched. A Go
-// slice would not do: the runtime clears all of one whose memory it reuses.
-func Reserve(size uint64) (Arena, error) {
+// NewArena returns an arena of size bytes over memory or, if that is nil, one
+// that costs only the pages that are used. A Go slice would not do for that:
+// the runtime clears all of one whose memory it reuses.
+func NewArena(size uint64, memory []byte, discard func([]byte) error) (Arena, error) {
+	if memory != nil {
+		return Arena{Bytes: memory[:size], size: size, discard: discard}, nil
+	}
 	if size > math.MaxInt {
 		return Arena{}, fmt.Errorf("an arena of %d bytes is too large for this machine", size)
 	}
-	memory, err := hostReserve(int(size))
+	a := Arena{size: size, reserved: true}
+	var err error
+	if a.Bytes, a.gap, err = hostReserve(int(size)); err == nil {
+		err = a.commit(chunk.Reserved, size)
+	}
 	if err != nil {
 		return Arena{}, fmt.Errorf("reserving an arena of %d bytes: %w", size, err)
 	}
-	return Arena{Bytes: memory, reserved: true}, nil
+	return a, nil
 }
 
-// Release gives a reserved arena back to the host.
-func (a *Arena) Release() error {
+func (a *Arena) release() error {
 	if !a.reserved {
 		return nil
 	}
 	return hostRelease(a.Bytes)
+}
+
+// commit has a sparse host put memory behind all that lies below brk and from
+// floor up. It goes a page further, since the last chunk's fields may be read.
+func (a *Arena) commit(brk, floor uint64) error {
+	const step = 1 << 20
+	old := a.gap
+	if old.Start >= old.End || brk+PageSize <= uint64(old.Start) && floor >= uint64(old.End) {
+		return nil
+	}
+	start := min(max(old.Start, chunk.Addr(chunk.RoundUp(brk+PageSize, step))), old.End)
+	end := max(min(old.End, chunk.Addr(floor&^(step-1))), start)
+	if old.Omitted != 0 {
+		return fmt.Errorf("this host has only %d MiB for each end of the arena", old.Start>>20)
+	}
+	for _, pages := range [][]byte{a.Bytes[old.Start:start], a.Bytes[end:old.End]} {
+		if len(pages) > 0 {
+			if err := hostCommit(pages); err != nil {
+				return err
+			}
+		}
+	}
+	if a.gap = (chunk.Gap{Start: start, End: end}); start == end {
+		a.gap = chunk.Gap{}
+	}
+	return nil
 }
 
 // From these sizes up, Zero and Copy take care not to touch pages needlessly.
@@ -47,23 +113,28 @@ const (
 )
 
 // Zero clears size bytes at start.
-func (a *Arena) Zero(start chunk.Addr, size uint64) {
-	from, to := uint64(start), uint64(start)+size
-	if a.reserved && size >= bulkZero {
+func (s *System) Zero(start chunk.Addr, size uint64) {
+	memory := s.mem.Bytes(start, size)
+	discard := s.discard
+	if s.reserved {
+		discard = hostDiscard
+	}
+	if discard != nil && size >= bulkZero {
 		hostPage := uint64(os.Getpagesize())
-		first, last := chunk.RoundUp(from, hostPage), to&^(hostPage-1)
-		if hostDiscard(a.Bytes[first:last]) == nil {
-			clear(a.Bytes[from:first])
-			from = last
+		first := -uint64(start) & (hostPage - 1)
+		last := first + (size-first)&^(hostPage-1)
+		if discard(memory[first:last]) == nil {
+			clear(memory[:first])
+			memory = memory[last:]
 		}
 	}
-	clear(a.Bytes[from:to])
+	clear(memory)
 }
 
-// Copy copies size bytes. In bulk it skips the pages that are equal already,
-// so that moving a huge block that was never written costs no memory.
-func (a *Arena) Copy(to, from chunk.Addr, size uint64) {
-	target, source := a.Bytes[to:][:size], a.Bytes[from:][:size]
+// Copy copies size bytes. In bulk it skips the pages that are equal already, so
+// that moving a huge block that was never written costs no memory.
+func (s *System) Copy(to, from chunk.Addr, size uint64) {
+	target, source := s.mem.Bytes(to, size), s.mem.Bytes(from, size)
 	for size >= bulkCopy && len(source) > PageSize {
 		if !bytes.Equal(target[:PageSize], source[:PageSize]) {
 			copy(target, source[:PageSize])
@@ -79,8 +150,8 @@ func (a *Arena) Copy(to, from chunk.Addr, size uint64) {
 func (a *Arena) anticipate(brk, step uint64) {
 	const hugePage, largeHeap, smallStep = 2 << 20, 4 << 20, 4 * PageSize
 	start := brk &^ (hugePage - 1)
-	if a.reserved && step <= smallStep && brk-step < start && start >= max(largeHeap, a.anticipated) {
+	if a.reserved && !chunk.Sparse && step <= smallStep && brk-step < start && start >= max(largeHeap, a.anticipated) {
 		a.anticipated = start + 1
-		hostPreferHugePages(a.Bytes[start:min(start+2*hugePage, uint64(len(a.Bytes)))])
+		hostPreferHugePages(a.Bytes[start:min(start+2*hugePage, a.size)])
 	}
 }

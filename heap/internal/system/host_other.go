@@ -2,9 +2,20 @@
 
 package system
 
-// Elsewhere, as in WebAssembly, the arena is a plain slice.
+import "github.com/heapsim/heapsim/chunk"
 
-func hostReserve(size int) ([]byte, error) { return make([]byte, size), nil }
+// Elsewhere the arena is a plain slice. WebAssembly pays for every byte of one,
+// and a phone has few, so there the slice is only the two ends of the arena.
+const eachEnd = 64 << 20
+
+func hostReserve(size int) ([]byte, chunk.Gap, error) {
+	if !chunk.Sparse || size <= 2*eachEnd {
+		return make([]byte, size), chunk.Gap{}, nil
+	}
+	return make([]byte, 2*eachEnd), chunk.Gap{Start: eachEnd, End: chunk.Addr(size - eachEnd), Omitted: uint64(size - 2*eachEnd)}, nil
+}
+
+func hostCommit([]byte) error { return nil }
 
 func hostRelease([]byte) error { return nil }
 

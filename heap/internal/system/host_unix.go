@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/heapsim/heapsim/chunk"
 )
 
 const (
@@ -13,7 +15,16 @@ const (
 	lazyPages = unix.MAP_ANON | unix.MAP_PRIVATE | unix.MAP_NORESERVE
 )
 
-func hostReserve(size int) ([]byte, error) { return unix.Mmap(-1, 0, size, readWrite, lazyPages) }
+func hostReserve(size int) ([]byte, chunk.Gap, error) {
+	access, gap := readWrite, chunk.Gap{}
+	if chunk.Sparse { // as on Windows, so that tests crash where it would
+		access, gap = unix.PROT_NONE, chunk.Gap{End: chunk.Addr(size)}
+	}
+	memory, err := unix.Mmap(-1, 0, size, access, lazyPages)
+	return memory, gap, err
+}
+
+func hostCommit(pages []byte) error { return unix.Mprotect(pages, readWrite) }
 
 func hostRelease(memory []byte) error { return unix.Munmap(memory) }
 

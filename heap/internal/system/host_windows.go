@@ -4,17 +4,26 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/heapsim/heapsim/chunk"
 )
 
 // The conversions between addresses and slices here are safe, since Go
 // neither moves nor frees memory that came from VirtualAlloc.
 
-func hostReserve(size int) ([]byte, error) {
-	base, err := windows.VirtualAlloc(0, uintptr(size), windows.MEM_RESERVE|windows.MEM_COMMIT, windows.PAGE_READWRITE)
+// Windows charges for committed pages whether or not they are touched, so the
+// arena starts as addresses only.
+func hostReserve(size int) ([]byte, chunk.Gap, error) {
+	base, err := windows.VirtualAlloc(0, uintptr(size), windows.MEM_RESERVE, windows.PAGE_NOACCESS)
 	if err != nil {
-		return nil, err
+		return nil, chunk.Gap{}, err
 	}
-	return unsafe.Slice((*byte)(unsafe.Add(nil, base)), size), nil
+	return unsafe.Slice((*byte)(unsafe.Add(nil, base)), size), chunk.Gap{End: chunk.Addr(size)}, nil
+}
+
+func hostCommit(pages []byte) error {
+	_, err := windows.VirtualAlloc(uintptr(unsafe.Pointer(&pages[0])), uintptr(len(pages)), windows.MEM_COMMIT, windows.PAGE_READWRITE)
+	return err
 }
 
 func hostRelease(memory []byte) error {
@@ -23,10 +32,8 @@ func hostRelease(memory []byte) error {
 
 // hostDiscard puts fresh zero pages in place of whole pages of a reserved arena.
 func hostDiscard(pages []byte) error {
-	base, size := uintptr(unsafe.Pointer(&pages[0])), uintptr(len(pages))
-	if err := windows.VirtualFree(base, size, windows.MEM_DECOMMIT); err != nil {
+	if err := windows.VirtualFree(uintptr(unsafe.Pointer(&pages[0])), uintptr(len(pages)), windows.MEM_DECOMMIT); err != nil {
 		return err
 	}
-	_, err := windows.VirtualAlloc(base, size, windows.MEM_COMMIT, windows.PAGE_READWRITE)
-	return err
+	return hostCommit(pages)
 }

@@ -10,6 +10,25 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 )
 
+func newSystem(size, limit uint64) System {
+	return New(Arena{Bytes: make([]byte, size), size: size}, limit, new(chunk.Memory), chunk.NewLayout(32, 8, false))
+}
+
+func TestTheLimitCountsWhatIsHeldAtOnce(t *testing.T) {
+	s := newSystem(100*PageSize, 5*PageSize)
+	require.NotZero(t, s.Sbrk(PageSize))
+	first := s.Mmap(2 * PageSize)
+	require.Zero(t, s.Mmap(3*PageSize))
+	require.Zero(t, s.Mremap(first, 2*PageSize, 5*PageSize))
+	moved := s.Mremap(first, 2*PageSize, 4*PageSize)
+	require.NotContains(t, []chunk.Addr{0, first}, moved)
+	require.Zero(t, s.Sbrk(8))
+	s.Munmap(moved, 4*PageSize)
+	s.LowerBreak(PageSize)
+	require.NotZero(t, s.Sbrk(5*PageSize))
+	require.Zero(t, s.Sbrk(8))
+}
+
 // pageTable is the plainest possible system: a flag for each page.
 type pageTable []bool
 
@@ -49,7 +68,7 @@ func (mapped pageTable) mremap(first, old, count int) int {
 
 func TestMappingsAgreeWithAPageTable(t *testing.T) {
 	const pages = 300
-	s, model := New(Borrow(make([]byte, pages*PageSize))), make(pageTable, pages)
+	s, model := newSystem(pages*PageSize, 0), make(pageTable, pages)
 	addr := func(page int) chunk.Addr { return chunk.Addr(page * PageSize) }
 	size := func(count int) uint64 { return uint64(count * PageSize) }
 	random := rand.New(rand.NewPCG(1, 2))
@@ -81,7 +100,7 @@ func TestMappingsAgreeWithAPageTable(t *testing.T) {
 }
 
 func TestTheBreakAndTheMappingsStopAtEachOther(t *testing.T) {
-	s := New(Borrow(make([]byte, chunk.Reserved+4*PageSize)))
+	s := newSystem(chunk.Reserved+4*PageSize, 0)
 	require.Equal(t, chunk.Addr(chunk.Reserved), s.Sbrk(PageSize+8))
 	require.Zero(t, s.Mmap(3*PageSize))
 	require.NotZero(t, s.Mmap(2*PageSize))

@@ -37,10 +37,8 @@ func (f *settingFlag) String() string { return "" }
 func (f *settingFlag) Type() string   { return cmp.Or(f.Argument, "bool") }
 
 func (f *settingFlag) Set(value string) error {
-	choice := machine.Choice{Name: f.Name, Value: value}
-	*f.chosen = append(*f.chosen, choice)
-	_, err := machine.Resolve([]machine.Choice{choice})
-	return errors.Unwrap(err) // without the setting's name, which cobra gives
+	*f.chosen = append(*f.chosen, machine.Choice{Name: f.Name, Value: value})
+	return f.Validate(value)
 }
 
 // sizeFlag is a flag that takes 4096, 0x1000 or 64KiB.

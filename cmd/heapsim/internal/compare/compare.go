@@ -11,11 +11,12 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/heapsim/heapsim/bins"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/study"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/spool"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
 )
 
 // A Table has one row for each allocator.
@@ -30,9 +31,9 @@ type Table struct {
 
 // A Row is the result of one allocator.
 type Row struct {
-	Version  heap.Version `json:"dlmalloc"`
+	Version  heap.Version `json:"dlmalloc,omitempty"`
 	Bits     int          `json:"bits"`
-	Fit      heap.Fit     `json:"fit"`
+	Fit      textbook.Fit `json:"fit,omitempty"`
 	Baseline bool         `json:"baseline,omitempty"`
 
 	PeakBytes     uint64  `json:"peak_bytes"`
@@ -81,7 +82,7 @@ func Run(ctx context.Context, file string, subject Subject, starting func(alloca
 		starting(row.name())
 		w := &watcher{row: row, placements: newPlacements(row, &log)}
 		err := subject.run(ctx, row, func(m *machine.Machine) {
-			row.ByOrder = m.Heap.Options().Bits != usual.Bits || m.Heap.Options().Align != usual.Align
+			row.ByOrder = m.Settings.Heap.Bits != usual.Bits || m.Settings.Heap.Align != usual.Align
 			m.Watch(func(step *machine.Step) { w.see(m, step) })
 		})
 		if err == nil {
@@ -104,28 +105,34 @@ func Run(ctx context.Context, file string, subject Subject, starting func(alloca
 
 // rowsBeside returns the eight rows, with the usual allocator first.
 func rowsBeside(usual heap.Options) []*Row {
-	rows := []*Row{{Version: usual.Version, Bits: usual.Bits, Fit: usual.Fit, Baseline: true}}
-	add := func(version heap.Version, bits int, fit heap.Fit) {
-		if version != usual.Version || bits != usual.Bits || fit != usual.Fit {
+	rows := []*Row{{Version: usual.Version, Bits: usual.Bits, Baseline: true}}
+	add := func(version heap.Version, bits int, fit textbook.Fit) {
+		if version != usual.Version || bits != usual.Bits || fit != "" {
 			rows = append(rows, &Row{Version: version, Bits: bits, Fit: fit})
 		}
 	}
 	for _, bits := range []int{32, 64} {
-		add(heap.V283, bits, heap.FitDlmalloc)
-		add(heap.V286, bits, heap.FitDlmalloc)
+		add(heap.V283, bits, "")
+		add(heap.V286, bits, "")
 	}
-	for _, fit := range []heap.Fit{heap.FitFirst, heap.FitNext, heap.FitBest, heap.FitWorst} {
-		add(usual.Version, usual.Bits, fit)
+	for _, fit := range []textbook.Fit{textbook.FirstFit, textbook.NextFit, textbook.BestFit, textbook.WorstFit} {
+		add("", usual.Bits, fit)
 	}
 	return rows
 }
 
 func (r *Row) name() string {
-	return study.Describe(heap.Options{Version: r.Version, Bits: r.Bits, Fit: r.Fit})
+	if r.Fit != "" {
+		return fmt.Sprintf("%s fit, %d bits", r.Fit, r.Bits)
+	}
+	return fmt.Sprintf("dlmalloc %s, %d bits", r.Version, r.Bits)
 }
 
 func (r *Row) choices() []machine.Choice {
-	return []machine.Choice{{Name: "dlmalloc", Value: string(r.Version)}, {Name: "bits", Value: fmt.Sprint(r.Bits)}, {Name: "fit", Value: string(r.Fit)}}
+	if r.Fit != "" {
+		return []machine.Choice{{Name: "allocator", Value: "implicit"}, {Name: "bits", Value: fmt.Sprint(r.Bits)}, {Name: "fit", Value: string(r.Fit)}}
+	}
+	return []machine.Choice{{Name: "dlmalloc", Value: string(r.Version)}, {Name: "bits", Value: fmt.Sprint(r.Bits)}}
 }
 
 // watcher fills in a row from the steps of its run.
@@ -136,29 +143,18 @@ type watcher struct {
 
 func (w *watcher) see(m *machine.Machine, step *machine.Step) {
 	row := w.row
-	var examined uint64
-	for _, event := range step.Events {
-		switch e := event.(type) {
-		case heap.Requested:
-			row.Requests++
-		case heap.Scanned:
-			examined += uint64(e.Examined)
-		case bins.Examined:
-			examined++
-		case heap.Chose:
-			// A search has counted what it found, and a mapping was no free chunk.
-			if e.Source != heap.FromTree && e.Source != heap.FromFreeList && e.Source != heap.FromMapping {
-				examined++
-			}
-		case heap.Freeing:
+	for _, ev := range step.Events {
+		switch e := ev.(type) {
+		case event.Freeing:
 			w.placements.remove(m.Heap.Layout().Payload(e.Chunk))
-		case heap.Failed:
+		case event.Failed:
 			if row.OutOfMemory == nil {
 				row.OutOfMemory = placeOf(step)
 			}
 		}
 	}
-	row.Examined, row.MostExamined = row.Examined+examined, max(row.MostExamined, examined)
+	requests, examined := m.Heap.Searches()
+	row.Requests, row.Examined, row.MostExamined = requests, examined, max(row.MostExamined, examined-row.Examined)
 	if step.Op.Allocates() {
 		w.placements.see(step)
 	}

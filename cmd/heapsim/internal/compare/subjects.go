@@ -89,7 +89,7 @@ func (s *scriptSubject) settings(ctx context.Context) (heap.Options, error) {
 		// Only the tracker knows the live bytes. With no guard it moves nothing.
 		s.chosen = slices.Concat(s.chosen, []machine.Choice{{Name: "raw", Value: "false"}, {Name: "guard", Value: "0"}})
 	}
-	return m.Heap.Options(), nil
+	return m.Settings.Heap, nil
 }
 
 func (s *scriptSubject) run(ctx context.Context, row *Row, watch func(*machine.Machine)) error {

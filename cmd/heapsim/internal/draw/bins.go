@@ -9,7 +9,6 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
-	"github.com/heapsim/heapsim/heap"
 )
 
 // What the bins that hold chunks share between them.
@@ -21,23 +20,19 @@ const (
 // Bins draws every bin that holds a chunk, both bitmaps, and the two free
 // chunks that are in no bin.
 func (a *Artist) Bins() string {
-	h := a.machine.Heap
+	h := a.machine.Dlmalloc
 	s := a.survey()
 	b := binPage{machine: a.machine, page: page{style: a.style}}
-	if isTextbook(a.machine) {
-		b.freeList(s)
-	} else {
-		occupied := h.BinMap()
-		b.bitmap("smallmap", occupied.Small())
-		for bin := range bins.FirstTree {
-			b.ring(bin, share(ringChunksShown, occupied.Small()))
-		}
-		b.bitmap("treemap", occupied.Tree())
-		for bin := bins.FirstTree; bin < bins.Count; bin++ {
-			b.trie(bin, share(trieNodesShown, occupied.Tree()))
-		}
-		b.loner("dv", h.DV())
+	occupied := h.BinMap()
+	b.bitmap("smallmap", occupied.Small())
+	for bin := range bins.FirstTree {
+		b.ring(bin, share(ringChunksShown, occupied.Small()))
 	}
+	b.bitmap("treemap", occupied.Tree())
+	for bin := bins.FirstTree; bin < bins.Count; bin++ {
+		b.trie(bin, share(trieNodesShown, occupied.Tree()))
+	}
+	b.loner("dv", h.DV())
 	b.loner("top", h.Top())
 	b.listDamage(s.damage)
 	return b.String()
@@ -98,7 +93,7 @@ func (c *chain) labels(label func(chunk.Span) string) (labels []string) {
 func (b *binPage) ring(bin bins.Bin, limit int) {
 	var ring chain
 	end, paint := "head", unpainted
-	for entry, fault := range b.machine.Heap.Bin(bin) {
+	for entry, fault := range b.machine.Dlmalloc.Bin(bin) {
 		if fault != nil {
 			end, paint = "! broken link", b.style.Bad
 		} else {
@@ -108,21 +103,5 @@ func (b *binPage) ring(bin bins.Bin, limit int) {
 	if len(ring.shown) > 0 || end != "head" {
 		links := append(append([]string{"head"}, ring.labels(b.label)...), end)
 		b.flow(paint, fmt.Sprintf("  bin %d, size %s: ", bin.Index(), Sizes(bin)), strings.Join(links, " <-> "))
-	}
-}
-
-func (b *binPage) freeList(s *Survey) {
-	var list chain
-	for _, p := range s.pieces {
-		if p.state == heap.Binned {
-			list.add(p.Span, ringChunksShown/2)
-		}
-	}
-	b.add(b.style.Strong, "the free list of %s fit, in address order", b.machine.Heap.Options().Fit)
-	for _, line := range list.labels(func(s chunk.Span) string { return fmt.Sprintf("%s, %d bytes", b.label(s), s.Size) }) {
-		b.add(unpainted, "  %s", line)
-	}
-	if len(list.shown) == 0 {
-		b.add(unpainted, "  empty")
 	}
 }

@@ -45,7 +45,7 @@ func (a *Artist) hexdump(s *Survey, start, end heap.Addr) string {
 	if start == end {
 		return "no bytes"
 	}
-	h := hexPage{Survey: s, page: page{style: a.style}, addrWidth: len(min(end, heap.Addr(s.machine.Heap.Options().Arena)).String())}
+	h := hexPage{Survey: s, page: page{style: a.style}, addrWidth: len(min(end, heap.Addr(s.machine.Settings.Heap.Arena)).String())}
 	at := start &^ heap.Addr(s.layout.Word-1)
 	for at < end && len(h.lines) < linesShown {
 		role := s.RoleOf(at)

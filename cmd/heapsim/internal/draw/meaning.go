@@ -53,7 +53,3 @@ func OffsetMeaning(prevFoot uint64) string {
 	}
 	return fmt.Sprintf("offset %d in the mapping", prevFoot)
 }
-
-// NoListLink is the meaning of any link under a textbook fit, whose free list
-// is kept outside the arena.
-const NoListLink = "heapsim's own, not the list's"

@@ -52,12 +52,7 @@ func stateName(state heap.State) string {
 	return state.String()
 }
 
-func isTextbook(m *machine.Machine) bool { return m.Heap.Options().Fit != heap.FitDlmalloc }
-
 // home returns where a binned chunk is kept.
 func (s *Survey) home(p piece) string {
-	if isTextbook(s.machine) {
-		return "the free list"
-	}
 	return bins.For(p.Size).String()
 }

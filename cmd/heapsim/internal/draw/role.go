@@ -146,7 +146,7 @@ func (p *parts) startOfArea() {
 	}
 	p.upTo(heap.Addr(p.Chunk), Unused, "gap for alignment", "")
 	if p.state == heap.Mapped {
-		prevFoot, _ := p.machine.Heap.Word(p.Chunk, chunk.PrevFoot)
+		prevFoot, _ := p.machine.Dlmalloc.Word(p.Chunk, chunk.PrevFoot)
 		p.word(Tag, "prev_foot of "+p.name, OffsetMeaning(prevFoot))
 	} else {
 		p.word(Unused, "prev_foot of "+p.name, "unused, as nothing is before it")
@@ -155,7 +155,7 @@ func (p *parts) startOfArea() {
 
 func (p *parts) free(foot heap.Addr) {
 	for _, field := range Links(p.Size) {
-		if value, _ := p.machine.Heap.Word(p.Chunk, field); p.state == heap.Binned {
+		if value, _ := p.machine.Dlmalloc.Word(p.Chunk, field); p.state == heap.Binned {
 			p.word(Link, fmt.Sprintf("%v of %s", field, p.name), p.linkValue(field, value))
 		}
 	}
@@ -163,15 +163,12 @@ func (p *parts) free(foot heap.Addr) {
 		p.upTo(p.end, Unused, "free space of top", "")
 		return
 	}
-	size, _ := p.machine.Heap.Word(p.Next(), chunk.PrevFoot)
+	size, _ := p.machine.Dlmalloc.Word(p.Next(), chunk.PrevFoot)
 	p.upTo(foot, Unused, "free space of "+p.name, "")
 	p.word(Tag, "foot of "+p.name, fmt.Sprintf("%d, in the next prev_foot", size))
 }
 
 func (p *parts) linkValue(field chunk.Field, value uint64) string {
-	if p.machine.Heap.Options().Fit != heap.FitDlmalloc {
-		return NoListLink
-	}
 	if field == chunk.Index {
 		return fmt.Sprint("tree bin ", value)
 	}

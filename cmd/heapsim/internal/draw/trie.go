@@ -62,7 +62,7 @@ func (b *binPage) trie(bin bins.Bin, limit int) {
 // depthFor returns how deep a trie can be drawn with no more than limit nodes.
 func (b *binPage) depthFor(bin bins.Bin, limit int) (depth int) {
 	var atDepth [deepestShown + 1]int
-	for entry, fault := range b.machine.Heap.Bin(bin) {
+	for entry, fault := range b.machine.Dlmalloc.Bin(bin) {
 		if fault == nil && !entry.Mate && len(entry.Path) <= deepestShown {
 			atDepth[len(entry.Path)]++
 		}
@@ -77,7 +77,7 @@ func (b *binPage) depthFor(bin bins.Bin, limit int) (depth int) {
 // after its ancestor in the walk, and is counted there.
 func (b *binPage) nodes(bin bins.Bin, depth int) (nodes []*node) {
 	const matesShown = 3
-	for entry, fault := range b.machine.Heap.Bin(bin) {
+	for entry, fault := range b.machine.Dlmalloc.Bin(bin) {
 		if !entry.Mate && len(entry.Path) <= depth {
 			nodes = append(nodes, &node{Span: entry.Span, path: entry.Path, broken: fault != nil})
 			continue

@@ -34,7 +34,7 @@ func (s *Survey) findPieces(faulty bool) {
 // landmarks returns the chunks that are known without trusting any head, in
 // address order. A walk that has lost its way goes on from the next of them.
 func (s *Survey) landmarks() []chunk.Chunk {
-	h := s.machine.Heap
+	h := s.machine.Dlmalloc
 	known := []chunk.Chunk{h.DV().Chunk}
 	for _, block := range s.machine.Tracker.Live() {
 		known = append(known, s.layout.ChunkOf(block.Addr))
@@ -55,7 +55,7 @@ func (s *Survey) landmarks() []chunk.Chunk {
 
 func (s *Survey) walk(landmarks []chunk.Chunk) {
 	s.areas, s.pieces, s.overlaps, s.overrun, s.blocks = nil, s.pieces[:0], nil, nil, 0
-	h := s.machine.Heap
+	h := s.machine.Dlmalloc
 	segments, mappings := h.Segments(), h.Mappings()
 	for len(segments)+len(mappings) > 0 {
 		if len(segments) == 0 || len(mappings) > 0 && mappings[0].Base < segments[0].Base {
@@ -88,12 +88,12 @@ func (s *Survey) addForeign(limit heap.Addr) {
 
 func (s *Survey) addMapping(m heap.Mapping) {
 	s.startArea(area{m.Base, m.Base + heap.Addr(m.Size), directMapping})
-	head, _ := s.machine.Heap.Word(m.Chunk.Chunk, chunk.Head)
+	head, _ := s.machine.Dlmalloc.Word(m.Chunk.Chunk, chunk.Head)
 	s.add(piece{Span: m.Chunk, head: chunk.Tag(head), state: heap.Mapped})
 }
 
 func (s *Survey) addSegment(segment heap.Segment, landmarks []chunk.Chunk) {
-	h, end := s.machine.Heap, chunk.Chunk(segment.End())
+	h, end := s.machine.Dlmalloc, chunk.Chunk(segment.End())
 	if segment.Mapped {
 		s.startArea(area{segment.Base, segment.End(), mmapSegment})
 	} else {

@@ -19,7 +19,7 @@ func (a *Artist) Whatis(p tracker.Ptr) string {
 		return "0x0 is NULL"
 	case addr < chunk.Reserved:
 		return fmt.Sprintf("%v is in the first 64 KiB, which hold NULL and the heads of the bins, and are never handed out", addr)
-	case uint64(addr) >= a.machine.Heap.Options().Arena:
+	case uint64(addr) >= a.machine.Settings.Heap.Arena:
 		return fmt.Sprintf("%v is beyond the end of the arena", addr)
 	}
 	clauses := []string{s.place(addr, role)}

@@ -5,8 +5,9 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
-	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // Walking down a trie, and entering and leaving a bin.
@@ -34,7 +35,7 @@ func (t *telling) smallestOf(which string) {
 		t.say("%s: keep left in it", which)
 		return
 	}
-	if chosen, ok := peek[heap.Chose](t); ok && chosen.DV.Size < t.need {
+	if chosen, ok := peek[decision.Chose](t); ok && chosen.DV.Size < t.need {
 		t.next()
 	}
 	t.say("%s; its smallest is %s", which, t.span(root.Span))
@@ -67,17 +68,10 @@ func turn(step bins.Stepped) string {
 }
 
 // filed tells of a chunk's way into its bin, from the first event of that on.
-func (t *telling) filed(first chunk.Event) {
-	if t.textbook {
-		for step := first; !isInserted(step) && step != nil; {
-			step = t.next()
-		}
-		t.say("it joins the free list, which is in address order")
-		return
-	}
+func (t *telling) filed(first event.Event) {
 	step, stepped := first.(bins.Stepped)
 	if !stepped {
-		t.inserted(first.(bins.Inserted), false)
+		t.inserted(first.(event.Listed), false)
 		return
 	}
 	bin := bins.For(step.Key)
@@ -85,23 +79,20 @@ func (t *telling) filed(first chunk.Event) {
 	for ; stepped; step, stepped = accept[bins.Stepped](t) {
 		t.say("%s is in the way; %s", t.span(step.From), turn(step))
 	}
-	if e, ok := accept[bins.Inserted](t); ok {
+	if e, ok := accept[event.Listed](t); ok {
 		t.inserted(e, true)
 	}
 }
 
-func isInserted(event chunk.Event) bool {
-	_, ok := event.(bins.Inserted)
-	return ok
-}
-
-func (t *telling) inserted(e bins.Inserted, walked bool) {
-	t.concerns(e.Span)
+func (t *telling) inserted(listed event.Listed, walked bool) {
+	e, _ := accept[bins.Placed](t)
+	bin := bins.Bin(listed.List)
+	t.concerns(listed.Span)
 	switch {
 	case e.Place == bins.AtFront:
-		t.say("it goes to the front of %v, since %d / 8 = %d", e.Bin, e.Size, e.Bin.Index())
+		t.say("it goes to the front of %v, since %d / 8 = %d", bin, listed.Size, bin.Index())
 	case e.Place == bins.AsRoot:
-		t.say("it belongs in %v (sizes %s), which was empty: it is the root", e.Bin, draw.Sizes(e.Bin))
+		t.say("it belongs in %v (sizes %s), which was empty: it is the root", bin, draw.Sizes(bin))
 	case e.Place == bins.AsLeft:
 		t.say("that place is empty: it becomes the left child of %v", e.At)
 	case e.Place == bins.AsRight:
@@ -109,23 +100,22 @@ func (t *telling) inserted(e bins.Inserted, walked bool) {
 	case walked:
 		t.say("the node there, %v, has the same size: it joins that node's ring", e.At)
 	default:
-		t.say("the root of %v, %v, has the same size: it joins that node's ring", e.Bin, e.At)
+		t.say("the root of %v, %v, has the same size: it joins that node's ring", bin, e.At)
 	}
 }
 
-func (t *telling) removed(e bins.Removed) {
+func (t *telling) removed(e event.Unlisted) {
+	bin := bins.Bin(e.List)
 	t.concerns(e.Span)
 	heir, replaced := accept[bins.Replaced](t)
 	switch {
-	case t.textbook:
-		t.say("take it off the free list")
 	case e.Emptied:
-		t.say("take it out of %v, which is now empty", e.Bin)
+		t.say("take it out of %v, which is now empty", bin)
 	case !replaced:
-		t.say("take it out of %v", e.Bin)
+		t.say("take it out of %v", bin)
 	case heir.WasLeaf:
-		t.say("take it out of %v; a leaf from below it, %v, takes its place", e.Bin, heir.Heir)
+		t.say("take it out of %v; a leaf from below it, %v, takes its place", bin, heir.Heir)
 	default:
-		t.say("take it out of %v; its ring mate %v takes its place", e.Bin, heir.Heir)
+		t.say("take it out of %v; its ring mate %v takes its place", bin, heir.Heir)
 	}
 }

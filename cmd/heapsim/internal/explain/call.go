@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
@@ -15,11 +16,11 @@ import (
 
 func (t *telling) opening() {
 	switch step := t.step; {
-	case step.Op == machine.Calloc && comes[heap.Requested](t):
+	case step.Op == machine.Calloc && comes[event.Requested](t):
 		t.say("%d times %d is %s", step.Count, step.Size, words.Count(step.Count*step.Size, "byte"))
 	case step.Op == machine.Strdup:
 		t.say("the text and its NUL take %s", words.Count(len(step.Call.Data)+1, "byte"))
-	case step.Op == machine.Memalign && comes[heap.Requested](t):
+	case step.Op == machine.Memalign && comes[event.Requested](t):
 		t.say("every pointer is a multiple of %d anyway, so this is a plain malloc", t.layout.Align)
 	case step.Op == machine.Valloc:
 		t.say("valloc is memalign to a page, %d bytes", heap.PageSize)
@@ -39,7 +40,7 @@ func (t *telling) openRealloc() {
 	case step.Size == 0 && !t.machine.Settings.Raw && step.Err == nil:
 		t.say("a size of 0 frees the block, as in glibc")
 		t.sayIfQuarantined()
-	case comes[heap.Requested](t):
+	case comes[event.Requested](t):
 		t.say("the tracker keeps the old chunk from the allocator, so it allocates anew and copies")
 	}
 }

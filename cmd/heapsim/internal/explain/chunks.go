@@ -4,12 +4,14 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // Splitting, freeing and merging.
 
-func (t *telling) split(e heap.Split) {
+func (t *telling) split(e event.Split) {
 	if t.served && t.carving != 0 {
 		t.carved(e.Whole)
 		return
@@ -36,7 +38,7 @@ func (t *telling) split(e heap.Split) {
 }
 
 // marked tells of new tags that no split or merge has accounted for.
-func (t *telling) marked(e heap.Marked) {
+func (t *telling) marked(e event.Marked) {
 	switch {
 	case e.State == heap.Live && t.served && t.carving != 0:
 		t.carved(e.Span)
@@ -69,7 +71,7 @@ func (t *telling) takenWhole(s chunk.Span) {
 	}
 }
 
-func (t *telling) merged(e heap.Merged) {
+func (t *telling) merged(e event.Merged) {
 	t.concerns(e.Low, e.High)
 	sum := fmt.Sprintf("merge: %d + %d = %d bytes at %v", e.Low.Size, e.High.Size, e.Low.Size+e.High.Size, e.Low.Chunk)
 	if _, isTop := t.acceptMark(heap.Top); isTop && t.tookDV {
@@ -80,7 +82,7 @@ func (t *telling) merged(e heap.Merged) {
 	t.say("%s", sum)
 }
 
-func (t *telling) freeing(e heap.Freeing) {
+func (t *telling) freeing(e event.Freeing) {
 	t.tookDV = false
 	t.concerns(e.Span)
 	if t.step.Call.Ptr.Addr() != t.layout.Payload(e.Chunk) && t.machine.Settings.Quarantine != 0 {
@@ -91,7 +93,7 @@ func (t *telling) freeing(e heap.Freeing) {
 		t.concerns(e.Span)
 	}
 	head := fmt.Sprintf("%v has head %#x: %d bytes", e.Chunk, uint64(e.Head), e.Size)
-	switch unmapped := comes[heap.SystemCall](t); {
+	switch unmapped := comes[event.SystemCall](t); {
 	case unmapped && t.version == heap.V283:
 		t.say("%s; PINUSE is clear and prev_foot is odd, the mark of a direct mapping", head)
 	case unmapped:
@@ -103,12 +105,12 @@ func (t *telling) freeing(e heap.Freeing) {
 	}
 }
 
-func isFreeing(event chunk.Event) bool {
-	_, ok := event.(heap.Freeing)
+func isFreeing(ev event.Event) bool {
+	_, ok := ev.(event.Freeing)
 	return ok
 }
 
-func (t *telling) foundPrevious(e heap.FoundPrevious) {
+func (t *telling) foundPrevious(e decision.FoundPrevious) {
 	t.concerns(e.Span)
 	which := ""
 	if t.tookDV = e.State == heap.DV; t.tookDV {
@@ -117,7 +119,7 @@ func (t *telling) foundPrevious(e heap.FoundPrevious) {
 	t.say("prev_foot is %d, so that chunk starts %[1]d bytes back, at %v%s", e.Size, e.Chunk, which)
 }
 
-func (t *telling) foundNext(e heap.FoundNext) {
+func (t *telling) foundNext(e decision.FoundNext) {
 	if t.nextIsLive = e.State == heap.Live; t.nextIsLive {
 		t.say("%s, so no merge forwards", t.nextChunk(e))
 	} else {
@@ -139,7 +141,7 @@ func (t *telling) nameOf(c chunk.Chunk) string {
 }
 
 // nextChunk says what was found after the chunk being freed or grown.
-func (t *telling) nextChunk(e heap.FoundNext) string {
+func (t *telling) nextChunk(e decision.FoundNext) string {
 	switch e.State {
 	case heap.Live:
 		t.concerns(e.Span)

@@ -12,18 +12,19 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 	"github.com/heapsim/heapsim/tracker"
 )
 
 // eventTypes reads the allocator's source, so that a new event cannot be missed.
 func eventTypes(t *testing.T) []string {
-	names := []string{"chunk.Wrote"}
+	names := []string{"event.Wrote"}
 	files, err := filepath.Glob("../../../../*/events*.go")
 	require.NoError(t, err)
 	for _, path := range files {
@@ -53,8 +54,8 @@ func requireWholeStory(t *testing.T, step *machine.Step, story explain.Narration
 		whole = whole && s.From == told && s.To >= s.From && s.Text != ""
 		told, unlisted = s.To, unlisted-len(s.Words)-s.MoreWords
 	}
-	for _, event := range step.Events {
-		if _, ok := event.(chunk.Wrote); ok {
+	for _, ev := range step.Events {
+		if _, ok := ev.(event.Wrote); ok {
 			unlisted++
 		}
 	}
@@ -64,18 +65,18 @@ func requireWholeStory(t *testing.T, step *machine.Step, story explain.Narration
 }
 
 func TestEveryEventIsNarrated(t *testing.T) {
-	seen, plans, growths := map[string]bool{}, map[heap.Plan]bool{}, map[heap.Growth]bool{}
+	seen, plans, growths := map[string]bool{}, map[decision.Plan]bool{}, map[event.Growth]bool{}
 	for seed := range uint64(120) {
 		w := newWorkload(t, randomChoices(seed, 2500), false)
 		narrator := explain.New(w.Machine)
 		w.Watch(func(step *machine.Step) {
 			requireWholeStory(t, step, narrator.Narrate(step))
-			for _, event := range step.Events {
-				seen[fmt.Sprintf("%T", event)] = true
-				switch e := event.(type) {
-				case heap.Planned:
+			for _, ev := range step.Events {
+				seen[fmt.Sprintf("%T", ev)] = true
+				switch e := ev.(type) {
+				case decision.Planned:
 					plans[e.Plan] = true
-				case heap.Grew:
+				case event.Grew:
 					growths[e.How] = true
 				}
 			}
@@ -86,8 +87,8 @@ func TestEveryEventIsNarrated(t *testing.T) {
 	for _, name := range eventTypes(t) {
 		assert.True(t, seen[name], "no workload emits %s", name)
 	}
-	assert.Len(t, plans, int(heap.MoveOutOfMapping)+1)
-	assert.Len(t, growths, int(heap.NewSegment)+1)
+	assert.Len(t, plans, int(decision.MoveOutOfMapping)+1)
+	assert.Len(t, growths, int(event.NewSegment)+1)
 }
 
 // FuzzDamage mixes calls with stray writes, and has everything narrated and drawn.
@@ -114,14 +115,14 @@ func drawEverything(t *testing.T, w *workload, artist *draw.Artist) {
 	if len(w.Heap.Check()) > 0 {
 		require.Contains(t, dump, "\n! ", "the dump hides damage")
 	}
-	for _, p := range append(w.pointers[:3:3], tracker.At(heap.Addr(w.Heap.Top().Next()))) {
+	for _, p := range append(w.pointers[:3:3], tracker.At(heap.Addr(w.Dlmalloc.Top().Next()))) {
 		requireFitsTerminal(t, artist.HexdumpChunk(p.Addr())+"\n"+artist.Hexdump(p.Addr()-21, 100))
 		require.NotContains(t, artist.Whatis(p), "\x1b")
 	}
 	require.Len(t, w.Tracker.Findings(), findings, "a picture made a finding")
 
 	survey := draw.NewSurvey(w.Machine)
-	for a := heap.Addr(0); uint64(a) < w.Heap.Options().Arena; {
+	for a := heap.Addr(0); uint64(a) < w.Settings.Heap.Arena; {
 		role := survey.RoleOf(a)
 		_, err := w.Heap.Bytes(a, 1)
 		if role.Start != a || role.End <= a || (role.Kind == draw.Unmapped) != (err != nil) {

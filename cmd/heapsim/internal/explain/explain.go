@@ -54,22 +54,20 @@ type Word struct {
 
 // Narrator explains the calls of one machine.
 type Narrator struct {
-	machine  *machine.Machine
-	layout   *chunk.Layout
-	guard    uint64
-	textbook bool // a textbook fit, whose learners know of one list and no bins
-	version  heap.Version
+	machine *machine.Machine
+	layout  *chunk.Layout
+	guard   uint64
+	version heap.Version
 }
 
 // New returns a narrator for m.
 func New(m *machine.Machine) *Narrator {
-	options := m.Heap.Options()
+	options := m.Settings.Heap
 	return &Narrator{
-		machine:  m,
-		layout:   m.Heap.Layout(),
-		guard:    m.Tracker.Guard(),
-		textbook: options.Fit != heap.FitDlmalloc,
-		version:  options.Version,
+		machine: m,
+		layout:  m.Heap.Layout(),
+		guard:   m.Tracker.Guard(),
+		version: options.Version,
 	}
 }
 

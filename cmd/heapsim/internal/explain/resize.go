@@ -4,60 +4,61 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // The calls that reshape a chunk: realloc, memalign and the independent ones.
 
-func (t *telling) resizing(e heap.Resizing) {
+func (t *telling) resizing(e decision.Resizing) {
 	t.need = e.Need
 	t.concerns(e.Span)
 	t.say("%s; %v has %d now", t.sizing(e.Bytes, e.Need), e.Chunk, e.Size)
-	next, looked := accept[heap.FoundNext](t)
+	next, looked := accept[decision.FoundNext](t)
 	if looked {
 		t.say("%s", t.nextChunk(next))
 	}
-	if planned, ok := accept[heap.Planned](t); ok {
+	if planned, ok := accept[decision.Planned](t); ok {
 		t.concerns(e.Span, next.Span)
 		t.planned(planned.Plan, e.Size, next)
 	}
 }
 
-func (t *telling) planned(plan heap.Plan, size uint64, next heap.FoundNext) {
+func (t *telling) planned(plan decision.Plan, size uint64, next decision.FoundNext) {
 	together := size + next.Size
 	switch plan {
-	case heap.Keep:
+	case decision.Keep:
 		t.say("that is enough, with too little to spare for another chunk: nothing changes")
-	case heap.Shrink:
+	case decision.Shrink:
 		t.say("that is more than enough: shrink in place")
-	case heap.Grow:
+	case decision.Grow:
 		t.cutFrom = next.State.String()
 		t.say("together they have %d bytes, which is enough: grow in place", together)
-	case heap.MoveBlocked:
+	case decision.MoveBlocked:
 		t.say("a live chunk cannot be pushed aside, so the block must move")
-	case heap.MoveTooSmall:
+	case decision.MoveTooSmall:
 		if together == t.need {
 			t.say("growing would use up top, some of which must always remain: the block must move")
 		} else {
 			t.say("together they have only %d bytes, so the block must move", together)
 		}
-	case heap.MoveOnlyTop:
+	case decision.MoveOnlyTop:
 		t.say("together they would do, but dlmalloc 2.8.3 grows only into top: it must move")
-	case heap.KeepMapping:
+	case decision.KeepMapping:
 		t.say("its direct mapping is big enough, and not by much: nothing changes")
-	case heap.Remap:
+	case decision.Remap:
 		t.say("it has a direct mapping, so the system is asked to resize that")
-	case heap.MoveOutOfMapping:
+	case decision.MoveOutOfMapping:
 		t.say("so small a block is not worth a direct mapping: it must move")
 	}
 }
 
-func (t *telling) aligning(e heap.Aligning) {
+func (t *telling) aligning(e decision.Aligning) {
 	t.need, t.interim = e.Need, true
 	t.say("%s", t.sizing(e.Bytes, e.Need))
 	t.say("ask for %d + %d more, to be sure of room at a multiple of %[1]d", e.Alignment, t.layout.MinSize)
 }
 
-func (t *telling) aligned(e heap.Aligned) {
+func (t *telling) aligned(e decision.Aligned) {
 	t.interim = false
 	t.concerns(e.Span)
 	p := t.layout.Payload(e.Chunk)
@@ -71,7 +72,7 @@ func (t *telling) aligned(e heap.Aligned) {
 	}
 }
 
-func (t *telling) startCarving(e heap.Carving) {
+func (t *telling) startCarving(e decision.Carving) {
 	t.need, t.interim, t.carving = e.Total, true, e.Count
 	extras := "head"
 	if t.guard != 0 {

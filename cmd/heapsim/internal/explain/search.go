@@ -6,20 +6,19 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // How a request finds its chunk.
 
-func (t *telling) requested(e heap.Requested) {
+func (t *telling) requested(e event.Requested) {
 	firstMention := t.need == 0
 	t.need, t.served, t.cutFrom = e.Need, false, ""
 	kind := ": a small request"
-	if t.textbook {
-		kind = ""
-	} else if bins.For(e.Need).IsTree() {
+	if bins.For(e.Need).IsTree() {
 		kind = ": a large request"
 	}
 	if firstMention {
@@ -60,14 +59,14 @@ func chunkOf(size uint64) string {
 	return fmt.Sprintf("a %d-byte chunk", size)
 }
 
-func (t *telling) missed(e heap.Missed) {
+func (t *telling) missed(e decision.Missed) {
 	switch e.Source {
-	case heap.FromExactBin:
+	case decision.FromExactBin:
 		t.missedSmallBins(e.Bin)
-	case heap.FromTree:
+	case decision.FromTree:
 		t.say("no chunk in %v (sizes %s) or above is big enough", e.Bin, draw.Sizes(e.Bin))
 	default:
-		top, _ := accept[heap.Missed](t)
+		top, _ := accept[decision.Missed](t)
 		t.missedTop(e.Span, top.Span)
 	}
 }
@@ -77,13 +76,13 @@ func (t *telling) missedSmallBins(own bins.Bin) {
 	if (own + 1).IsTree() {
 		empty = fmt.Sprintf("%v is empty", own)
 	}
-	chosen, known := ahead[heap.Chose](t)
-	switch _, allEmpty := accept[heap.Missed](t); {
+	chosen, known := ahead[decision.Chose](t)
+	switch _, allEmpty := accept[decision.Missed](t); {
 	case allEmpty:
 		t.say("%s, and so is every larger bin", empty)
-	case comes[heap.PreferredDV](t) || !known:
+	case comes[decision.PreferredDV](t) || !known:
 		t.say("%s", empty)
-	case chosen.Source == heap.FromTree:
+	case chosen.Source == decision.FromTree:
 		t.say("%s, as is any larger small bin, and %s", empty, t.lackOfDV(chosen.DV))
 	default:
 		t.say("%s, and %s", empty, t.lackOfDV(chosen.DV))
@@ -100,9 +99,6 @@ func (t *telling) lackOfDV(dv chunk.Span) string {
 
 func (t *telling) missedTop(dv, top chunk.Span) {
 	before := t.lackOfDV(dv) + ", and "
-	if t.textbook {
-		before = ""
-	}
 	t.concerns(top)
 	switch top.Size {
 	case 0:
@@ -114,8 +110,8 @@ func (t *telling) missedTop(dv, top chunk.Span) {
 	}
 }
 
-func (t *telling) preferredDV(e heap.PreferredDV) {
-	accept[heap.Chose](t)
+func (t *telling) preferredDV(e decision.PreferredDV) {
+	accept[decision.Chose](t)
 	t.cutFrom = "dv"
 	if e.Rival.Size == 0 {
 		t.say("dv, %s, is big enough, so no larger bin is tried", t.span(e.DV))
@@ -124,60 +120,36 @@ func (t *telling) preferredDV(e heap.PreferredDV) {
 	}
 }
 
-var pickOf = map[heap.Fit]string{
-	heap.FitFirst: "the first that is big enough",
-	heap.FitNext:  "the first that is big enough, from where the last scan stopped,",
-	heap.FitBest:  "the smallest that is big enough",
-	heap.FitWorst: "the largest",
-}
-
-func (t *telling) scanned(e heap.Scanned) {
-	looked := fmt.Sprintf("%s fit looks at %s of %s", e.Fit, words.Comma(e.Examined), words.Count(e.Listed, "free chunk"))
-	switch {
-	case e.Listed == 0:
-		t.say("the free list is empty")
-	case e.Found.Size == 0:
-		t.say("%s: none is big enough", looked)
-	default:
-		accept[heap.Chose](t)
-		t.say("%s: %s is %s", looked, pickOf[e.Fit], t.span(e.Found))
-	}
-}
-
-func (t *telling) chose(e heap.Chose) {
+func (t *telling) chose(e decision.Chose) {
 	bin, own := bins.For(e.Size), bins.For(t.need)
 	switch e.Source {
-	case heap.FromExactBin:
+	case decision.FromExactBin:
 		t.concerns(e.Span)
 		if bin == own {
 			t.say("%v holds chunks of just this size; its front one is %v", bin, e.Chunk)
 		} else {
 			t.say("%v is empty, but %v, 8 bytes up, has %v in front", own, bin, e.Chunk)
 		}
-	case heap.FromLargerBin:
+	case decision.FromLargerBin:
 		t.say("%v is the next with a chunk; its front one is %s", bin, t.span(e.Span))
-	case heap.FromTree:
+	case decision.FromTree:
 		t.choseFromTree(e)
-	case heap.FromDV:
+	case decision.FromDV:
 		t.cutFrom = "dv"
 		t.say("dv, %s, is big enough", t.span(e.Span))
-	case heap.FromTop:
+	case decision.FromTop:
 		t.cutFrom = "top"
-		if t.textbook {
-			t.say("top, %s, is big enough", t.span(e.Span))
-		} else {
-			t.say("%s, but top, %s, is big enough", t.lackOfDV(e.DV), t.span(e.Span))
-		}
-	case heap.FromMapping:
+		t.say("%s, but top, %s, is big enough", t.lackOfDV(e.DV), t.span(e.Span))
+	case decision.FromMapping:
 		t.choseMapping(e)
 	default: // new space, which the sentence before has told of
-		if split, ok := accept[heap.Split](t); ok {
+		if split, ok := accept[event.Split](t); ok {
 			t.split(split)
 		}
 	}
 }
 
-func (t *telling) choseFromTree(e heap.Chose) {
+func (t *telling) choseFromTree(e decision.Chose) {
 	if e.DV.Size >= t.need {
 		t.concerns(e.DV)
 		t.say("the best fit is %s, which is tighter than dv (%d bytes)", t.span(e.Span), e.DV.Size)
@@ -186,7 +158,7 @@ func (t *telling) choseFromTree(e heap.Chose) {
 	}
 }
 
-func (t *telling) failed(e heap.Failed) {
+func (t *telling) failed(e event.Failed) {
 	t.gaveUp = true
 	if errors.Is(e.Cause, heap.ErrOverflow) {
 		t.say("with its padding the size would not fit in %d bits, so the call fails at once", 8*t.layout.Word)

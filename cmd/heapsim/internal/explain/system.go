@@ -1,60 +1,61 @@
 package explain
 
 import (
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // Getting memory from the system, and giving it back.
 
-func (t *telling) tellOfSystem(event chunk.Event) {
-	switch e := event.(type) {
-	case heap.SystemCall:
+func (t *telling) tellOfSystem(ev event.Event) {
+	switch e := ev.(type) {
+	case event.SystemCall:
 		t.systemCall(e)
-	case heap.OverMmapThreshold:
+	case decision.OverMmapThreshold:
 		t.say("%d reaches the mmap threshold, %d: try a direct mapping", t.need, e.Threshold)
-	case heap.Growing:
+	case decision.Growing:
 		t.growing(e)
-	case heap.BreakMoved:
+	case decision.BreakMoved:
 		t.say("the heap ends at %v, so someone else has moved the break: top cannot grow, and the new space must hold it all", e.Expected)
-	case heap.Grew:
+	case event.Grew:
 		t.grew(e)
-	case heap.Closing:
+	case decision.Closing:
 		t.closingSegment(e)
-	case heap.OverTrimMark:
+	case decision.OverTrimMark:
 		t.concerns(e.Top)
 		t.say("top has passed the trim threshold, %d bytes, so free tries to trim it", e.Mark)
-	case heap.Trimming:
+	case decision.Trimming:
 		t.trim(e)
-	case heap.Releasing:
+	case decision.Releasing:
 		t.releasing(e)
-	case heap.TrimDisabled:
+	case decision.TrimDisabled:
 		t.say("nothing was given back, so free will not try to trim until the heap grows or malloc_trim shrinks it")
 	default:
-		t.say("unexplained: %T %+v", event, event)
+		t.say("unexplained: %T %+v", ev, ev)
 	}
 }
 
-func (t *telling) systemCall(e heap.SystemCall) {
+func (t *telling) systemCall(e event.SystemCall) {
 	end := e.Addr + heap.Addr(e.Size)
 	switch failed := e.Addr == 0; {
-	case e.Call == heap.Sbrk && failed && t.step.Op == machine.Sbrk:
+	case e.Call == event.Sbrk && failed && t.step.Op == machine.Sbrk:
 		t.say("there is no room to move the break up by %d bytes", e.Size)
-	case e.Call == heap.Sbrk && failed:
+	case e.Call == event.Sbrk && failed:
 		t.say("sbrk(%d) fails; from now on the heap grows by mmap alone", e.Size)
-	case e.Call == heap.Sbrk && t.step.Op == machine.Sbrk:
+	case e.Call == event.Sbrk && t.step.Op == machine.Sbrk:
 		t.say("the break moves from %v to %v, and the allocator is not told", e.Addr, end)
-	case e.Call == heap.Sbrk:
+	case e.Call == event.Sbrk:
 		t.say("sbrk(%d) moves the break from %v to %v", e.Size, e.Addr, end)
-	case e.Call == heap.SbrkDown:
+	case e.Call == event.SbrkDown:
 		t.say("sbrk(-%d) moves the break down to %v", e.Size, e.Addr)
-	case e.Call == heap.Mmap && failed:
+	case e.Call == event.Mmap && failed:
 		t.say("mmap(%d) fails: no run of free pages is that long", e.Size)
-	case e.Call == heap.Mmap:
+	case e.Call == event.Mmap:
 		t.say("mmap(%d) gives the pages from %v to %v", e.Size, e.Addr, end)
-	case e.Call == heap.Munmap:
+	case e.Call == event.Munmap:
 		t.say("munmap gives the %d bytes at %v back to the system", e.Size, e.Addr)
 	case failed:
 		t.say("mremap to %d bytes fails, so the block must move", e.Size)
@@ -65,13 +66,13 @@ func (t *telling) systemCall(e heap.SystemCall) {
 	}
 }
 
-func (t *telling) choseMapping(e heap.Chose) {
+func (t *telling) choseMapping(e decision.Chose) {
 	t.acceptMark(heap.Mapped)
 	t.mapped = true
 	t.say("they hold one chunk, %s, which has no neighbours", t.span(e.Span))
 }
 
-func (t *telling) growing(e heap.Growing) {
+func (t *telling) growing(e decision.Growing) {
 	how := ""
 	if !e.Contiguous {
 		how = "; sbrk has failed before, so use mmap"
@@ -79,21 +80,21 @@ func (t *telling) growing(e heap.Growing) {
 	t.say("the heap must grow, in steps of %d, until top can hold %d bytes and a margin of %d%s", e.Unit, e.Need, e.Pad, how)
 }
 
-func (t *telling) grew(e heap.Grew) {
+func (t *telling) grew(e event.Grew) {
 	top, _ := t.acceptMark(heap.Top)
 	switch e.How {
-	case heap.FirstSegment:
+	case event.FirstSegment:
 		t.say("that is the first segment; all but its reserve is top, %s", t.span(top))
-	case heap.Appended:
+	case event.Appended:
 		t.say("that starts where the heap ended, so top grows to %d bytes", top.Size)
-	case heap.Prepended:
-		t.say("that ends where a segment starts, so the segment now starts at %v", e.Segment.Base)
-	case heap.NewSegment:
+	case event.Prepended:
+		t.say("that ends where a segment starts, so the segment now starts at %v", e.Base)
+	case event.NewSegment:
 		t.say("that joins no segment, so it is a new one; top is now %s", t.span(top))
 	}
 }
 
-func (t *telling) closingSegment(e heap.Closing) {
+func (t *telling) closingSegment(e decision.Closing) {
 	record, _ := t.acceptMark(heap.Record)
 	fence, _ := t.acceptMark(heap.Fenceposts)
 	t.say("close the old segment with a record at %v and fenceposts at %v, which look live, so no merge passes them", record.Chunk, fence.Chunk)
@@ -103,7 +104,7 @@ func (t *telling) closingSegment(e heap.Closing) {
 	}
 }
 
-func (t *telling) trim(e heap.Trimming) {
+func (t *telling) trim(e decision.Trimming) {
 	t.trimming = true
 	t.concerns(e.Top)
 	switch {
@@ -116,18 +117,18 @@ func (t *telling) trim(e heap.Trimming) {
 	}
 }
 
-func (t *telling) releasing(e heap.Releasing) {
+func (t *telling) releasing(e decision.Releasing) {
 	if !t.trimming {
 		t.trimming = true
 		t.say("now and then, dlmalloc 2.8.6 has a free look for unused segments")
 	}
 	if !t.manyMore(isReleasing, "unused segments are unmapped in the same way") {
-		t.say("the mapped segment at %v is nothing but one free chunk", e.Segment.Base)
+		t.say("the mapped segment at %v is nothing but one free chunk", e.Base)
 	}
 }
 
-func isReleasing(event chunk.Event) bool {
-	_, ok := event.(heap.Releasing)
+func isReleasing(ev event.Event) bool {
+	_, ok := ev.(decision.Releasing)
 	return ok
 }
 
@@ -136,13 +137,13 @@ const longEnough = 24
 
 // manyMore sums up the rest of a long narration, if that is a run of episodes
 // like the one whose first event has just been read.
-func (t *telling) manyMore(startsEpisode func(chunk.Event) bool, what string) bool {
+func (t *telling) manyMore(startsEpisode func(event.Event) bool, what string) bool {
 	if len(t.sentences) < longEnough {
 		return false
 	}
 	episodes := 1
-	for _, event := range t.step.Events[t.read:] {
-		if startsEpisode(event) {
+	for _, ev := range t.step.Events[t.read:] {
+		if startsEpisode(ev) {
 			episodes++
 		}
 	}

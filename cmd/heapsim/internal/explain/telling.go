@@ -7,8 +7,10 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // telling is a narration under way: a cursor in the events of one step, and
@@ -34,12 +36,12 @@ type telling struct {
 }
 
 // next moves past the next event that is no write, and returns it or nil.
-func (t *telling) next() chunk.Event {
+func (t *telling) next() event.Event {
 	for t.read < len(t.step.Events) {
-		event := t.step.Events[t.read]
+		ev := t.step.Events[t.read]
 		t.read++
-		if _, isWrite := event.(chunk.Wrote); !isWrite {
-			return event
+		if _, isWrite := ev.(event.Wrote); !isWrite {
+			return ev
 		}
 	}
 	return nil
@@ -48,9 +50,9 @@ func (t *telling) next() chunk.Event {
 // peek returns the next event if it is an E, and stays where it is.
 func peek[E any](t *telling) (E, bool) {
 	read := t.read
-	event, ok := t.next().(E)
+	ev, ok := t.next().(E)
 	t.read = read
-	return event, ok
+	return ev, ok
 }
 
 // comes reports whether the next event is an E.
@@ -61,16 +63,16 @@ func comes[E any](t *telling) bool {
 
 // accept moves past the next event if it is an E.
 func accept[E any](t *telling) (E, bool) {
-	event, ok := peek[E](t)
+	ev, ok := peek[E](t)
 	if ok {
 		t.next()
 	}
-	return event, ok
+	return ev, ok
 }
 
 // acceptMark moves past the next event if it marks a chunk with this state.
 func (t *telling) acceptMark(state heap.State) (chunk.Span, bool) {
-	if marked, ok := peek[heap.Marked](t); ok && marked.State == state {
+	if marked, ok := peek[event.Marked](t); ok && marked.State == state {
 		t.next()
 		t.concerns(marked.Span)
 		return marked.Span, true
@@ -80,8 +82,8 @@ func (t *telling) acceptMark(state heap.State) (chunk.Span, bool) {
 
 // ahead returns the first E among the events still to come.
 func ahead[E any](t *telling) (found E, ok bool) {
-	for _, event := range t.step.Events[t.read:] {
-		if found, ok = event.(E); ok {
+	for _, ev := range t.step.Events[t.read:] {
+		if found, ok = ev.(E); ok {
 			break
 		}
 	}
@@ -121,62 +123,60 @@ func (t *telling) recipient() string {
 
 // tell makes the sentences that begin with an event. Those events that only
 // ever follow another are accepted by the method for that one.
-func (t *telling) tell(event chunk.Event) {
-	switch e := event.(type) {
-	case heap.Requested:
+func (t *telling) tell(ev event.Event) {
+	switch e := ev.(type) {
+	case event.Requested:
 		t.requested(e)
-	case heap.Missed:
+	case decision.Missed:
 		t.missed(e)
-	case heap.PreferredDV:
+	case decision.PreferredDV:
 		t.preferredDV(e)
-	case heap.Scanned:
-		t.scanned(e)
-	case heap.Chose:
+	case decision.Chose:
 		t.chose(e)
-	case heap.Failed:
+	case event.Failed:
 		t.failed(e)
 
 	case bins.Searching:
 		t.searching(e)
 	case bins.Examined:
 		t.examined(e)
-	case bins.Stepped, bins.Inserted:
+	case bins.Stepped, event.Listed:
 		t.filed(e)
-	case bins.Removed:
+	case event.Unlisted:
 		t.removed(e)
 
-	case heap.Split:
+	case event.Split:
 		t.split(e)
-	case heap.Merged:
+	case event.Merged:
 		t.merged(e)
-	case heap.Marked:
+	case event.Marked:
 		t.marked(e)
-	case heap.RetiredDV:
+	case decision.RetiredDV:
 		t.acceptMark(heap.Binned)
 		t.say("there is only one dv, so the old one, %s, goes to a bin", t.span(e.Span))
 
-	case heap.Freeing:
+	case event.Freeing:
 		t.freeing(e)
-	case heap.GivingBack:
+	case decision.GivingBack:
 		t.say("give %s back, as free would", t.span(e.Span))
-	case heap.FoundPrevious:
+	case decision.FoundPrevious:
 		t.foundPrevious(e)
-	case heap.FoundNext:
+	case decision.FoundNext:
 		t.foundNext(e)
 
-	case heap.Resizing:
+	case decision.Resizing:
 		t.resizing(e)
-	case heap.Copied:
+	case event.Copied:
 		t.say("copy %d bytes from %v to %v, then free the old chunk", e.Size, e.From, e.To)
-	case heap.Zeroed:
+	case event.Zeroed:
 		t.say("set the %d bytes at %v to zero", e.Size, e.Addr)
-	case heap.Aligning:
+	case decision.Aligning:
 		t.aligning(e)
-	case heap.Aligned:
+	case decision.Aligned:
 		t.aligned(e)
-	case heap.Carving:
+	case decision.Carving:
 		t.startCarving(e)
 	default:
-		t.tellOfSystem(event)
+		t.tellOfSystem(ev)
 	}
 }

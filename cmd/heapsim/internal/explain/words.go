@@ -5,6 +5,7 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -13,33 +14,33 @@ import (
 const wordsShown = 32
 
 // wordsIn describes the writes among events, and counts those it leaves out.
-func (t *telling) wordsIn(events []chunk.Event) (written []Word, more int) {
-	for i, event := range events {
-		w, isWrite := event.(chunk.Wrote)
+func (t *telling) wordsIn(events []event.Event) (written []Word, more int) {
+	for i, ev := range events {
+		w, isWrite := ev.(event.Wrote)
 		switch {
 		case !isWrite:
 		case len(written) == wordsShown:
 			more++
 		default:
 			role, meaning := t.roleOf(w, markAfter(events[i:]))
-			written = append(written, Word{t.layout.FieldAddr(w.Chunk, w.Field), w.Old, w.New, role, meaning})
+			written = append(written, Word{w.Addr, w.Old, w.New, role, meaning})
 		}
 	}
 	return written, more
 }
 
 // markAfter returns the marking that some writes were for, if they were for one.
-func markAfter(events []chunk.Event) (marked heap.Marked) {
-	for _, event := range events {
-		if _, isWrite := event.(chunk.Wrote); !isWrite {
-			marked, _ = event.(heap.Marked)
+func markAfter(events []event.Event) (marked event.Marked) {
+	for _, ev := range events {
+		if _, isWrite := ev.(event.Wrote); !isWrite {
+			marked, _ = ev.(event.Marked)
 			break
 		}
 	}
 	return marked
 }
 
-func (t *telling) roleOf(w chunk.Wrote, marked heap.Marked) (role, meaning string) {
+func (t *telling) roleOf(w event.Wrote, marked event.Marked) (role, meaning string) {
 	role = fmt.Sprintf("%v of %v", w.Field, w.Chunk)
 	if bin, isHead := bins.HeadedBy(w.Chunk); isHead && bin.IsTree() {
 		role = fmt.Sprintf("root of %v", bin)
@@ -47,8 +48,6 @@ func (t *telling) roleOf(w chunk.Wrote, marked heap.Marked) (role, meaning strin
 		role = fmt.Sprintf("%v of %v's head", w.Field, bin)
 	}
 	switch {
-	case w.Field > chunk.Head && t.textbook:
-		return role, draw.NoListLink
 	case w.Field == chunk.Index:
 		return role, fmt.Sprintf("tree bin %d", w.New)
 	case w.Field > chunk.Head:

@@ -50,7 +50,6 @@ func newWorkload(t *testing.T, choices []byte, wreck bool) *workload {
 		Align:   oneOf(w, 8, 8, 16, 64),
 		Footers: oneOf(w, false, false, true),
 		Arena:   oneOf[uint64](w, 256<<10, 1<<20, 8<<20),
-		Fit:     oneOf(w, "", "", "", "", "", "", heap.FitFirst, heap.FitNext, heap.FitBest, heap.FitWorst),
 	}
 	s.Raw, s.Guard, s.Quarantine = oneOf(w, false, true), oneOf(w, 8, tracker.NoGuard), oneOf[uint64](w, 0, 0, 2000)
 	var err error
@@ -111,7 +110,7 @@ func (w *workload) nextCall(p tracker.Ptr) machine.Call {
 // strayWrite puts a likely-looking word, or a run of bytes, in or near a chunk.
 func (w *workload) strayWrite(p tracker.Ptr) machine.Call {
 	layout := w.Heap.Layout()
-	base := oneOf(w, p.Addr(), p.Addr(), layout.Payload(w.Heap.Top().Chunk), layout.Payload(w.Heap.DV().Chunk))
+	base := oneOf(w, p.Addr(), p.Addr(), layout.Payload(w.Dlmalloc.Top().Chunk), layout.Payload(w.Dlmalloc.DV().Chunk))
 	at := tracker.At(base).Add((int64(w.number(oneOf[uint64](w, 8, 256))) - 2) * int64(layout.Word))
 	if w.number(3) == 0 {
 		return machine.Call{Op: machine.Memset, Ptr: at, Value: int64(w.number(256)), Size: w.number(64)}

@@ -57,6 +57,7 @@ func (op Op) String() string {
 // Call is one thing that a program does with its heap.
 type Call struct {
 	Op                 Op
+	Family             tracker.Type // of Malloc, Memalign and Free: tracker.OperatorNew or OperatorNewArray for C++'s operators
 	Site               tracker.SiteID
 	Ptr, From          tracker.Ptr
 	Size, Count, Align uint64

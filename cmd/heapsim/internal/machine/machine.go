@@ -11,26 +11,32 @@ import (
 	"fmt"
 	"syscall"
 
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
 	"github.com/heapsim/heapsim/tracker"
 )
 
 // Machine is one heap and its tracker.
 type Machine struct {
-	Heap *heap.Heap
+	Heap heap.Allocator
+	// Dlmalloc is Heap, or nil if that is another allocator.
+	Dlmalloc *heap.Heap
 	// Tracker keeps the sites and the findings. On a raw machine that is all it
 	// does, and it knows of no blocks.
-	Tracker  *tracker.Tracker
+	Tracker *tracker.Tracker
+	// Settings have the defaults filled in.
 	Settings Settings
 	// Name, if set, gives the program's name for the block that starts at p.
 	Name func(p tracker.Ptr) string
 
-	site     tracker.SiteID
+	file     string
+	memory   memory
+	raw      raw
+	call     *Call // the latest
 	changes  uint64
 	watchers []func(*Step)
 	step     Step
-	rawStats tracker.Stats
 }
 
 // Step is a call and all that came of it. It is only valid while a watcher
@@ -38,16 +44,38 @@ type Machine struct {
 type Step struct {
 	Call
 	Result
-	Events   []chunk.Event
+	Events   []event.Event
 	Findings []tracker.Finding
 }
 
 // New returns a machine for the calls in file. Close it when done.
 func New(file string, settings Settings) (*Machine, error) {
-	m := &Machine{Settings: settings}
+	settings, err := settings.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	var allocator heap.Allocator
+	if settings.IsTextbook() {
+		allocator, err = textbook.New(settings.Textbook)
+	} else {
+		allocator, err = heap.New(settings.Heap)
+	}
+	if errors.Is(err, syscall.ENOMEM) {
+		return nil, fmt.Errorf("%w; choose a smaller --arena", err)
+	} else if err != nil {
+		return nil, err
+	}
+	return Around(file, allocator, settings)
+}
+
+// Around returns a machine on an allocator that is made already, and closes that
+// with itself. Of the settings, it uses only Raw and the tracker's.
+func Around(file string, allocator heap.Allocator, settings Settings) (*Machine, error) {
+	m := &Machine{Heap: allocator, Settings: settings, file: file, call: new(Call)}
+	m.Dlmalloc, _ = allocator.(*heap.Heap)
 	options := settings.Options
-	options.File, options.SingleGoroutine = file, true
-	options.Locate = func() tracker.SiteID { return m.site }
+	options.Allocator, options.File, options.SingleGoroutine = allocator, file, true
+	options.Locate = func() tracker.SiteID { return m.call.Site }
 	options.Name = m.nameOf
 	options.OnFinding = func(f tracker.Finding) {
 		if m.Watched() {
@@ -58,20 +86,33 @@ func New(file string, settings Settings) (*Machine, error) {
 		options.Guard = tracker.NoGuard
 	}
 	var err error
-	if m.Tracker, err = tracker.New(options); errors.Is(err, syscall.ENOMEM) {
-		return nil, fmt.Errorf("%w; choose a smaller --arena", err)
-	} else if err != nil {
-		return nil, err
+	if m.Tracker, err = tracker.New(options); err != nil {
+		return nil, errors.Join(err, allocator.Close())
 	}
-	m.Heap = m.Tracker.Heap()
+	if m.memory, m.raw.Machine = m.Tracker, m; settings.Raw {
+		m.memory = &m.raw
+	}
 	return m, nil
 }
 
-// Close gives the arena back. Take the report first.
-func (m *Machine) Close() error {
-	m.Reset() // or the tracker would check the whole heap once more, for nobody
-	return m.Tracker.Close()
+// Clone returns the machine of a child after a fork. Memory must hold a copy of
+// the arena already. The child has the blocks and the sites, but no findings and
+// no watchers.
+func (m *Machine) Clone(memory []byte) (*Machine, error) {
+	allocator, err := m.Heap.Clone(memory)
+	if err != nil {
+		return nil, err
+	}
+	child, err := Around(m.file, allocator, m.Settings)
+	if err == nil {
+		child.Tracker.Inherit(m.Tracker)
+		child.raw.stats, child.raw.attempts = m.raw.stats, m.raw.attempts
+	}
+	return child, err
 }
+
+// Close gives the arena back, and neither reads nor writes it. Take the report first.
+func (m *Machine) Close() error { return m.Heap.Close() }
 
 // Changes counts the calls so far. While it stands still, so does the heap.
 func (m *Machine) Changes() uint64 { return m.changes }
@@ -83,21 +124,17 @@ func (m *Machine) Watch(watcher func(*Step)) { m.watchers = append(m.watchers, w
 // Watched reports whether there is a watcher.
 func (m *Machine) Watched() bool { return len(m.watchers) > 0 }
 
-// Do makes a call. The error is for a run that cannot go on, because the heap
-// is too damaged or the tracker was told to stop here. A failed allocation or
-// a mistake is no such error.
+// Do makes a call. The error is for a run that cannot go on, a [*Stop], or
+// a call that this allocator or this host cannot make. A failed allocation or a
+// mistake is no such error.
 func (m *Machine) Do(call *Call, result *Result) error {
-	m.site = call.Site
+	m.call = call
 	m.changes++
 	if m.Watched() {
 		m.step.Events, m.step.Findings = m.step.Events[:0], m.step.Findings[:0]
-		m.Heap.Observe(func(event chunk.Event) { m.step.Events = append(m.step.Events, event) })
+		m.Heap.Observe(func(ev event.Event) { m.step.Events = append(m.step.Events, ev) })
 	}
-	if m.Settings.Raw {
-		m.doRaw(call, result)
-	} else {
-		m.doTracked(call, result)
-	}
+	m.dispatch(call, result)
 	if m.Watched() {
 		m.step.Call, m.step.Result = *call, *result
 		for _, watcher := range m.watchers {
@@ -108,6 +145,12 @@ func (m *Machine) Do(call *Call, result *Result) error {
 		return nil
 	}
 	return stopFor(call, result.Err)
+}
+
+// Note adds a finding that came of no call, such as a program's crash.
+func (m *Machine) Note(site tracker.SiteID, kind tracker.Kind, addr heap.Addr, message string) {
+	m.call = &Call{Site: site}
+	m.Tracker.Note(kind, addr, message)
 }
 
 // Stop is the error of a run that cannot go on. It is a result, not bad input.
@@ -121,6 +164,9 @@ func (s *Stop) Error() string {
 }
 
 func stopFor(call *Call, err error) error {
+	if errors.Is(err, ErrOnlyDlmalloc) || errors.Is(err, heap.ErrHostMemory) {
+		return err
+	}
 	if errors.Is(err, tracker.ErrStopped) || call.Op.Allocates() && errors.Is(err, heap.ErrCorrupt) {
 		return &Stop{err}
 	}
@@ -152,20 +198,12 @@ func (m *Machine) Label(addr heap.Addr) string {
 
 // Stats returns the statistics so far. A raw machine has calls and footprint only.
 func (m *Machine) Stats() tracker.Stats {
-	if !m.Settings.Raw {
-		return m.Tracker.Stats()
-	}
-	stats := m.rawStats
-	stats.Footprint, stats.PeakFootprint = m.Heap.Footprint(), m.Heap.MaxFootprint()
-	return stats
+	return m.memory.Stats()
 }
 
 // Report ends a run. A raw machine checks nothing, and knows of no leaks.
 func (m *Machine) Report(options tracker.ReportOptions) *tracker.Report {
-	if m.Settings.Raw {
-		return &tracker.Report{Mistakes: m.Tracker.Findings(), Stats: m.Stats()}
-	}
-	return m.Tracker.ReportWith(options)
+	return m.memory.ReportWith(options)
 }
 
 // Reset empties the heap, and forgets every block, finding and statistic.
@@ -173,5 +211,5 @@ func (m *Machine) Report(options tracker.ReportOptions) *tracker.Report {
 func (m *Machine) Reset() {
 	m.Tracker.Reset()
 	m.changes++
-	m.rawStats = tracker.Stats{}
+	m.raw = raw{Machine: m}
 }

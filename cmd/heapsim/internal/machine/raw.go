@@ -12,134 +12,167 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// doRaw makes a call as C would: straight to the allocator or to memory.
-func (m *Machine) doRaw(c *Call, r *Result) {
-	*r = Result{}
-	switch {
-	case c.Op.Allocates():
-		m.allocateRaw(c, r)
-	case c.Op >= Read:
-		m.accessRaw(c, r)
-	case c.Op == Free:
-		m.rawStats.FreeCalls++
-		r.Err = m.Heap.Free(c.Ptr.Addr())
-	case c.Op == Trim:
-		m.trim(c, r)
-	case c.Op == Sbrk:
-		r.Ptr = tracker.At(m.Heap.Sbrk(c.Size))
-	case c.Op == Mallopt:
-		r.Number = asNumber(m.Heap.Mallopt(c.Param, c.Value))
-	case c.Op == UsableSize:
-		r.Number, r.Err = m.Heap.UsableSize(c.Ptr.Addr())
-	case c.Op == Check:
-		if faults := m.Heap.Check(); len(faults) > 0 {
-			r.Number = 1
-			m.Tracker.Note(tracker.HeapCorruption, m.damagedWord(faults[0]), faults[0].Error())
+// raw is the [memory] of a C program with no checker: each call goes straight to
+// the allocator or to the bytes. It uses the tracker only to keep findings, and
+// to object to unmapped memory.
+type raw struct {
+	*Machine
+	stats    tracker.Stats
+	attempts uint64
+}
+
+// allocate counts a call, and makes it unless it is the one that is set to fail.
+func (r *raw) allocate(counter *uint64, call func() (heap.Addr, error)) (tracker.Ptr, error) {
+	*counter++
+	addr, err := heap.Addr(0), error(nil)
+	if r.attempts++; r.attempts == r.Settings.FailAt {
+		err = fmt.Errorf("%w: allocation %d was set to fail", heap.ErrOutOfMemory, r.attempts)
+	} else {
+		addr, err = call()
+	}
+	if err != nil && errors.Is(err, heap.ErrOutOfMemory) {
+		r.stats.FailedCalls++
+	}
+	return tracker.At(addr), r.noted(err)
+}
+
+func (r *raw) New(_ tracker.Type, alignment, size uint64) (tracker.Ptr, error) {
+	if alignment == 0 {
+		return r.allocate(&r.stats.MallocCalls, func() (heap.Addr, error) { return r.Heap.Malloc(size) })
+	}
+	return r.allocate(&r.stats.AlignedCalls, func() (heap.Addr, error) { return r.Heap.Memalign(alignment, size) })
+}
+
+func (r *raw) Calloc(count, size uint64) (tracker.Ptr, error) {
+	return r.allocate(&r.stats.CallocCalls, func() (heap.Addr, error) { return r.Heap.Calloc(count, size) })
+}
+
+func (r *raw) Realloc(p tracker.Ptr, size uint64) (tracker.Ptr, error) {
+	return r.allocate(&r.stats.ReallocCalls, func() (heap.Addr, error) {
+		if p.IsOutside() {
+			return 0, outside(p)
 		}
-	}
-	if r.Err != nil {
-		m.noteRefusal(c, r.Err)
-	}
+		return r.Heap.Realloc(p.Addr(), size)
+	})
 }
 
-func (m *Machine) trim(c *Call, r *Result) {
-	released, err := m.Heap.Trim(c.Size)
-	r.Number, r.Err = asNumber(released), err
+func (r *raw) Strdup(text string) (tracker.Ptr, error) {
+	p, err := r.New(tracker.Strdup, 0, uint64(len(text))+1)
+	memory, _ := r.Heap.Bytes(p.Addr(), uint64(len(text))+1) // nil after a failure
+	copy(memory, text+"\x00")
+	return p, err
 }
 
-func asNumber(ok bool) uint64 {
-	if ok {
-		return 1
-	}
-	return 0
+func (r *raw) IndependentCalloc(count, size uint64) ([]tracker.Ptr, error) {
+	return r.allocateAll(func() ([]heap.Addr, error) { return r.Dlmalloc.IndependentCalloc(count, size) })
 }
 
-func (m *Machine) allocateRaw(c *Call, r *Result) {
-	h, stats := m.Heap, &m.rawStats
-	var addr heap.Addr
-	var addrs []heap.Addr
-	switch c.Op {
-	case Malloc:
-		stats.MallocCalls++
-		addr, r.Err = h.Malloc(c.Size)
-	case Calloc:
-		stats.CallocCalls++
-		addr, r.Err = h.Calloc(c.Count, c.Size)
-	case Realloc:
-		stats.ReallocCalls++
-		addr, r.Err = h.Realloc(c.Ptr.Addr(), c.Size)
-	case Memalign:
-		stats.AlignedCalls++
-		addr, r.Err = h.Memalign(c.Align, c.Size)
-	case Valloc:
-		stats.AlignedCalls++
-		addr, r.Err = h.Valloc(c.Size)
-	case Pvalloc:
-		stats.AlignedCalls++
-		addr, r.Err = h.Pvalloc(c.Size)
-	case Strdup:
-		stats.MallocCalls++
-		addr, r.Err = h.Malloc(uint64(len(c.Data)) + 1)
-		memory, _ := h.Bytes(addr, uint64(len(c.Data))+1) // nil after a failure
-		copy(memory, string(c.Data)+"\x00")
-	case IndependentCalloc:
-		stats.IndependentCalls++
-		addrs, r.Err = h.IndependentCalloc(c.Count, c.Size)
-	case IndependentComalloc:
-		stats.IndependentCalls++
-		addrs, r.Err = h.IndependentComalloc(c.Sizes)
-	}
-	if r.Err != nil && errors.Is(r.Err, heap.ErrOutOfMemory) {
-		stats.FailedCalls++
-	}
-	r.Ptr = tracker.At(addr)
-	for _, addr := range addrs {
-		r.Ptrs = append(r.Ptrs, tracker.At(addr))
-	}
+func (r *raw) IndependentComalloc(sizes []uint64) ([]tracker.Ptr, error) {
+	return r.allocateAll(func() ([]heap.Addr, error) { return r.Dlmalloc.IndependentComalloc(sizes) })
 }
 
-// accessRaw goes through Tracker.Bytes, which objects only to unmapped memory.
-func (m *Machine) accessRaw(c *Call, r *Result) {
-	source := c.Data
-	if c.Op == Memcpy {
-		if source, r.Err = m.Tracker.Bytes(c.From, c.Size); r.Err != nil {
-			return
+func (r *raw) allocateAll(call func() ([]heap.Addr, error)) (pointers []tracker.Ptr, err error) {
+	_, err = r.allocate(&r.stats.IndependentCalls, func() (heap.Addr, error) {
+		addrs, err := call()
+		for _, addr := range addrs {
+			pointers = append(pointers, tracker.At(addr))
 		}
-	}
-	var memory []byte
-	memory, r.Err = m.Tracker.Bytes(c.Ptr, c.Size)
-	switch c.Op {
-	case Read, Peek:
-		r.Data = slices.Clone(memory)
-	case ReadPtr:
-		var word [8]byte
-		copy(word[:], memory)
-		r.Ptr = tracker.At(heap.Addr(binary.LittleEndian.Uint64(word[:])))
-	case WritePtr:
-		copy(memory, binary.LittleEndian.AppendUint64(nil, uint64(c.From.Addr())))
-	case Memset:
-		for i := range memory {
-			memory[i] = byte(c.Value)
-		}
-	default:
-		copy(memory, source)
-	}
+		return 0, err
+	})
+	return pointers, err
 }
 
-// noteRefusal makes a finding of a call at which the real allocator would have
-// aborted. With only the tags to go by, it cannot tell a double free from damage.
-func (m *Machine) noteRefusal(c *Call, err error) {
+func (r *raw) Delete(_ tracker.Type, p tracker.Ptr) error {
+	if r.stats.FreeCalls++; p.IsOutside() {
+		return r.noted(outside(p))
+	}
+	return r.noted(r.Heap.Free(p.Addr()))
+}
+
+func outside(p tracker.Ptr) error {
+	return fmt.Errorf("%w: %v is outside the heap", heap.ErrBadPointer, p)
+}
+
+func (r *raw) UsableSize(p tracker.Ptr) (uint64, error) {
+	size, err := r.Heap.UsableSize(p.Addr())
+	return size, r.noted(err)
+}
+
+// noted makes a finding of a call at which a real allocator would have aborted.
+// With only the tags to go by, it cannot tell a double free from damage.
+func (r *raw) noted(err error) error {
+	if err == nil {
+		return nil
+	}
+	c, who := r.call, "the allocator would fail"
 	kind, addr := tracker.HeapCorruption, c.Ptr.Addr()
 	if fault, ok := errors.AsType[*chunk.Fault](err); ok {
-		addr = m.damagedWord(fault)
+		addr = fault.Addr
 	} else if errors.Is(err, heap.ErrBadPointer) {
 		kind = cmp.Or(map[Op]tracker.Kind{Free: tracker.InvalidFree, Realloc: tracker.InvalidRealloc}[c.Op], tracker.InvalidAccess)
 	} else {
-		return
+		return err
 	}
-	m.Tracker.Note(kind, addr, fmt.Sprintf("dlmalloc would abort in %v(%s); %v", c.Op, c.arguments(), err))
+	if r.Dlmalloc != nil {
+		who = "dlmalloc would abort"
+	}
+	r.Tracker.Note(kind, addr, fmt.Sprintf("%s in %v(%s); %v", who, c.Op, c.arguments(), err))
+	return err
 }
 
-func (m *Machine) damagedWord(fault *chunk.Fault) heap.Addr {
-	return m.Heap.Layout().FieldAddr(fault.Chunk, fault.Field)
+func (r *raw) Check() []tracker.Finding {
+	faults := r.Heap.Check()
+	if len(faults) == 0 {
+		return nil
+	}
+	r.Tracker.Note(tracker.HeapCorruption, faults[0].Addr, faults[0].Error())
+	return []tracker.Finding{{Kind: tracker.HeapCorruption, Addr: faults[0].Addr, Message: faults[0].Error()}}
+}
+
+func (r *raw) Read(p tracker.Ptr, size uint64) ([]byte, error) {
+	memory, err := r.Tracker.Bytes(p, size)
+	return slices.Clone(memory), err
+}
+
+func (r *raw) Write(p tracker.Ptr, data []byte) error {
+	memory, err := r.Tracker.Bytes(p, uint64(len(data)))
+	copy(memory, data)
+	return err
+}
+
+func (r *raw) ReadPtr(p tracker.Ptr) (tracker.Ptr, error) {
+	word, err := r.Read(p, r.Heap.Memory().Word)
+	return tracker.At(heap.Addr(binary.LittleEndian.Uint64(append(word, make([]byte, 8)...)))), err
+}
+
+func (r *raw) WritePtr(p, value tracker.Ptr) error {
+	return r.Write(p, binary.LittleEndian.AppendUint64(nil, uint64(value.Addr()))[:r.Heap.Memory().Word])
+}
+
+func (r *raw) Memset(p tracker.Ptr, value byte, size uint64) error {
+	memory, err := r.Tracker.Bytes(p, size)
+	for i := range memory {
+		memory[i] = value
+	}
+	return err
+}
+
+func (r *raw) Memcpy(to, from tracker.Ptr, size uint64) error {
+	source, err := r.Tracker.Bytes(from, size)
+	if err != nil {
+		return err
+	}
+	return r.Write(to, source)
+}
+
+// Stats has the calls and the footprint only.
+func (r *raw) Stats() tracker.Stats {
+	stats := r.stats
+	stats.Footprint, stats.PeakFootprint = r.Heap.Footprint(), r.Heap.MaxFootprint()
+	return stats
+}
+
+// ReportWith checks nothing, and knows of no leaks.
+func (r *raw) ReportWith(tracker.ReportOptions) *tracker.Report {
+	return &tracker.Report{Mistakes: r.Tracker.Findings(), Stats: r.Stats()}
 }

@@ -1,25 +1,39 @@
 package machine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
-	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
-	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
 	"github.com/heapsim/heapsim/tracker"
 )
 
 // Settings describe a machine.
 type Settings struct {
+	// Options.Heap has the word size, the alignment and the system for any allocator.
 	tracker.Options
-	Raw bool // no tracker: mistakes reach the allocator as they would in C
+	Textbook textbook.Options // with no List, the allocator is dlmalloc
+	Raw      bool             // no tracker: mistakes reach the allocator as they would in C
+}
+
+// IsTextbook reports whether the allocator is one of the textbook's.
+func (s *Settings) IsTextbook() bool { return s.Textbook.List != "" }
+
+// withDefaults fills in those of the allocator.
+func (s Settings) withDefaults() (_ Settings, err error) {
+	if !s.IsTextbook() {
+		s.Heap, err = s.Heap.Resolve()
+		return s, err
+	}
+	h, t := &s.Heap, &s.Textbook
+	t.Bits, t.Align, t.Arena, t.Memory, t.Discard, t.Limit = h.Bits, h.Align, h.Arena, h.Memory, h.Discard, h.Limit
+	*t, err = t.Resolve()
+	h.Bits, h.Align, h.Arena, h.NoMmap = t.Bits, t.Align, t.Arena, true
+	return s, err
 }
 
 // Choice is one setting as a user gave it: a flag, an argument of a script's
@@ -36,22 +50,27 @@ type Setting struct {
 
 // Table lists the settings.
 var Table = []Setting{
-	{"dlmalloc", "VERSION", "2.8.3 (default) or 2.8.6", func(s *Settings, v string) error {
-		s.Heap.Version = heap.Version(v)
-		return nil
-	}},
+	{"allocator", "NAME", "dlmalloc (default), or the textbook's implicit, explicit or segregated", setAllocator},
 	{"bits", "N", "word size: 32 (default) or 64", func(s *Settings, v string) error { return positive(&s.Heap.Bits, v) }},
-	{"align", "N", "alignment: 8, 16, 32 or 64 (default 8; 16 for 2.8.6 at 64 bits)", func(s *Settings, v string) error {
+	{"align", "N", "alignment, up to 64 (default two words, but 8 in dlmalloc 2.8.3)", func(s *Settings, v string) error {
 		return positive(&s.Heap.Align, v)
 	}},
-	{"footers", "", "put a check value after each live chunk", func(s *Settings, v string) error { return yesOrNo(&s.Heap.Footers, v) }},
+	{"dlmalloc", "VERSION", "2.8.3 (default) or 2.8.6", func(s *Settings, v string) error { return word(&s.Heap.Version, v) }},
+	{"footers", "", "dlmalloc: put a check value after each live chunk", func(s *Settings, v string) error { return yesOrNo(&s.Heap.Footers, v) }},
+	{"fit", "POLICY", "textbook: first (default), next, best or worst", func(s *Settings, v string) error { return word(&s.Textbook.Fit, v) }},
+	{"order", "ORDER", "textbook: lifo (default) or address, for a free list", func(s *Settings, v string) error { return word(&s.Textbook.Order, v) }},
+	{"tags", "TAGS", "textbook: both (default), free-footer or header", func(s *Settings, v string) error { return word(&s.Textbook.Tags, v) }},
+	{"coalesce", "", "textbook: merge free neighbours (on unless =false)", func(s *Settings, v string) error {
+		return unless(&s.Textbook.NoCoalescing, v)
+	}},
+	{"grow", "SIZE", "textbook: the least that the heap grows by (default 4096)", func(s *Settings, v string) error {
+		return positive(&s.Textbook.Grow, v)
+	}},
 	{"arena", "SIZE", "memory of the simulated machine (default 1GiB)", func(s *Settings, v string) error {
 		return positive(&s.Heap.Arena, v)
 	}},
-	{"fit", "POLICY", "dlmalloc (default), first, next, best or worst", func(s *Settings, v string) error {
-		s.Heap.Fit = heap.Fit(v)
-		return nil
-	}},
+	{"limit", "SIZE", "the most that the system hands out", func(s *Settings, v string) error { return positive(&s.Heap.Limit, v) }},
+	{"mmap", "", "the system has mmap as well as sbrk (on unless =false)", func(s *Settings, v string) error { return unless(&s.Heap.NoMmap, v) }},
 	{"guard", "N", "guard bytes after each block (default 8; 0 for a trace)", setGuard},
 	{"raw", "", "no tracker: mistakes reach the allocator as they would in C", func(s *Settings, v string) error { return yesOrNo(&s.Raw, v) }},
 	{"fill", "", "fill new blocks with 0xCD, freed ones with 0xDD (on for a script)", setFill},
@@ -69,18 +88,47 @@ var Table = []Setting{
 	{"ignore", "RULE", "drop findings, as in leak or kind=leak,site=f.star:3,size=1-64", addRule},
 }
 
-// Resolve applies lists of choices in order, so that the last one wins.
+// onlyFor has the allocators that a setting means something to, unless that is all.
+var onlyFor = func() map[string][]string {
+	dlmalloc, all := []string{"dlmalloc"}, []string{"implicit", "explicit", "segregated"}
+	return map[string][]string{
+		"dlmalloc": dlmalloc, "footers": dlmalloc, "fit": all, "order": all[1:], "tags": all, "coalesce": all, "grow": all,
+	}
+}()
+
+// Allocators returns those that the setting means something to, or nil for all.
+func (s Setting) Allocators() []string { return onlyFor[s.Name] }
+
+// Validate reports what is wrong with a value, whatever the other settings are.
+func (s Setting) Validate(value string) error { return s.apply(new(Settings), value) }
+
+func (s Setting) apply(settings *Settings, value string) error {
+	if value = strings.TrimSpace(value); value == "" {
+		return errors.New("the value is empty")
+	}
+	return s.set(settings, value)
+}
+
+// Resolve applies lists of choices in order, so that the last one wins. A list
+// that chooses the allocator drops what earlier ones said of another. Any other
+// setting that means nothing to the allocator is refused.
 func Resolve(lists ...[]Choice) (Settings, error) {
 	var s Settings
-	for _, choices := range lists {
+	allocator, chooser := chosenAllocator(lists)
+	if err := setAllocator(&s, allocator); err != nil {
+		return s, fmt.Errorf("allocator: %w", err)
+	}
+	for n, choices := range lists {
 		for _, choice := range choices {
 			i := slices.IndexFunc(Table, func(setting Setting) bool { return setting.Name == choice.Name })
-			if i < 0 {
+			var err error
+			switch allocators := onlyFor[choice.Name]; {
+			case i < 0:
 				return s, fmt.Errorf("there is no setting %q", choice.Name)
-			}
-			err := errors.New("the value is empty")
-			if value := strings.TrimSpace(choice.Value); value != "" {
-				err = Table[i].set(&s, value)
+			case allocators == nil || slices.Contains(allocators, allocator):
+				err = Table[i].apply(&s, choice.Value)
+			case n >= chooser:
+				err = fmt.Errorf("this means nothing to the allocator %s; it is for %s", allocator, english.WordSeries(allocators, "or"))
 			}
 			if err != nil {
 				return s, fmt.Errorf("%s: %w", choice.Name, err)
@@ -90,92 +138,31 @@ func Resolve(lists ...[]Choice) (Settings, error) {
 	return s, nil
 }
 
-// ParseSize reads a number such as 4096, 0x1000, 64KiB or "1 GB".
-func ParseSize(text string) (uint64, error) {
-	base := 10
-	if strings.HasPrefix(strings.ToLower(text), "0x") {
-		base = 0
-	}
-	if n, err := strconv.ParseUint(text, base, 64); err == nil {
-		return n, nil
-	}
-	// A fraction of a byte, or a comma that may be a decimal one, is a slip.
-	n, err := humanize.ParseBytes(text)
-	if err != nil || strings.Contains(text, ",") || !strings.ContainsFunc(text, unicode.IsLetter) {
-		return 0, fmt.Errorf("%q is not a number such as 4096, 0x1000 or 64KiB", text)
-	}
-	return n, nil
-}
-
-// positive reads a setting for which the libraries take 0 to mean the default.
-func positive[N int | uint64](setting *N, text string) error {
-	n, err := ParseSize(text)
-	if err == nil && (n == 0 || N(n) < 0 || uint64(N(n)) != n) {
-		return fmt.Errorf("%s is out of range", text)
-	}
-	*setting = N(n)
-	return err
-}
-
-func yesOrNo(setting *bool, text string) (err error) {
-	if *setting, err = strconv.ParseBool(text); err != nil {
-		return fmt.Errorf("%q is neither true nor false", text)
-	}
-	return nil
-}
-
-func setGuard(s *Settings, text string) error {
-	n, err := ParseSize(text)
-	s.Guard = cmp.Or(int(min(n, math.MaxInt32)), tracker.NoGuard)
-	return err
-}
-
-func setFill(s *Settings, text string) error {
-	var on bool
-	err := yesOrNo(&on, text)
-	s.FillNew, s.FillFreed = 0, 0
-	if on {
-		s.FillNew, s.FillFreed = tracker.NewByte, tracker.FreedByte
-	}
-	return err
-}
-
-func addRule(s *Settings, text string) error {
-	var rule tracker.Rule
-	for part := range strings.SplitSeq(text, ",") {
-		key, value, named := strings.Cut(strings.TrimSpace(part), "=")
-		if !named {
-			key, value = "kind", key
-		}
-		switch {
-		case value == "":
-			return errors.New("a part of the rule is empty")
-		case key == "kind" && rule.Kind != "":
-			return errors.New("a rule has one kind; give another rule for the next")
-		case key == "kind":
-			rule.Kind = tracker.Kind(value)
-		case key == "site":
-			rule.Site = value
-		case key == "size":
-			if err := setSizeRange(&rule, value); err != nil {
-				return err
+// chosenAllocator returns the allocator, and which list chose it. A fit alone
+// chooses the implicit list.
+func chosenAllocator(lists [][]Choice) (allocator string, chooser int) {
+	allocator = "dlmalloc"
+	named := false
+	for n, choices := range lists {
+		for _, choice := range choices {
+			if value := strings.TrimSpace(choice.Value); choice.Name == "allocator" && value != "" {
+				allocator, chooser, named = value, n, true
+			} else if choice.Name == "fit" && !named {
+				allocator, chooser = "implicit", n
 			}
-		default:
-			return fmt.Errorf("%q is none of kind, site and size", key)
 		}
 	}
-	s.Ignore = append(s.Ignore, rule)
-	return nil
+	return allocator, chooser
 }
 
-// setSizeRange reads "24", "1-64", "-64" or "64-".
-func setSizeRange(rule *tracker.Rule, text string) (err error) {
-	low, high, isRange := strings.Cut(text, "-")
-	if !isRange {
-		high = low
+func setAllocator(s *Settings, name string) error {
+	switch list := textbook.List(name); list {
+	case "dlmalloc":
+		s.Textbook.List = ""
+	case textbook.Implicit, textbook.Explicit, textbook.Segregated:
+		s.Textbook.List = list
+	default:
+		return fmt.Errorf("%q is none of dlmalloc, implicit, explicit and segregated", name)
 	}
-	if rule.MinSize, err = ParseSize(cmp.Or(low, "0")); err != nil || high == "" {
-		return err
-	}
-	return positive(&rule.MaxSize, high)
+	return nil
 }

@@ -2,9 +2,10 @@ package quiz
 
 import (
 	"github.com/heapsim/heapsim/bins"
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // traits are the things that happened in a call.
@@ -51,38 +52,38 @@ func (g goal) not(without traits) goal {
 	return g
 }
 
-func traitsOf(events []chunk.Event) (all traits) {
+func traitsOf(events []event.Event) (all traits) {
 	note := func(t traits, happened bool) {
 		if happened {
 			all |= t
 		}
 	}
 	examined, freeing := 0, false
-	for _, event := range events {
-		switch e := event.(type) {
-		case heap.Requested:
+	for _, ev := range events {
+		switch e := ev.(type) {
+		case event.Requested:
 			note(small, e.Need < bins.MinTreeSize)
-		case heap.Chose:
+		case decision.Chose:
 			all |= sources[e.Source]
-		case heap.Split:
+		case event.Split:
 			all |= splits
 		case bins.Examined:
 			examined++
 			note(weighs, examined > 1)
-		case heap.PreferredDV:
+		case decision.PreferredDV:
 			note(beatsTree, e.Rival.Size != 0)
-		case heap.RetiredDV:
+		case decision.RetiredDV:
 			all |= retiresDV
-		case heap.Freeing, heap.GivingBack:
+		case event.Freeing, decision.GivingBack:
 			freeing = true
-		case heap.FoundPrevious:
+		case decision.FoundPrevious:
 			all |= mergesBack | neighbours[e.State]
-		case heap.FoundNext:
+		case decision.FoundNext:
 			note(mergesAhead|neighbours[e.State], freeing && e.State.IsFree())
-		case bins.Inserted:
-			note(toTreeBin, e.Bin.IsTree())
-			note(toSmallBin, !e.Bin.IsTree())
-		case heap.Planned:
+		case event.Listed:
+			note(toTreeBin, bins.Bin(e.List).IsTree())
+			note(toSmallBin, !bins.Bin(e.List).IsTree())
+		case decision.Planned:
 			all |= plans[e.Plan]
 		}
 	}
@@ -90,12 +91,12 @@ func traitsOf(events []chunk.Event) (all traits) {
 }
 
 var (
-	sources = map[heap.Source]traits{
-		heap.FromExactBin: fromExactBin, heap.FromLargerBin: fromLargerBin, heap.FromTree: fromTree,
-		heap.FromDV: fromDV, heap.FromTop: fromTop,
+	sources = map[decision.Source]traits{
+		decision.FromExactBin: fromExactBin, decision.FromLargerBin: fromLargerBin, decision.FromTree: fromTree,
+		decision.FromDV: fromDV, decision.FromTop: fromTop,
 	}
 	neighbours = map[heap.State]traits{heap.DV: meetsDV, heap.Top: meetsTop}
-	plans      = map[heap.Plan]traits{
-		heap.Shrink: shrinks, heap.Grow: grows, heap.MoveBlocked: moves, heap.MoveTooSmall: moves, heap.MoveOnlyTop: moves,
+	plans      = map[decision.Plan]traits{
+		decision.Shrink: shrinks, decision.Grow: grows, decision.MoveBlocked: moves, decision.MoveTooSmall: moves, decision.MoveOnlyTop: moves,
 	}
 )

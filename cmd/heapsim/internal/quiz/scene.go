@@ -6,6 +6,7 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/heap"
@@ -26,7 +27,7 @@ type scene struct {
 	// The latest call.
 	subject block // as it was before
 	result  heap.Addr
-	events  []chunk.Event
+	events  []event.Event
 	traits  traits
 }
 
@@ -148,14 +149,14 @@ func (s *scene) fair() bool {
 }
 
 func (s *scene) chunks() (all []heap.ChunkInfo) {
-	for c, fault := range s.machine.Heap.Chunks() {
+	for c, fault := range s.machine.Dlmalloc.Chunks() {
 		all, s.spoiled = append(all, c), s.spoiled || fault != nil
 	}
 	return all
 }
 
 func (s *scene) chunksIn(bin bins.Bin) (all []chunk.Chunk) {
-	for entry, fault := range s.machine.Heap.Bin(bin) {
+	for entry, fault := range s.machine.Dlmalloc.Bin(bin) {
 		all, s.spoiled = append(all, entry.Chunk), s.spoiled || fault != nil
 	}
 	return all

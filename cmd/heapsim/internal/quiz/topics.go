@@ -7,8 +7,10 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // topic is a kind of question.
@@ -73,17 +75,17 @@ func askAddress(s *scene, _ picture) (string, answer) {
 // askBin asks after the most telling of the free chunks that the call made.
 func askBin(s *scene, _ picture) (string, answer) {
 	var at chunk.Chunk
-	for _, event := range s.events {
-		switch e := event.(type) {
-		case heap.Marked:
+	for _, ev := range s.events {
+		switch e := ev.(type) {
+		case event.Marked:
 			if e.State.IsFree() {
 				at = e.Chunk
 			}
-		case heap.RetiredDV:
+		case decision.RetiredDV:
 			if s.subject.name == "" {
 				return s.askPlace("the chunk that was dv", e.Chunk)
 			}
-		case heap.GivingBack:
+		case decision.GivingBack:
 			return s.askPlace("the free chunk that has the end of "+s.subject.name+"'s old chunk", e.Chunk)
 		}
 	}
@@ -110,8 +112,8 @@ func (s *scene) subjectChunk() chunk.Chunk { return s.machine.Heap.Layout().Chun
 // since its head is mere subtraction.
 func askHead(s *scene, _ picture) (string, answer) {
 	changed := slices.DeleteFunc(s.chunks(), func(c heap.ChunkInfo) bool {
-		return !slices.ContainsFunc(s.events, func(event chunk.Event) bool {
-			write, ok := event.(chunk.Wrote)
+		return !slices.ContainsFunc(s.events, func(ev event.Event) bool {
+			write, ok := ev.(event.Wrote)
 			return ok && write.Chunk == c.Chunk && write.Field == chunk.Head && write.Old != write.New
 		})
 	})

@@ -95,7 +95,7 @@ func TestMistakesReachTheTracker(t *testing.T) {
 func TestReallocToZeroFreesOnARawHeapToo(t *testing.T) {
 	player, err := play(t, read(t, "a 0 100\nr 0 0\n", 0), settings(t, "raw=true"))
 	require.NoError(t, err)
-	info, err := player.Machine.Heap.Mallinfo()
+	info, err := player.Machine.Dlmalloc.Mallinfo()
 	require.NoError(t, err)
 	assert.Zero(t, info.Uordblks)
 }
@@ -116,13 +116,13 @@ func TestRefusalNamesTheFlags(t *testing.T) {
 	}
 }
 
-func TestLeakGroupsAreTheTrackers(t *testing.T) {
+func TestASummaryHasTheSameLeakGroups(t *testing.T) {
 	const log = "@ a:[0x1] + 0x10 0x8\n@ a:[0x2] + 0x20 0x9\n@ a:[0x1] + 0x30 0x1\n@ a:[0x3] < 0x10\n@ a:[0x3] > 0x40 0x8\n+ 0x50 0x20\n"
 	player, err := play(t, read(t, log, 0), settings(t))
 	require.NoError(t, err)
 	groups := player.Report(tracker.ReportOptions{}).Groups
 	require.Len(t, groups, 3)
-	assert.Equal(t, groups, player.LeakGroups(3))
+	assert.Equal(t, groups, player.Report(tracker.ReportOptions{LargestGroups: 3}).Groups)
 }
 
 func TestAnInterruptEndsTheRun(t *testing.T) {

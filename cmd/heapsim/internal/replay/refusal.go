@@ -32,7 +32,7 @@ func (p *Player) refusal(c *trace.Call, cause error) *Refusal {
 	m := p.Machine
 	return &Refusal{
 		File: p.file, Line: c.Line, Site: m.Tracker.Frames(p.call.Site), Call: p.call.String(),
-		Size: c.Bytes(), Align: c.Align, Heap: m.Heap.Options(), Held: m.Heap.Footprint(), Cause: cause,
+		Size: c.Bytes(), Align: c.Align, Heap: m.Settings.Heap, Held: m.Heap.Footprint(), Cause: cause,
 	}
 }
 

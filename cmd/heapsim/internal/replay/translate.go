@@ -3,9 +3,7 @@ package replay
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
@@ -15,11 +13,8 @@ import (
 
 const (
 	// stackDepth is enough to see past a wrapper or two, such as xmalloc.
-	stackDepth = 4
-	// beyondArena is added to a wild address that lies in the arena, where it
-	// might hit a block by chance.
-	beyondArena heap.Addr = 1 << 63
-	writtenByte           = 'w'
+	stackDepth  = 4
+	writtenByte = 'w'
 )
 
 var machineOps = [...]machine.Op{
@@ -37,12 +32,8 @@ func (p *Player) translate(c *trace.Call) {
 	case trace.Interior:
 		call.Ptr = call.Ptr.Add(int64(c.Offset))
 	case trace.Wild:
-		addr := heap.Addr(c.Address)
-		call.PtrName = addr.String()
-		if addr >= chunk.Reserved && c.Address < p.Machine.Heap.Options().Arena {
-			addr += beyondArena
-		}
-		call.Ptr = tracker.At(addr)
+		call.Ptr = tracker.Outside(heap.Addr(c.Address))
+		call.PtrName = call.Ptr.String()
 	}
 	// The program's realloc(p, 0) freed. A bare dlmalloc would shrink p, and
 	// anyone would allocate if p has become NULL.
@@ -79,16 +70,10 @@ func Frames(stack callstack.Stack) tracker.Site {
 	return site
 }
 
-// Report is the machine's report, with wild pointers as the program had them.
-// It has the mistakes from before an exec, but not those of a parent process.
+// Report is the machine's report. It has the mistakes from before an exec, but not
+// those of a parent process.
 func (p *Player) Report(options tracker.ReportOptions) *tracker.Report {
 	r := p.Machine.Report(options)
 	r.Mistakes = slices.Concat(p.earlier, r.Mistakes)[p.parents:]
-	for i := range r.Mistakes {
-		if f := &r.Mistakes[i]; f.Addr-beyondArena < heap.Addr(p.Machine.Heap.Options().Arena) {
-			recorded := f.Addr - beyondArena
-			f.Addr, f.Message = recorded, strings.ReplaceAll(f.Message, f.Addr.String(), recorded.String())
-		}
-	}
 	return r
 }

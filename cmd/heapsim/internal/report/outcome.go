@@ -57,17 +57,11 @@ func (t Text) WriteFindings(w io.Writer, o *Outcome) {
 			fmt.Fprintf(w, "... and %s (--all shows all)\n\n", words.Count(len(o.Failures)-i, "more failed expect"))
 			break
 		}
-		writeFailure(w, "expect failed", failure, options)
+		options.WriteEntry(w, "expect failed", failure.Message, failure.At)
 	}
 	if o.Stopped != nil {
-		writeFailure(w, "stopped", *o.Stopped, options)
+		options.WriteEntry(w, "stopped", o.Stopped.Message, o.Stopped.At)
 	}
-}
-
-// writeFailure lays a failure out as a finding, under another heading.
-func writeFailure(w io.Writer, heading tracker.Kind, failure Failure, options tracker.TextOptions) {
-	finding := tracker.Finding{Kind: heading, Message: words.Printable(failure.Message), At: failure.At}
-	(&tracker.Report{Mistakes: []tracker.Finding{finding}}).WriteFindings(w, options)
 }
 
 // Verdict is the last line of a report.

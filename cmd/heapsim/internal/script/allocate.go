@@ -92,7 +92,7 @@ func strdup(c *invocation) starlark.Value {
 func independentCalloc(c *invocation) starlark.Value {
 	call := c.begin(machine.IndependentCalloc)
 	call.Count, call.Size = c.size(0), c.size(1)
-	if h := c.in.machine.Heap; call.Count <= h.Options().Arena/h.Layout().MinSize { // else it is bound to fail
+	if m := c.in.machine; call.Count <= m.Settings.Heap.Arena/m.Heap.Layout().MinSize { // else it is bound to fail
 		c.err = cmp.Or(c.err, c.in.reserve(float64(call.Count)*blockSize))
 	}
 	return c.pointers(c.do())
@@ -158,8 +158,12 @@ func maxFootprint(c *invocation) starlark.Value {
 }
 
 func mallinfo(c *invocation) starlark.Value {
+	if c.in.machine.Dlmalloc == nil {
+		c.err = machine.ErrOnlyDlmalloc
+		return starlark.None
+	}
 	c.in.chargeForWalk()
-	info, err := c.in.machine.Heap.Mallinfo()
+	info, err := c.in.machine.Dlmalloc.Mallinfo()
 	if err != nil {
 		c.begin(machine.Check)
 		c.do()

@@ -37,7 +37,7 @@ type Resolver struct {
 
 	mu      sync.Mutex
 	objects map[version]*object // nil for those that cannot be read
-	sources map[string]string // the short path of each source file
+	sources map[string]string   // the short path of each source file
 }
 
 // A version tells apart the programs that have had one name, as under make.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -72,7 +73,7 @@ func newBoard(m *machine.Machine) *board {
 	for _, mapping := range m.Heap.Mappings() {
 		b.regions.put(uint64(mapping.Base), region{mapping.Size, directMapping})
 	}
-	for info, fault := range m.Heap.Chunks() {
+	for info, fault := range m.Dlmalloc.Chunks() {
 		if fault != nil && info.State != heap.Mapped {
 			b.put(chunk.Span{Chunk: info.Chunk, Size: b.layout.MinSize}, piece{State: unknown})
 		} else {
@@ -80,7 +81,7 @@ func newBoard(m *machine.Machine) *board {
 		}
 	}
 	for bin := range bins.Count {
-		for entry, fault := range m.Heap.Bin(bin) {
+		for entry, fault := range m.Dlmalloc.Bin(bin) {
 			if fault == nil && b.chunks.at[uint64(entry.Chunk)].Size == entry.Size {
 				b.file(entry.Span, bin)
 			}
@@ -125,38 +126,38 @@ func (b *board) whole() []change {
 func (b *board) begin(step *machine.Step) {
 	b.step, b.earlier, b.touched = step, b.touched, b.earlier[:0]
 	b.upcoming = map[uint64]uint64{}
-	for _, event := range slices.Backward(step.Events) {
-		if write, ok := event.(chunk.Wrote); ok {
+	for _, ev := range slices.Backward(step.Events) {
+		if write, ok := ev.(event.Wrote); ok {
 			b.upcoming[b.fieldAddr(write.Chunk, write.Field)] = write.Old
 		}
 	}
 }
 
 // apply makes the change that an event reports, if any.
-func (b *board) apply(event chunk.Event) {
-	switch e := event.(type) {
-	case chunk.Wrote:
+func (b *board) apply(ev event.Event) {
+	switch e := ev.(type) {
+	case event.Wrote:
 		b.write(e)
-	case heap.Marked:
+	case event.Marked:
 		b.mark(e.Span, e.State)
-	case heap.Split:
+	case event.Split:
 		low, high := e.Whole.Split(e.Low)
 		b.put(low, piece{State: loose})
 		b.put(high, piece{State: loose})
-	case heap.Merged:
+	case event.Merged:
 		b.put(chunk.Span{Chunk: e.Low.Chunk, Size: e.Low.Size + e.High.Size}, piece{State: loose})
-	case bins.Inserted:
-		b.file(e.Span, e.Bin)
-	case bins.Removed:
+	case event.Listed:
+		b.file(e.Span, bins.Bin(e.List))
+	case event.Unlisted:
 		b.put(e.Span, piece{State: loose})
 		if e.Emptied {
-			b.count(e.Bin, 0)
+			b.count(bins.Bin(e.List), 0)
 		} else {
-			b.count(e.Bin, max(1, b.binned[e.Bin]-1))
+			b.count(bins.Bin(e.List), max(1, b.binned[e.List]-1))
 		}
-	case heap.Grew:
-		b.regions.put(uint64(e.Segment.Base), regionOf(e.Segment))
-	case heap.SystemCall:
+	case event.Grew:
+		b.regions.put(uint64(e.Base), regionOf(heap.Segment{Size: e.Size, Mapped: e.Mapped}))
+	case event.SystemCall:
 		b.systemCall(e)
 	}
 }
@@ -170,20 +171,20 @@ func (b *board) count(bin bins.Bin, chunks int) {
 	}
 }
 
-// systemCall adds or removes memory. If it is for a segment, [heap.Grew] follows.
-func (b *board) systemCall(e heap.SystemCall) {
+// systemCall adds or removes memory. If it is for a segment, [event.Grew] follows.
+func (b *board) systemCall(e event.SystemCall) {
 	if e.Addr == 0 || e.Size == 0 {
 		return
 	}
 	switch start := uint64(e.Addr); e.Call {
-	case heap.Sbrk:
+	case event.Sbrk:
 		b.regions.put(start, region{e.Size, foreignBreak})
-	case heap.Mremap:
+	case event.Mremap:
 		b.giveBack(uint64(e.OldAddr), e.OldSize)
 		b.regions.put(start, region{e.Size, directMapping})
-	case heap.Mmap:
+	case event.Mmap:
 		b.regions.put(start, region{e.Size, directMapping})
-	case heap.SbrkDown, heap.Munmap:
+	case event.SbrkDown, event.Munmap:
 		b.giveBack(start, e.Size)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/heap"
 )
 
 // format is what stays the same throughout a run, and the page must be told.
@@ -71,13 +70,10 @@ func formatOf(layout *chunk.Layout) format {
 
 // describe returns a machine's main settings in a line.
 func describe(m *machine.Machine) string {
-	options := m.Heap.Options()
-	parts := []string{"dlmalloc " + string(options.Version), fmt.Sprint(options.Bits, "-bit"), fmt.Sprint("align ", options.Align)}
+	options := m.Settings.Heap
+	parts := []string{m.Heap.Describe().Name, fmt.Sprint(options.Bits, "-bit"), fmt.Sprint("align ", options.Align)}
 	if options.Footers {
 		parts = append(parts, "footers")
-	}
-	if options.Fit != heap.FitDlmalloc {
-		parts = append(parts, string(options.Fit)+" fit")
 	}
 	if m.Settings.Raw {
 		parts = append(parts, "raw")

@@ -11,11 +11,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/heapsim/heapsim/bins"
-	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
-	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -148,13 +148,13 @@ func (r *recorder) tell(step *machine.Step) call {
 	}
 	r.board.begin(step)
 	for i, sentence := range sentences {
-		d := decision{Text: sentence.Text, Mistake: sentence.Mistake}
+		d := moment{Text: sentence.Text, Mistake: sentence.Mistake}
 		for _, s := range sentence.Chunks {
 			d.About = append(d.About, uint64(s.Chunk))
 		}
-		for _, event := range step.Events[sentence.From:sentence.To] {
-			r.board.apply(event)
-			r.point(&d, event)
+		for _, ev := range step.Events[sentence.From:sentence.To] {
+			r.board.apply(ev)
+			r.point(&d, ev)
 		}
 		if i == 0 && step.Op.Stores() || i == len(sentences)-1 && !step.Op.Stores() {
 			r.board.finish()
@@ -167,23 +167,23 @@ func (r *recorder) tell(step *machine.Step) call {
 }
 
 // point notes where in the bins an event took place.
-func (r *recorder) point(d *decision, event chunk.Event) {
+func (r *recorder) point(d *moment, ev event.Event) {
 	visit := func(bin bins.Bin) {
 		if !slices.Contains(d.Bins, int(bin)) {
 			d.Bins = append(d.Bins, int(bin))
 		}
 	}
-	switch e := event.(type) {
-	case heap.Missed:
-		if e.Source == heap.FromExactBin || e.Source == heap.FromTree {
+	switch e := ev.(type) {
+	case decision.Missed:
+		if e.Source == decision.FromExactBin || e.Source == decision.FromTree {
 			visit(e.Bin)
 		}
 	case bins.Searching:
 		visit(e.Bin)
-	case bins.Inserted:
-		visit(e.Bin)
-	case bins.Removed:
-		visit(e.Bin)
+	case event.Listed:
+		visit(bins.Bin(e.List))
+	case event.Unlisted:
+		visit(bins.Bin(e.List))
 	case bins.Stepped:
 		visit(bins.For(e.From.Size))
 		d.Followed = append(d.Followed, r.board.fieldAddr(e.From.Chunk, e.Side))

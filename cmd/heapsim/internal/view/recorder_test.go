@@ -12,11 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
-	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // churn makes every kind of call, in an arena small enough that the break fails.
@@ -109,24 +110,24 @@ func TestChangesGiveTheHeapsOwnWalk(t *testing.T) {
 		recording := record(t, source, settings, test.calls)
 		seen["reels"] = seen["reels"] || len(recording.Reels) > 1
 		runBeside(t, recording, source, settings, func(s *scene, m *machine.Machine, step *machine.Step) string {
-			for _, event := range step.Events {
-				switch e := event.(type) {
-				case heap.Grew:
+			for _, ev := range step.Events {
+				switch e := ev.(type) {
+				case event.Grew:
 					seen[e.How] = true
-				case heap.SystemCall:
+				case event.SystemCall:
 					seen[e.Call] = true
-				case heap.Releasing:
+				case decision.Releasing:
 					seen["release"] = true
 				}
 			}
-			if want, got := pictureOfHeap(t, m.Heap), s.picture(recording.Format); !reflect.DeepEqual(want, got) {
+			if want, got := pictureOfHeap(t, m.Dlmalloc), s.picture(recording.Format); !reflect.DeepEqual(want, got) {
 				assert.Equal(t, want, got)
 				return "the pictures differ under " + settings
 			}
-			return s.wrongWord(recording.Format, m.Heap)
+			return s.wrongWord(recording.Format, m.Dlmalloc)
 		})
 	}
-	for _, kind := range []any{"reels", "release", heap.Appended, heap.Prepended, heap.NewSegment, heap.SbrkDown, heap.Munmap, heap.Mremap} {
+	for _, kind := range []any{"reels", "release", event.Appended, event.Prepended, event.NewSegment, event.SbrkDown, event.Munmap, event.Mremap} {
 		assert.True(t, seen[kind], "no workload has %T %[1]v", kind)
 	}
 }
@@ -135,7 +136,7 @@ func TestWordsAreTheArenasEvenWhenDamaged(t *testing.T) {
 	for _, l := range lesson.All() {
 		recording := record(t, l.Source, "", Range{})
 		runBeside(t, recording, l.Source, "", func(s *scene, m *machine.Machine, _ *machine.Step) string {
-			return s.wrongWord(recording.Format, m.Heap)
+			return s.wrongWord(recording.Format, m.Dlmalloc)
 		})
 	}
 }

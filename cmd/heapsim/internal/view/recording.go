@@ -58,10 +58,10 @@ type fault struct {
 type call struct {
 	Heading string `json:"heading"`
 	place
-	Site      string     `json:"site,omitempty"`
-	Subject   uint64     `json:"subject,omitempty"` // an address in the chunk that it is about
-	Gauges    gauges     `json:"gauges"`
-	Decisions []decision `json:"decisions"`
+	Site      string   `json:"site,omitempty"`
+	Subject   uint64   `json:"subject,omitempty"` // an address in the chunk that it is about
+	Gauges    gauges   `json:"gauges"`
+	Decisions []moment `json:"decisions"`
 }
 
 type gauges struct {
@@ -70,7 +70,7 @@ type gauges struct {
 	Footprint uint64 `json:"footprint"`
 }
 
-type decision struct {
+type moment struct {
 	Text     string   `json:"text"`
 	Mistake  bool     `json:"mistake,omitempty"`
 	About    []uint64 `json:"about,omitempty"`

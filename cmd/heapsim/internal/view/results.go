@@ -146,7 +146,7 @@ func (r *recorder) noteEnding(outcome *report.Outcome) {
 			r.board.blame(f)
 		}
 		text := fmt.Sprintf("the run is over, and a last check has %s", words.Count(len(late), "more finding"))
-		last.Decisions = append(last.Decisions, decision{Text: text, Mistake: true, Changes: r.board.take()})
+		last.Decisions = append(last.Decisions, moment{Text: text, Mistake: true, Changes: r.board.take()})
 	}
 	r.noteFailures(outcome.Failures)
 	if stop := outcome.Stopped; stop != nil {

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 )
 
 // window returns how many bytes to record at the start of each part of a new
@@ -38,7 +39,7 @@ func (b *board) fieldAddr(c chunk.Chunk, field chunk.Field) uint64 {
 }
 
 // write records a tag or link that the allocator wrote.
-func (b *board) write(e chunk.Wrote) {
+func (b *board) write(e event.Wrote) {
 	addr, isHead := b.fieldAddr(e.Chunk, e.Field), e.Field == chunk.Head
 	if b.words[addr].value != e.Old {
 		b.setWord(wordTable, addr, word{value: e.Old})
@@ -72,7 +73,7 @@ func (b *board) read(addr uint64, isHead bool) {
 	value, isUpcoming := b.upcoming[addr]
 	if !isUpcoming {
 		// As the last field of a chunk, even the arena's last word can be read.
-		value, _ = b.machine.Heap.Word(chunk.Chunk(addr-b.fieldAddr(0, chunk.Index)), chunk.Index)
+		value, _ = b.machine.Dlmalloc.Word(chunk.Chunk(addr-b.fieldAddr(0, chunk.Index)), chunk.Index)
 	}
 	switch old := b.words[addr]; {
 	case b.store.low < addr+b.layout.Word && addr < b.store.high:

@@ -55,7 +55,7 @@ var ErrDamaged = errors.New("the heap is too damaged to account for")
 
 // Take walks the player's heap.
 func Take(player *replay.Player) (*Account, error) {
-	h := player.Machine.Heap
+	h := player.Machine.Dlmalloc
 	t := &taker{heap: h, layout: h.Layout(), mapped: map[chunk.Chunk]bool{}}
 	t.Footprint = h.Footprint()
 	for _, segment := range h.Segments() {

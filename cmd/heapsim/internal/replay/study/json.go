@@ -5,7 +5,7 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
-	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // WriteJSON writes the study as one object, with more keys if given.
@@ -36,9 +36,9 @@ func (s *Study) WriteJSON(w io.Writer, more ...report.Member) error {
 }
 
 func (s *Study) servedJSON() map[string]uint64 {
-	keys := [heap.SourceCount]string{
-		heap.FromExactBin: "exact_bin", heap.FromLargerBin: "split", heap.FromTree: "tree", heap.FromFreeList: "free_list",
-		heap.FromDV: "dv", heap.FromTop: "top", heap.FromMapping: "mapping", heap.FromSystem: "system",
+	keys := [decision.SourceCount]string{
+		decision.FromExactBin: "exact_bin", decision.FromLargerBin: "split", decision.FromTree: "tree",
+		decision.FromDV: "dv", decision.FromTop: "top", decision.FromMapping: "mapping", decision.FromSystem: "system",
 	}
 	served := map[string]uint64{"in_place": s.inPlace}
 	for source, count := range s.served {

@@ -21,6 +21,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -44,12 +45,13 @@ type Study struct {
 
 	format    trace.Format
 	heap      heap.Options
+	allocator string
 	notes     []string
 	peak, end moment
 	peakBytes uint64
 	timeline  timeline
 	leakSizes leakSizes
-	served    [heap.SourceCount]uint64
+	served    [decision.SourceCount]uint64
 	inPlace   uint64 // reallocs that kept their address
 }
 
@@ -107,7 +109,10 @@ func (s *Study) run(ctx context.Context, file string, options Options) error {
 	err = player.RunWith(ctx, func(c *trace.Call) { s.measure(player, c) })
 
 	s.Outcome = report.Outcome{File: file, Raw: m.Settings.Raw, Source: sourceOtherThan(file)}
-	s.heap, s.served = m.Heap.Options(), m.Heap.Served()
+	s.heap, s.allocator = m.Settings.Heap, m.Heap.Describe().Name
+	if m.Dlmalloc != nil {
+		s.served = m.Dlmalloc.Served()
+	}
 	s.end.Account = s.accountOf(player)
 	s.Refusal, _ = errors.AsType[*replay.Refusal](err)
 	if stop, stopped := errors.AsType[*machine.Stop](err); stopped {
@@ -119,14 +124,14 @@ func (s *Study) run(ctx context.Context, file string, options Options) error {
 		return err
 	}
 
-	// The tracker describes every leaked block, which can take longer than the replay.
+	// Describing every leaked block can take longer than the replay.
 	const groupsOnAScreen = 32
 	liveBlocksLeak := err == nil && !m.Settings.Raw && len(m.Settings.Ignore) == 0
-	bySiteOnly := liveBlocksLeak && !options.EveryLeak
-	s.Outcome.Report = player.Report(tracker.ReportOptions{Unfinished: err != nil || bySiteOnly})
-	if bySiteOnly {
-		s.Outcome.Report.Groups = player.LeakGroups(groupsOnAScreen)
+	leaks := tracker.ReportOptions{Unfinished: err != nil}
+	if !options.EveryLeak {
+		leaks.LargestGroups = groupsOnAScreen
 	}
+	s.Outcome.Report = player.Report(leaks)
 	hasSites := s.format != trace.Course && s.format != trace.Valgrind
 	if groups := s.Outcome.Report.Groups; hasSites && len(groups) > 0 && groups[0].First.AllocatedAt.Top().Line == 0 {
 		s.notes = append(s.notes, "the largest leak has no source line: build with -g and, if the program of an mtrace log has moved, give --binary")

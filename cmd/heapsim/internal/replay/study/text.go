@@ -9,7 +9,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
-	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // WriteText writes the whole study for people.
@@ -37,7 +37,7 @@ func (s *Study) write(p printer, inFull bool) {
 	if len(s.notes) > 0 {
 		p.line("")
 	}
-	p.line("heap       %s", Describe(s.heap))
+	p.line("heap       %s, %d bits", s.allocator, s.heap.Bits)
 	fmt.Fprint(p.w, s.Outcome.Report.Stats)
 	if s.peak.footprint > 0 {
 		p.line("peaks      %s live / %s footprint = %s utilization",
@@ -48,26 +48,17 @@ func (s *Study) write(p printer, inFull bool) {
 
 func (s *Study) utilization() float64 { return Utilization(s.peakBytes, s.peak.footprint) }
 
-// Describe names an allocator, as in "dlmalloc 2.8.3, 32 bits".
-func Describe(o heap.Options) string {
-	if o.Fit != heap.FitDlmalloc {
-		return fmt.Sprintf("%s fit, %d bits", o.Fit, o.Bits)
-	}
-	return fmt.Sprintf("dlmalloc %s, %d bits", o.Version, o.Bits)
-}
-
 // Percent writes a ratio as "78.4%".
 func Percent(ratio float64) string { return fmt.Sprintf("%.1f%%", 100*ratio) }
 
-var sourceMeanings = [heap.SourceCount]string{
-	heap.FromExactBin:  "a free small chunk of the right size",
-	heap.FromLargerBin: "cut from a larger small chunk",
-	heap.FromTree:      "the best fit in the tree bins",
-	heap.FromFreeList:  "found by scanning the free chunks",
-	heap.FromDV:        "cut from what the last split left",
-	heap.FromTop:       "cut from the end of the heap",
-	heap.FromMapping:   "given pages of its own",
-	heap.FromSystem:    "the heap had to grow",
+var sourceMeanings = [decision.SourceCount]string{
+	decision.FromExactBin:  "a free small chunk of the right size",
+	decision.FromLargerBin: "cut from a larger small chunk",
+	decision.FromTree:      "the best fit in the tree bins",
+	decision.FromDV:        "cut from what the last split left",
+	decision.FromTop:       "cut from the end of the heap",
+	decision.FromMapping:   "given pages of its own",
+	decision.FromSystem:    "the heap had to grow",
 }
 
 func (s *Study) writeServed(p printer) {
@@ -81,7 +72,7 @@ func (s *Study) writeServed(p printer) {
 		}
 	}
 	p.heading("How requests were served")
-	for source := range heap.SourceCount {
+	for source := range decision.SourceCount {
 		row(source.String(), s.served[source], sourceMeanings[source])
 	}
 	row("in place", s.inPlace, "a realloc that did not move")
