@@ -1,29 +1,22 @@
-// Package record runs an unchanged Linux program and writes a trace of its
-// calls to the allocator.
+// Package record runs an unchanged Linux program on its own allocator, and
+// writes a trace of its calls.
 //
-// The work has two halves. While the program runs, a small preloaded library,
-// the interposer, appends binary records to a log that all its processes share.
-// It does as little as it can, and its C source is in the folder of that name.
-// When the program has ended, however it ended, this package puts the records
-// in order, turns return addresses into source lines while the binaries are
-// still at hand, and writes the text that package trace reads.
+// Package preload brings the calls, in order. They are written as they come, so
+// nothing grows with the length of the run but the trace, and return addresses
+// become source lines while the binaries are still at hand.
 package record
 
 import (
-	"compress/gzip"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
-	"syscall"
-	"time"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
 
 // Stdio is the program's standard input, output and error. Nil is /dev/null.
@@ -34,98 +27,47 @@ type Stdio struct {
 
 // A Result tells how the program ended, and how much was recorded.
 type Result struct {
-	Status    int    // as a shell gives it: the exit status, or 128 plus the signal
-	Ending    string // "exit status 0", or "signal: aborted"
-	Calls     int
-	Processes int
-	Warning   string // why the trace may not be the whole story; usually empty
+	preload.Result
+	Calls, Processes int
 }
 
-// Run runs argv and writes its trace to output, gzipped if the name ends in
-// ".gz". A program that fails or crashes is not an error. If ctx is cancelled,
-// the program is stopped and the trace so far is written.
-func Run(ctx context.Context, output string, argv []string, stdio Stdio) (Result, error) {
-	if runtime.GOOS != "linux" {
-		return Result{}, fmt.Errorf("recording needs Linux, and this is %s; record there, and the trace replays anywhere", runtime.GOOS)
-	}
-	if len(argv) == 0 {
-		return Result{}, errors.New("no program to record")
-	}
-	program, err := findProgram(argv[0], output)
+// Run runs argv and writes its trace to output, packed and gzipped if the name
+// ends in ".gz". If it is "-", the trace takes standard output and the program
+// prints to standard error. A program that fails or crashes is not an error,
+// and nor is an interrupt.
+func Run(ctx context.Context, output string, argv []string, stdio Stdio) (result Result, err error) {
+	path, err := preload.Find(argv[0])
 	if err != nil {
-		return Result{}, err
+		return result, err
 	}
-	scratch, err := os.MkdirTemp("", "heapsim-record-")
-	if err != nil {
-		return Result{}, err
+	program := preload.Program{Path: path, Argv: argv, Stdin: stdio.In, Stdout: stdio.Out, Stderr: stdio.Err, Resolver: new(symbols.Resolver)}
+	if output == "-" {
+		program.Stdout = stdio.Err
 	}
-	defer os.RemoveAll(scratch)
-	if scratch, err = filepath.Abs(scratch); err != nil {
-		return Result{}, err
-	}
-	library, err := buildInterposer(ctx, scratch)
-	if err != nil {
-		return Result{}, err
-	}
-	log, err := createLog(filepath.Join(scratch, "log"))
-	if err != nil {
-		return Result{}, err
-	}
-	defer log.file.Close()
-
-	command := exec.CommandContext(ctx, program)
-	command.Args = argv
-	command.Stdin, command.Stdout, command.Stderr = stdio.In, stdio.Out, stdio.Err
-	command.Env = append(os.Environ(),
-		"LD_PRELOAD="+strings.TrimSpace(library+" "+os.Getenv("LD_PRELOAD")),
-		"HEAPSIM_LOG="+log.file.Name())
-
 	// The program runs inside Write, so that a bad output path is found first.
-	var result Result
-	err = files.Write(output, nil, files.Recording, func(w io.Writer) (err error) {
-		if result, err = runToEnd(command); err != nil {
+	err = files.Write(output, stdio.Out, files.Recording, func(w io.Writer) (err error) {
+		if !strings.HasSuffix(output, ".gz") {
+			result, err = runInto(ctx, trace.NewWriter(w, false), program)
 			return err
 		}
-		return packed(w, output, func(w io.Writer) error { return writeTrace(w, log, command, &result) })
+		zipper, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // fails only for a level that does not exist
+		if result, err = runInto(ctx, trace.NewWriter(zipper, true), program); err != nil {
+			return err
+		}
+		return zipper.Close()
 	})
-	if err == nil && log.overflowed {
-		err = fmt.Errorf("%s holds only the first %d calls: the log in %s ran out of room; set TMPDIR to a larger disk, or lift ulimit -v",
-			output, result.Calls, os.TempDir())
-	}
 	return result, err
 }
 
-func runToEnd(command *exec.Cmd) (Result, error) {
-	// Ctrl-C reaches the program too, so give it time to end in its own way.
-	const grace = time.Second
-	command.Cancel = func() error {
-		time.AfterFunc(grace, func() { _ = command.Process.Signal(syscall.SIGTERM) })
-		return nil
-	}
-	command.WaitDelay = 3 * grace
-
-	err := command.Run()
-	state := command.ProcessState
-	if state == nil {
+func runInto(ctx context.Context, out *trace.Writer, program preload.Program) (Result, error) {
+	r := newRecording(out)
+	program.Start = r.start
+	ran, err := preload.Run(ctx, program)
+	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Status: state.ExitCode(), Ending: strings.TrimSuffix(state.String(), " (core dumped)")}
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		result.Status = 128 + int(status.Signal())
+	if first, followed := r.processes[ran.PID]; followed {
+		out.Ended(first, ran.Ending)
 	}
-	return result, nil
-}
-
-func packed(w io.Writer, name string, fill func(io.Writer) error) error {
-	if !strings.HasSuffix(name, ".gz") {
-		return fill(w)
-	}
-	packer, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
-	if err != nil {
-		return err
-	}
-	if err := fill(packer); err != nil {
-		return err
-	}
-	return packer.Close()
+	return Result{ran, r.calls, r.processCount}, out.End()
 }

@@ -82,7 +82,7 @@ func findings(t *testing.T, path string, pid int) (found []string, r *trace.Read
 
 func TestTinyLeaksWhatValgrindSays(t *testing.T) {
 	path, _, result := record(t, build(t, "cc", "../trace/testdata/tiny.c"))
-	assert.Equal(t, Result{Ending: "exit status 0", Calls: 26, Processes: 1}, result)
+	assert.Equal(t, []any{"exit status 0", 26, 1}, []any{result.Ending, result.Calls, result.Processes})
 	found, _ := findings(t, path, 0)
 	assert.ElementsMatch(t, []string{"100 at tiny.c:8", "120 at tiny.c:10", "300 at tiny.c:12", "256 at tiny.c:13"}, found)
 }
@@ -179,9 +179,9 @@ func TestHabits(t *testing.T) {
 	})
 }
 
-func TestAProgramThatSlipsAwayGetsAWarning(t *testing.T) {
-	_, _, result := record(t, "env", "-i", build(t, "cc", "../trace/testdata/tiny.c"))
-	assert.Contains(t, result.Warning, "clears LD_PRELOAD")
+func TestAProgramThatSlipsAwayGetsANote(t *testing.T) {
+	_, _, result := record(t, "env", build(t, "cc", "../trace/testdata/tiny.c", "-static"))
+	assert.Contains(t, strings.Join(result.Notes, ""), "statically linked")
 }
 
 func TestRefusalsSayWhy(t *testing.T) {
@@ -194,7 +194,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 	}
 	assert.ErrorContains(t, refusal(output, static), "statically linked")
 	assert.ErrorContains(t, refusal(output, "./missing"), "./missing: no such file")
-	assert.ErrorContains(t, refusal(program, program), "would replace the program")
+	assert.ErrorContains(t, refusal(program, program), "not replaced")
 	assert.ErrorContains(t, refusal(filepath.Join(output, "out"), program), "no such file")
 
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
