@@ -94,7 +94,7 @@ New to allocators? Start with "heapsim lesson".`
 	})
 	root.AddCommand(
 		a.compareCommand(), a.jobCommand(), a.lessonCommand(), a.quizCommand(), a.recordCommand(),
-		a.replCommand(), a.replayCommand(), a.runCommand(), a.serveCommand(), a.viewCommand(),
+		a.replCommand(), a.replayCommand(), a.runCommand(), a.serveCommand(), a.siteCommand(), a.viewCommand(),
 	)
 	return root
 }

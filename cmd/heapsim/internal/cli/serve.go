@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/playground"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/serve"
 )
 
@@ -28,9 +30,9 @@ Heap flags are what the page's settings start as.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: a.interruptible(func(ctx context.Context, args []string) error { return a.serve(ctx, args, config) }),
 	}
-	cmd.Flags().IntVar(&config.Port, "port", 0, "listen on this `PORT` (default: any that is free)")
+	cmd.Flags().IntVar(&config.Port, "port", 0, fmt.Sprintf("listen on this `PORT` (default: the first that is free from %d up)", serve.UsualPort))
 	addMaxCallsFlag(cmd, &config.MaxCalls)
-	addSettingFlags(cmd, &config.Choices)
+	addSettingFlags(cmd, &config.Page.Choices)
 	addLimitFlags(cmd, &config.Limits)
 	return cmd
 }
@@ -42,9 +44,11 @@ func (a *app) serve(ctx context.Context, args []string, config serve.Config) err
 	}
 	config.Child = func(ctx context.Context) *exec.Cmd { return exec.CommandContext(ctx, self, jobCommandName) }
 	if len(args) > 0 {
-		if _, config.Script, err = a.loadScript(args[0], config.Limits); err != nil {
+		name, source, err := a.loadScript(args[0], config.Limits)
+		if err != nil {
 			return err
 		}
+		config.Page.File = &playground.File{Name: filepath.Base(name), Source: source}
 	}
 	server, err := serve.Listen(config)
 	if err != nil {

@@ -75,7 +75,7 @@ func (a *app) view(ctx context.Context, name string, flags *viewFlags) error {
 	})
 	if tooMany, ok := errors.AsType[*view.TooManyCalls](err); ok {
 		r := tooMany.Range
-		return fmt.Errorf("%w\n  hint: choose a range, as in --calls %d-%d", err, r.First, r.First+r.MaxCalls-1)
+		return fmt.Errorf("%w\n  hint: choose a range, as in --calls %d-%d, or raise --max-calls", err, r.First, r.First+r.MaxCalls-1)
 	} else if err != nil {
 		return err
 	}

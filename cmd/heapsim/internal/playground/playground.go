@@ -1,3 +1,92 @@
 // Package playground is the viewer's page with an editor and the lessons, and
 // the running of the scripts that are typed there.
+//
+// The page sends a [Request] and gets a recording. Under "heapsim serve" a
+// child process answers it; in what "heapsim site" writes, the same code does
+// as WebAssembly.
 package playground
+
+import (
+	"io"
+	"strings"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
+)
+
+const example = `# Change this, then press Run.
+a = malloc(20)
+b = malloc(300)
+c = malloc(20)
+strcpy(a, "hello")
+
+free(b)          # goes to a tree bin
+d = malloc(40)   # is cut from it
+free(a)          # goes to a small bin
+free(d)          # merges both ways
+free(c)
+`
+
+// Page says how a playground starts.
+type Page struct {
+	// Worker is the URL of the script that answers requests. With none, the
+	// page posts them to "run".
+	Worker string `json:"worker,omitempty"`
+	// File, if set, is what the editor opens.
+	File    *File            `json:"file,omitempty"`
+	Choices []machine.Choice `json:"-"` // what the settings start as
+}
+
+// File is a script and its name.
+type File struct {
+	Name   string `json:"name"`
+	Source string `json:"source"`
+}
+
+// pageData is all that the page is given. web/types.js has the same types.
+type pageData struct {
+	Page
+	Example  string       `json:"example"`
+	Lessons  []lessonData `json:"lessons"`
+	Settings []setting    `json:"settings"`
+}
+
+type lessonData struct {
+	Number int    `json:"number"`
+	Name   string `json:"name"`
+	Title  string `json:"title"`
+	Source string `json:"source"`
+}
+
+// setting is a field of the editor's form.
+type setting struct {
+	Name     string `json:"name"`
+	Argument string `json:"argument"` // "" for a switch
+	Help     string `json:"help"`
+	Repeats  bool   `json:"repeats"` // it has a value on each line
+	Value    string `json:"value"`
+}
+
+// Write writes the page.
+func (p Page) Write(w io.Writer) error {
+	data := pageData{Page: p, Example: example}
+	for _, l := range lesson.All() {
+		data.Lessons = append(data.Lessons, lessonData{l.Number, l.Name, l.Title, l.Source})
+	}
+	for _, s := range machine.Table {
+		field := setting{Name: s.Name, Argument: s.Argument, Help: s.Help, Repeats: s.Name == "ignore"}
+		var values []string
+		for _, choice := range p.Choices {
+			if choice.Name == s.Name {
+				values = append(values, choice.Value)
+			}
+		}
+		if !field.Repeats {
+			values = values[max(0, len(values)-1):]
+		}
+		field.Value = strings.Join(values, "\n")
+		data.Settings = append(data.Settings, field)
+	}
+	return view.WritePlayground(w, data)
+}

@@ -16,9 +16,9 @@ func Script(file, source string, flags []machine.Choice, limits script.Limits) v
 	return func(ctx context.Context, r view.Recorder) (*report.Outcome, error) {
 		r.AddSource(file, source)
 		var in *script.Interpreter
-		in, err := script.New(file, script.Config{Flags: flags, Limits: limits, Out: r, OnMachine: func(m *machine.Machine) {
+		in, err := script.New(file, script.Config{Flags: flags, Limits: limits, Out: r, Silent: true, OnMachine: func(m *machine.Machine) {
 			m.Watch(func(*machine.Step) {
-				in.SetExplain(explain.Off) // the page explains every call, so the output need not
+				r.SetExplained(in.Explain() != explain.Off)
 				r.Failures(in.Failures())
 			})
 			r.Watch(m)
@@ -27,6 +27,7 @@ func Script(file, source string, flags []machine.Choice, limits script.Limits) v
 			return nil, err
 		}
 		defer in.Close()
+		r.Ignore(in.ForExpect)
 		err = in.Run(ctx, source)
 		if in.Abandoned() {
 			return nil, err

@@ -2,13 +2,13 @@ package script
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/host"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
@@ -33,7 +33,7 @@ func (l Limits) withDefaults() Limits {
 
 // ErrLimit matches the error of a script that passed a limit. If the cause of a
 // run's context matches it, that is reported as a limit too, at the loop's line.
-var ErrLimit = errors.New("a limit")
+var ErrLimit = machine.ErrLimit
 
 type limitError struct {
 	text    string

@@ -12,10 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/playground"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 )
 
 // A script can get stuck inside one Starlark operation, which nothing in its
@@ -24,16 +22,10 @@ import (
 
 // job is a posted script, and the limits that the server puts on it.
 type job struct {
-	Posted struct {
-		Source  string
-		Choices []machine.Choice
-	}
+	Posted   playground.Request
 	Limits   script.Limits
 	MaxCalls int
 }
-
-// fileName is what a posted script is called. It is never opened.
-const fileName = "script.star"
 
 // grace is how long a child gets, past the script's own limit, to write its recording.
 const grace = 30 * time.Second
@@ -58,20 +50,15 @@ func (j *job) runIn(ctx context.Context, child func(context.Context) *exec.Cmd) 
 	return recording, nil
 }
 
-// RunJob is the child's side. A fault in the script is part of the recording;
-// the error is for a run that leaves nothing to show.
+// RunJob is the child's side.
 func RunJob(ctx context.Context, in io.Reader, out io.Writer) error {
 	var j job
 	if err := json.NewDecoder(in).Decode(&j); err != nil {
 		return fmt.Errorf("reading the job: %w", err)
 	}
-	source, err := script.Load(fileName, strings.NewReader(j.Posted.Source), j.Limits)
-	if err != nil {
-		return err
+	recording, err := j.Posted.Answer(ctx, j.Limits, j.MaxCalls)
+	if err == nil {
+		_, err = out.Write(recording)
 	}
-	recording, err := view.Record(ctx, fileName, view.Range{MaxCalls: j.MaxCalls}, playground.Script(fileName, source, j.Posted.Choices, j.Limits))
-	if recording == nil {
-		return err
-	}
-	return json.NewEncoder(out).Encode(recording)
+	return err
 }

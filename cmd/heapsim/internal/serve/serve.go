@@ -10,6 +10,7 @@ package serve
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,33 +26,24 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/playground"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 )
 
 // largestRequest bounds a posted script. It is more than an editor is good for.
 const largestRequest = 1 << 20
 
-const welcome = `# Edit this, or pick a lesson. Ctrl+Enter runs it.
-a = malloc(20)
-b = malloc(300)
-c = malloc(20)
-strcpy(a, "hello")
+// UsualPort is the first port tried when none is chosen. A browser keeps
+// scripts by address, so a server that starts again must have the same one.
+const UsualPort = 8437
 
-free(b)          # goes to a tree bin
-d = malloc(40)   # is cut from it
-free(a)          # goes to a small bin
-free(d)          # merges with both neighbours
-free(c)
-`
+// portsTried allows for other servers, such as those of other users.
+const portsTried = 100
 
 // Config is what to serve.
 type Config struct {
-	Port     int              // 0 for any that is free
-	Script   string           // what the editor starts with; "" for an example
-	Choices  []machine.Choice // what the settings start as
+	Port     int // 0 for the first that is free, from [UsualPort] up
+	Page     playground.Page
 	Limits   script.Limits
 	MaxCalls int
 	// Child returns a command, not yet started, that calls [RunJob] and that is
@@ -71,10 +63,10 @@ type Server struct {
 // Listen returns a server on a port of the loopback interface.
 func Listen(config Config) (*Server, error) {
 	var page bytes.Buffer
-	if err := pageData(config).WritePage(&page); err != nil {
+	if err := config.Page.Write(&page); err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(config.Port)))
+	listener, err := listen(config.Port)
 	if err != nil {
 		return nil, fmt.Errorf("%w; --port chooses another port", err)
 	}
@@ -87,24 +79,13 @@ func Listen(config Config) (*Server, error) {
 	return s, nil
 }
 
-func pageData(config Config) *view.Playground {
-	w := &view.Playground{Script: config.Script}
-	if w.Script == "" {
-		w.Script = welcome
-	}
-	for _, l := range lesson.All() {
-		w.Lessons = append(w.Lessons, view.Lesson{Name: l.Name, Title: fmt.Sprintf("%d. %s", l.Number, l.Title), Source: l.Source})
-	}
-	for _, setting := range machine.Table {
-		field := view.Setting{Name: setting.Name, Argument: setting.Argument, Help: setting.Help}
-		for _, choice := range config.Choices {
-			if choice.Name == setting.Name {
-				field.Value = choice.Value
-			}
+func listen(chosen int) (listener net.Listener, err error) {
+	for port := cmp.Or(chosen, UsualPort); ; port++ {
+		listener, err = net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+		if err == nil || chosen != 0 || port == UsualPort+portsTried {
+			return listener, err
 		}
-		w.Settings = append(w.Settings, field)
 	}
-	return w
 }
 
 // URL returns the address to open.

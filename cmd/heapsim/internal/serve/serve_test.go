@@ -13,14 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/view/browsertest"
 )
 
 const childArgument = "run-a-job"
@@ -37,13 +33,19 @@ func TestMain(m *testing.M) {
 
 func start(t *testing.T, config Config) *Server {
 	t.Helper()
+	s, _ := startUntil(t.Context(), t, config)
+	return s
+}
+
+func startUntil(ctx context.Context, t *testing.T, config Config) (s *Server, wait func()) {
+	t.Helper()
 	config.Child = func(ctx context.Context) *exec.Cmd { return exec.CommandContext(ctx, os.Args[0], childArgument) }
 	s, err := Listen(config)
 	require.NoError(t, err)
 	var serving sync.WaitGroup
-	serving.Go(func() { assert.NoError(t, s.Serve(t.Context())) })
+	serving.Go(func() { assert.NoError(t, s.Serve(ctx)) })
 	t.Cleanup(serving.Wait)
-	return s
+	return s, serving.Wait
 }
 
 func posting(source string) string {
@@ -89,7 +91,7 @@ func TestRequests(t *testing.T) {
 		"too large":         {"POST", "run", posting(strings.Repeat("#", largestRequest)), nil, 413, "larger than 1.0 MiB"},
 		"no JSON":           {"POST", "run", "malloc(1)", nil, 400, "not a script"},
 		"a wrong setting":   {"POST", "run", `{"choices": [{"name": "bits", "value": "7"}]}`, nil, 422, "bits must be 32 or 64"},
-		"too many steps":    {"POST", "run", posting("while True: pass"), nil, 200, "--max-steps"},
+		"too many steps":    {"POST", "run", posting("while True: pass"), nil, 200, "this loop seems endless"},
 		"limits of its own": {"POST", "run", `{"source": "while True: pass", "limits": {"steps": 1000000}}`, nil, 200, "100,000 steps"},
 		"too many calls":    {"POST", "run", posting("while True: malloc(1)"), nil, 200, "more than 50 calls"},
 	} {
@@ -119,33 +121,4 @@ func TestChildrenAreCappedAndEndWithTheirRequests(t *testing.T) {
 	asking.Wait()
 	status, _ = ask(t.Context(), s, "POST", "run", posting("malloc(1)"))
 	assert.Equal(t, http.StatusOK, status)
-}
-
-func TestEditRunAndStep(t *testing.T) {
-	tab := browsertest.Open(t, start(t, Config{Script: "first = malloc(40)\n"}).URL())
-	tab.Shows("#call", "call 0 of 1")
-
-	tab.Click("#text")
-	tab.Press("second = malloc(40)\nfree(other)")
-	tab.Do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
-	tab.Shows("#listing .faulty code", "free(other)")
-	tab.Expect(`document.querySelector("#status").textContent.slice(0, 31)`, "script.star:3: undefined: other")
-
-	tab.Press(strings.Repeat(kb.Backspace, len("other)")) + "first)")
-	tab.Click("#run")
-	tab.Shows("#call, .faulty", "call 0 of 3")
-	tab.Press(kb.End + kb.ArrowLeft)
-	tab.Shows("#listing .current code, #rows .live b", "second = malloc(40)|first|second")
-
-	tab.Click(`[popovertarget="choices"]`)
-	tab.Click(`[name="bits"]`)
-	tab.Press("64" + kb.Enter)
-	tab.Shows("#settings", "dlmalloc 2.8.3 · 64-bit · align 8 · guard 8")
-	tab.Press(strings.Repeat(kb.Backspace, 2) + kb.Enter + kb.Escape)
-	tab.Shows("#settings", "dlmalloc 2.8.3 · 32-bit · align 8 · guard 8")
-
-	first := lesson.All()[0]
-	tab.Eval(`lessons.selectedIndex = 1; lessons.dispatchEvent(new Event("change"))`)
-	tab.Expect("text.value", first.Source)
-	tab.Shows("#status, #findings .verdict", "|no findings")
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"context"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
@@ -18,8 +17,8 @@ func recordScript(ctx context.Context, file, source string, flags []machine.Choi
 	return Record(ctx, file, calls, func(ctx context.Context, r Recorder) (*report.Outcome, error) {
 		r.AddSource(file, source)
 		var in *script.Interpreter
-		in, err := script.New(file, script.Config{Flags: flags, Out: r, OnMachine: func(m *machine.Machine) {
-			m.Watch(func(*machine.Step) { in.SetExplain(explain.Off); r.Failures(in.Failures()) })
+		in, err := script.New(file, script.Config{Flags: flags, Out: r, Silent: true, OnMachine: func(m *machine.Machine) {
+			m.Watch(func(*machine.Step) { r.Failures(in.Failures()) })
 			r.Watch(m)
 		}})
 		if err != nil {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -16,37 +17,24 @@ import (
 //go:embed web/*.html web/*.css web/*.js
 var web embed.FS
 
-// Playground is what a page needs in order to edit and run scripts.
-type Playground struct {
-	Script   string    `json:"script"` // what the editor starts with
-	Lessons  []Lesson  `json:"lessons"`
-	Settings []Setting `json:"settings"`
-}
-
-// Lesson is a script in the editor's menu.
-type Lesson struct {
-	Name   string `json:"name"`
-	Title  string `json:"title"`
-	Source string `json:"source"`
-}
-
-// Setting is a field of the editor's form.
-type Setting struct {
-	Name     string `json:"name"`
-	Argument string `json:"argument"` // "" for a switch
-	Help     string `json:"help"`
-	Value    string `json:"value"`
-}
-
 // WritePage writes the page for a recording. It needs no other file, and may
 // make no request.
 func (r *Recording) WritePage(w io.Writer) error {
 	return writePage(w, map[string]any{"recording": r}, "'none'")
 }
 
-// WritePage writes the page with an editor, which posts scripts to /run.
-func (s *Playground) WritePage(w io.Writer) error {
-	return writePage(w, map[string]any{"playground": s}, "'self'")
+// WritePlayground writes the page with an editor and the lessons. Package
+// playground supplies its data.
+func WritePlayground(w io.Writer, data any) error {
+	return writePage(w, map[string]any{"playground": data}, "'self'")
+}
+
+// IsBuiltFrom reports whether dir, a copy of this package's source, agrees with
+// this program on what a recording is.
+func IsBuiltFrom(dir fs.FS) bool {
+	ours, _ := web.ReadFile("web/types.js")
+	theirs, err := fs.ReadFile(dir, "web/types.js")
+	return err == nil && bytes.Equal(ours, theirs)
 }
 
 // writePage puts the web folder and the data into one file. The data is the
@@ -67,7 +55,7 @@ func writePage(w io.Writer, content any, connectTo string) error {
 	// The same input must give the same page, so the nonce is the data's hash,
 	// which nothing in the data can contain.
 	nonce := fmt.Sprintf("%x", sha256.Sum256(data))
-	policy := fmt.Sprintf("default-src 'none'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'; img-src data:; connect-src %s; "+
+	policy := fmt.Sprintf("default-src 'none'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'; img-src data:; connect-src %s; worker-src %[2]s; "+
 		"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'", nonce, connectTo)
 	return page.Execute(w, map[string]string{"Policy": policy, "Nonce": nonce, "Styles": styles, "Modules": modules, "Data": string(data)})
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -35,7 +34,7 @@ func TestStepping(t *testing.T) {
 	tab.Shows("#call", "call 0 of 7")
 	tab.Shows(labels, "")
 
-	tab.Press(strings.Repeat(kb.ArrowRight, 4))
+	tab.Press(strings.Repeat(browsertest.Right, 4))
 	tab.Shows("#listing .current code, #story h3", "free(a)|free(a)")
 	tab.Shows(labels, "small bin 4|b|c|top")
 	tab.Shows("#smallmap .set, #smallmap code, .ring span", "4|0x00000010|head|0x10000")
@@ -48,7 +47,7 @@ func TestStepping(t *testing.T) {
 	var pictures []string
 	for range 20 {
 		before := tab.Eval("position.textContent")
-		tab.Press(kb.ArrowDown)
+		tab.Press(browsertest.Down)
 		tab.Expect("String(position.textContent !== `"+before+"`)", "true")
 		if strings.HasPrefix(tab.Eval("position.textContent"), "call 6") {
 			break
@@ -60,22 +59,22 @@ func TestStepping(t *testing.T) {
 	assert.Equal(t, "small bin 864 c32 top3,960", pictures[len(pictures)-1])
 	tab.Expect("location.hash", "#call=6&decision=1")
 
-	tab.Press(strings.Repeat(kb.ArrowUp, len(pictures)))
+	tab.Press(strings.Repeat(browsertest.Up, len(pictures)))
 	tab.Expect("location.hash", "#call=5&decision=1")
 	tab.Shows(labels, "small bin 4|b|c|top")
-	tab.Press(kb.ArrowLeft + kb.ArrowLeft)
+	tab.Press(browsertest.Left + browsertest.Left)
 	tab.Shows(labels, "a|b|c|top")
 	tab.Shows(".bit.set", "")
 
 	tab.Click(".finding")
 	tab.Shows("#call, .finding.current b", "call 6 of 7|double-free")
-	tab.Press(kb.Home)
+	tab.Press(browsertest.Home)
 	tab.Shows("#call", "call 0 of 7")
 	tab.Click("#marks .mistake")
 	tab.Shows("#call", "call 6 of 7")
 
 	tab.Eval(`speed.value = "20"`)
-	tab.Press(kb.Home + " ")
+	tab.Press(browsertest.Home + " ")
 	tab.Shows("#call, "+labels, "call 7 of 7|top")
 	tab.Expect("play.ariaPressed", "false")
 }
@@ -104,7 +103,7 @@ poke(blocks[1] + 8, "AAAA")`
 
 	tab.Eval(`location.hash = "call=13&decision=3"`)
 	tab.Shows("span.edge.followed", "bit 7 = 1")
-	tab.Press(kb.End)
+	tab.Press(browsertest.End)
 	tab.Shows(".node .damaged b, .node .broken", "520|✕ 0x41414141")
 
 	scale := tab.Eval("scale.textContent")
@@ -121,7 +120,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	require.NoError(t, err)
 	tab := open(t, recording, "call=2&chunk=0x10000")
 	tab.Shows("#title", "<b>.star")
-	tab.Shows("#output p", hostile)
+	tab.Shows("#output pre", hostile+"\n")
 	tab.Shows(".finding:first-of-type span", hostile)
 	tab.Shows(`[data-line="1"] .string`, "'"+hostile+"'")
 	tab.Shows("#chunk-title b", `d["`+hostile+`"]`)
@@ -152,7 +151,7 @@ func TestSeekingInALongTrace(t *testing.T) {
 	tab.Expect("String(Math.round(slider.value / 5458))", "5")
 	tab.Eval(`location.hash = "call=51503"`)
 	tab.Shows("#call", "call 51,503 of 54,586")
-	tab.Press(strings.Repeat(kb.ArrowLeft, 3))
+	tab.Press(strings.Repeat(browsertest.Left, 3))
 	tab.Shows("#listing .current .number", "51,500")
 	tab.Expect(shown, want)
 	tab.Expect(`String(document.querySelectorAll("#rows *").length < 5000)`, "true")

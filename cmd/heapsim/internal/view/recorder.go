@@ -50,6 +50,8 @@ type recorder struct {
 
 	results
 	sourceFiles
+	ignores    func(*machine.Step) bool
+	explaining bool
 }
 
 func newRecorder(file string, wanted Range, stop context.CancelCauseFunc) *recorder {
@@ -105,6 +107,9 @@ func (r *recorder) fail(err error) {
 }
 
 func (r *recorder) record(step *machine.Step) {
+	if r.ignores != nil && r.ignores(step) {
+		return
+	}
 	r.calls++
 	r.noteFindings(step.Findings)
 	switch {
@@ -141,7 +146,7 @@ func (r *recorder) recordCall(step *machine.Step) {
 func (r *recorder) tell(step *machine.Step) call {
 	narration := r.narrator.Narrate(step)
 	site := r.machine.Tracker.Frames(step.Site)
-	c := call{Heading: narration.Heading, place: r.placeOfCall(site), Site: where(site)}
+	c := call{Heading: narration.Heading, place: r.placeOfCall(site), Site: where(site), Explained: r.explaining}
 	sentences := narration.Sentences
 	if len(sentences) == 0 {
 		sentences = []explain.Sentence{{Text: "nothing changes", To: len(step.Events)}}
@@ -218,5 +223,7 @@ func (r *recorder) gauges() gauges {
 type TooManyCalls struct{ Range Range }
 
 func (e *TooManyCalls) Error() string {
-	return fmt.Sprintf("more than %s are too many for one page; --max-calls raises the limit", words.Count(e.Range.MaxCalls, "call"))
+	return fmt.Sprintf("more than %s are too many for one page", words.Count(e.Range.MaxCalls, "call"))
 }
+
+func (e *TooManyCalls) Unwrap() error { return machine.ErrLimit }

@@ -216,7 +216,7 @@ free(a)`, "", Range{})
 
 func TestAnEndlessScriptIsStoppedAtTheLimit(t *testing.T) {
 	recording, err := recordScript(t.Context(), "loop.star", "while True: free(malloc(1))", nil, Range{MaxCalls: 10})
-	require.ErrorContains(t, err, "loop.star: more than 10 calls")
+	require.ErrorContains(t, err, "loop.star:1: this loop seems endless: more than 10 calls")
 	assert.Equal(t, 10, recording.Last)
 }
 

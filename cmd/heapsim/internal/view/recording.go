@@ -59,7 +59,8 @@ type call struct {
 	Heading string `json:"heading"`
 	place
 	Site      string   `json:"site,omitempty"`
-	Subject   uint64   `json:"subject,omitempty"` // an address in the chunk that it is about
+	Explained bool     `json:"explained,omitempty"` // a lesson stops at such a call
+	Subject   uint64   `json:"subject,omitempty"`   // an address in the chunk that it is about
 	Gauges    gauges   `json:"gauges"`
 	Decisions []moment `json:"decisions"`
 }

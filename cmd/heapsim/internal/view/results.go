@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -116,7 +117,7 @@ func (r *recorder) finish(outcome *report.Outcome, cause error) (*Recording, err
 	r.noteEnding(outcome)
 	r.reel = cmp.Or(r.reel, r.next)
 	r.packReel()
-	if r.err != nil {
+	if r.err != nil && !errors.Is(cause, r.err) { // else the driver has said where
 		cause = fmt.Errorf("%s: %w", r.file, r.err)
 	}
 	r.Clean, r.Verdict = outcome.Clean(), report.Text{}.Verdict(outcome)

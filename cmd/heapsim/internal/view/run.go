@@ -48,5 +48,12 @@ func (r Recorder) AddSource(file, text string) { r.r.addSource(file, text) }
 // Failures takes all the failed expects so far. The new ones belong to the latest call.
 func (r Recorder) Failures(failures []report.Failure) { r.r.noteFailures(failures) }
 
+// Ignore leaves out the calls that a function picks, which must change nothing.
+func (r Recorder) Ignore(picks func(*machine.Step) bool) { r.r.ignores = picks }
+
+// SetExplained says whether the run wants its next calls explained. The page
+// explains them all, but a lesson dwells only on those.
+func (r Recorder) SetExplained(on bool) { r.r.explaining = on }
+
 // FaultAt says which line of the input is to blame for the driver's error.
 func (r Recorder) FaultAt(line int) { r.r.faultLine = line }

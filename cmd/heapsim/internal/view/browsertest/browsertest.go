@@ -1,120 +1,218 @@
-// Package browsertest drives the viewer's page in headless Chromium, for tests.
+// Package browsertest drives the viewer's page in headless Chromium and Firefox, for tests.
 package browsertest
 
 import (
-	"context"
+	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-const patience = 20 * time.Second
+// patience is long, since a loaded machine is slow, and only a failure waits it out.
+const patience = time.Minute
 
-// Tab is a browser with one page. Any error in that page fails the test.
+// Keys for [Tab.Press], as WebDriver codes them. Shift and Control apply to the next key.
+const (
+	Backspace = "\ue003"
+	TabKey    = "\ue004"
+	Enter     = "\ue006"
+	Shift     = "\ue008"
+	Control   = "\ue009"
+	Escape    = "\ue00c"
+	End       = "\ue010"
+	Home      = "\ue011"
+	Left      = "\ue012"
+	Up        = "\ue013"
+	Right     = "\ue014"
+	Down      = "\ue015"
+)
+
+type object = map[string]any
+
+// Tab is one page of a browser. Any error in that page fails the test.
 type Tab struct {
-	t   *testing.T
-	ctx context.Context
+	t       *testing.T
+	session *session
+	context string
 }
 
-// Open starts a browser at a URL. Without one, the test is skipped, but not in CI.
+// Open starts Chromium at a URL. Without it, the test is skipped, but not in CI.
 func Open(t *testing.T, url string) *Tab {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(find(t)), chromedp.DisableGPU,
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // Chromium will not start as root with its sandbox
-	for _, flag := range []string{"disable-background-networking", "disable-component-update", "disable-sync", "disable-quic"} {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-
-	tab := &Tab{t, ctx}
-	tab.Do(chromedp.EmulateViewport(1366, 768), chromedp.Navigate(url))
-	tab.Eval(`window.errors = [];
-		addEventListener("error", (event) => errors.push(event.message));
-		addEventListener("unhandledrejection", (event) => errors.push(String(event.reason)));
-		addEventListener("securitypolicyviolation", (event) => errors.push(event.violatedDirective));`)
-	t.Cleanup(func() { assert.Empty(t, tab.Eval(`errors.join("\n")`)) })
-	return tab
+	return open(t, startChromium(t), url)
 }
 
-func find(t *testing.T) string {
+// InEach runs a test in Chromium and in Firefox, each with a new profile and at a URL.
+func InEach(t *testing.T, url string, test func(*testing.T, *Tab)) {
 	t.Helper()
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
+	t.Run("chromium", func(t *testing.T) { test(t, Open(t, url)) })
+	t.Run("firefox", func(t *testing.T) { test(t, open(t, startFirefox(t), url)) })
+}
+
+func open(t *testing.T, s *session, url string) *Tab {
+	t.Helper()
+	tab := &Tab{t: t, session: s}
+	tab.send("session.subscribe", object{"events": []string{"log.entryAdded"}}, nil)
+	tab.send("script.addPreloadScript", object{"functionDeclaration": `() => {
+		addEventListener("unhandledrejection", (event) => console.error(String(event.reason)));
+		addEventListener("securitypolicyviolation", (event) => console.error(event.violatedDirective));
+	}`}, nil)
+	t.Cleanup(func() { assert.Empty(t, s.pageErrors) })
+	return tab.Another(url)
+}
+
+// Another opens a URL in a new tab of the same browser.
+func (tab *Tab) Another(url string) *Tab {
+	tab.t.Helper()
+	var created struct{ Context string }
+	tab.send("browsingContext.create", object{"type": "tab"}, &created)
+	other := &Tab{tab.t, tab.session, created.Context}
+	other.Resize(1366, 768)
+	other.Go(url)
+	return other
+}
+
+func (tab *Tab) send(method string, params object, result any) {
+	tab.t.Helper()
+	require.NoError(tab.t, tab.session.send(method, params, result))
+}
+
+// Go goes to a URL.
+func (tab *Tab) Go(url string) {
+	tab.t.Helper()
+	tab.send("browsingContext.navigate", object{"context": tab.context, "url": url, "wait": "complete"}, nil)
+}
+
+// Reload loads the page again.
+func (tab *Tab) Reload() {
+	tab.t.Helper()
+	tab.send("browsingContext.reload", object{"context": tab.context, "wait": "complete"}, nil)
+}
+
+// Resize sets the size of the page, in pixels, and brings it to the front.
+func (tab *Tab) Resize(width, height int) {
+	tab.t.Helper()
+	tab.send("browsingContext.activate", object{"context": tab.context}, nil)
+	tab.send("browsingContext.setViewport", object{"context": tab.context, "viewport": object{"width": width, "height": height}}, nil)
+}
+
+// Screenshot returns the page as a PNG.
+func (tab *Tab) Screenshot() []byte {
+	tab.t.Helper()
+	var shot struct{ Data []byte }
+	tab.send("browsingContext.captureScreenshot", object{"context": tab.context}, &shot)
+	return shot.Data
+}
+
+// Eval runs JavaScript, and returns its value if that is a string, a number or a Boolean.
+func (tab *Tab) Eval(code string) string {
+	tab.t.Helper()
+	var answer struct {
+		Result           struct{ Value any }
+		ExceptionDetails struct{ Text string }
 	}
-	require.Empty(t, os.Getenv("CI"), "chromium must be on PATH in CI")
-	t.Skip("no chromium on PATH, so the page is not tested")
+	tab.send("script.evaluate", object{"expression": code, "target": object{"context": tab.context}, "awaitPromise": true}, &answer)
+	require.Empty(tab.t, answer.ExceptionDetails.Text, code)
+	switch value := answer.Result.Value.(type) {
+	case string, float64, bool:
+		return fmt.Sprint(value)
+	}
 	return ""
 }
 
-// Do performs actions.
-func (tab *Tab) Do(actions ...chromedp.Action[chromedp.Void]) {
+func (tab *Tab) perform(device string, actions ...object) {
 	tab.t.Helper()
-	require.NoError(tab.t, chromedp.Do(tab.ctx, actions...))
-}
-
-// Eval runs JavaScript, and returns its value if that is a string.
-func (tab *Tab) Eval(code string) string {
-	tab.t.Helper()
-	value, err := chromedp.Run(tab.ctx, chromedp.Evaluate[any](code, chromedp.EvalAwaitPromise))
-	require.NoError(tab.t, err)
-	text, _ := value.(string)
-	return text
+	source := object{"type": device, "id": device, "actions": actions}
+	tab.send("input.performActions", object{"context": tab.context, "actions": []object{source}}, nil)
 }
 
 // Press types keys.
 func (tab *Tab) Press(keys string) {
 	tab.t.Helper()
-	tab.Do(chromedp.KeyEvent(keys))
+	var actions, releases []object
+	for key := range strings.SplitSeq(strings.ReplaceAll(keys, "\n", Enter), "") {
+		actions = append(actions, object{"type": "keyDown", "value": key})
+		releases = append([]object{{"type": "keyUp", "value": key}}, releases...)
+		if key != Shift && key != Control {
+			actions, releases = append(actions, releases...), nil
+		}
+	}
+	tab.perform("key", actions...)
 }
 
-// Click clicks the first element that a selector finds.
+// Click clicks the middle of the first element that a selector finds, once there is one.
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
-	tab.Do(chromedp.MouseClickXY(tab.middleOf(selector)))
+	tab.ClickAt(tab.middleOf(selector))
+}
+
+// ClickAt clicks a point of the page.
+func (tab *Tab) ClickAt(x, y int) {
+	tab.t.Helper()
+	tab.perform("pointer", object{"type": "pointerMove", "x": x, "y": y},
+		object{"type": "pointerDown", "button": 0}, object{"type": "pointerUp", "button": 0})
 }
 
 // Point moves the mouse onto the first element that a selector finds.
 func (tab *Tab) Point(selector string) {
 	tab.t.Helper()
 	x, y := tab.middleOf(selector)
-	tab.Do(chromedp.MouseEvent("mouseMoved", x, y))
+	tab.perform("pointer", object{"type": "pointerMove", "x": x, "y": y})
 }
 
-func (tab *Tab) middleOf(selector string) (x, y float64) {
+func (tab *Tab) middleOf(selector string) (x, y int) {
 	tab.t.Helper()
+	tab.Expect(fmt.Sprintf(`document.querySelector(%q)?.checkVisibility({visibilityProperty: true})`, selector), "true")
 	_, err := fmt.Sscan(tab.Eval(fmt.Sprintf(`{
 		const box = document.querySelector(%q).getBoundingClientRect();
-		[box.x + box.width / 2, box.y + box.height / 2].join(" ")
+		[box.x + box.width / 2, box.y + box.height / 2].map(Math.round).join(" ")
 	}`, selector)), &x, &y)
 	require.NoError(tab.t, err)
 	return x, y
+}
+
+// Choose gives a file to the first file input that a selector finds.
+func (tab *Tab) Choose(selector, file string) {
+	tab.t.Helper()
+	var found struct{ Nodes []json.RawMessage }
+	tab.send("browsingContext.locateNodes", object{"context": tab.context, "locator": object{"type": "css", "value": selector}}, &found)
+	require.NotEmpty(tab.t, found.Nodes, selector)
+	tab.send("input.setFiles", object{"context": tab.context, "element": found.Nodes[0], "files": []string{file}}, nil)
+}
+
+// DownloadTo has later downloads saved in a folder.
+func (tab *Tab) DownloadTo(dir string) {
+	tab.t.Helper()
+	tab.send("browser.setDownloadBehavior", object{"downloadBehavior": object{"type": "allowed", "destinationFolder": dir}}, nil)
 }
 
 // Expect waits until an expression has a value.
 func (tab *Tab) Expect(expression, want string) {
 	tab.t.Helper()
 	got := tab.Eval(expression)
-	for start := time.Now(); got != want && time.Since(start) < patience; got = tab.Eval(expression) {
+	for start := time.Now(); got != want && time.Since(start) < patience && tab.session.pageErrors == nil; got = tab.Eval(expression) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	require.Equal(tab.t, want, got, expression)
 }
 
+// Texts is the expression for the texts of the elements that a selector finds, joined by "|".
+func Texts(selector string) string {
+	return fmt.Sprintf(`Array.from(document.querySelectorAll(%q), (e) => e.textContent).join("|")`, selector)
+}
+
 // Shows waits until the elements that a selector finds have these texts, joined by "|".
 func (tab *Tab) Shows(selector, want string) {
 	tab.t.Helper()
-	tab.Expect(fmt.Sprintf(`Array.from(document.querySelectorAll(%q), (e) => e.textContent).join("|")`, selector), want)
+	tab.Expect(Texts(selector), want)
+}
+
+// Mentions waits until the elements that a selector finds have some text among theirs.
+func (tab *Tab) Mentions(selector, part string) {
+	tab.t.Helper()
+	tab.Expect(fmt.Sprintf(`((text) => text.includes(%[1]q) ? %[1]q : text)(%s)`, part, Texts(selector)), part)
 }

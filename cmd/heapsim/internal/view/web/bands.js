@@ -71,15 +71,15 @@ const totalHeight = (bands, rowHeight) => bands.reduce((sum, band) => sum + heig
  * @param {Scene} scene
  * @param {number} room in rem
  * @param {number | undefined} scale bytes in a row
- * @param {number} [least] the closest scale to try
+ * @param {boolean} [isZoomed] whether the user chose the scale
  */
-export function layOut(scene, room, scale, least = 4 * closest) {
+export function layOut(scene, room, scale, isZoomed = false) {
   const isSmall = !isBusy(scene);
   const sizes = Float64Array.from(scene.chunks.values(), (chunk) => chunk.size).sort();
   const typical = sizes[Math.floor((sizes.length - 1) / 3)] ?? 0;
   const farthest = isSmall ? 128 * typical : 2 ** 40;
 
-  let perRow = scale ?? least;
+  let perRow = scale ?? 4 * closest;
   let large = Array.from(scene.starts);
   for (; ; perRow *= 2) {
     large = large.filter((start) => scene.chunk(start).size > perRow);
@@ -89,7 +89,7 @@ export function layOut(scene, room, scale, least = 4 * closest) {
     const fits = totalHeight(bands, isSmall ? row.twoLines : row.thin) <= room;
     const tooClose = perRow < 12 * typical && bands.filter((band) => band.kind === "fold").length > scene.regions.size;
     if (scale || hopeless || (fits && !tooClose)) {
-      const shortest = scale || isSmall ? row.oneLine : row.thin;
+      const shortest = isZoomed || isSmall ? row.oneLine : row.thin;
       const rowHeight = Math.max(shortest, Math.min(row.tallest, (room - totalHeight(bands, 0)) / Math.max(rows, 1)));
       const lines = Number(rowHeight >= row.oneLine) + Number(rowHeight >= row.twoLines);
       return { perRow, bands, rowHeight, height: totalHeight(bands, rowHeight), lines };

@@ -2,8 +2,7 @@
 // drawn are the recorded words themselves, so a damaged one shows as it is.
 
 /** @import {Frame} from "heapsim/types.js" */
-import { isBusy } from "heapsim/bands.js";
-import { byId, classes, comma, count, fill, hex, html, rem, reveal, styled } from "heapsim/dom.js";
+import { byId, classes, comma, count, fill, hex, html, reveal } from "heapsim/dom.js";
 import { chunkAttributes } from "heapsim/pointing.js";
 import { drawTrie } from "heapsim/trie.js";
 import { ringAfter } from "heapsim/rings.js";
@@ -43,7 +42,6 @@ export function drawBins(frame) {
     });
   const pane = byId("bins-pane");
   fill(byId("cards"), cards.length > 0 ? cards : [html("p", { class: "quiet" }, "Every bin is empty.")]);
-  makeRoom(frame);
   const latest = [...active].findLast((n) => scene.bins.has(n));
   const card = pane.querySelector(`[data-bin="${bins[latest ?? -1]?.name}"]`);
   reveal(pane, card);
@@ -54,20 +52,16 @@ export function drawBins(frame) {
     trie.scrollLeft += focus.getBoundingClientRect().left - trie.getBoundingClientRect().left - trie.clientWidth / 2;
 }
 
-/** @type {WeakMap<object, number>} by recording, in rem */
-const mostNeeded = new WeakMap();
-
 /**
- * Grows the panel to suit its cards. It does not shrink again, or memory would
- * jump at every step.
- * @param {Frame} frame
+ * Sizes the panel once for a whole run, so that memory has the same room at every step.
+ * @param {import("heapsim/playhead.js").Playhead} playhead
  */
-function makeRoom({ recording, scene }) {
-  const panel = byId("bins");
-  if (panel.matches(".enlarged")) return;
-  const needed = (panel.offsetHeight - byId("bins-pane").offsetHeight + byId("cards").offsetHeight) / rem() + 1;
-  mostNeeded.set(recording, Math.max(needed, mostNeeded.get(recording) ?? 0));
-  styled(panel, { "--needed": `${mostNeeded.get(recording)}rem`, "--most": isBusy(scene) ? "45%" : "60%" });
+export async function prepareBins(playhead) {
+  const { format, reels } = playhead.recording;
+  const changes = (await playhead.sample()).filter(([table]) => table === "bin");
+  const hasDeepTrie = changes.some(([, bin, chunks]) => format.bins[bin].bits && chunks > 2);
+  const isRoomy = reels.length > 1 || hasDeepTrie || new Set(changes.map(([, bin]) => bin)).size > 6;
+  document.body.dataset.bins = format.bins.length === 0 ? "none" : isRoomy ? "large" : "small";
 }
 
 /**

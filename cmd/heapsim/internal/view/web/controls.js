@@ -1,39 +1,13 @@
-// Keys, buttons, the pointer and the URL fragment.
+// Keys, buttons and the pointer.
 
-/** @import {Frame, Position} from "heapsim/types.js" */
+/** @import {Position} from "heapsim/types.js" */
 /** @import {Viewer} from "heapsim/viewer.js" */
 import { byId } from "heapsim/dom.js";
+import { moves } from "heapsim/moves.js";
+import { bringForward, enlarge, hasTabs } from "heapsim/panels.js";
+import { makePlayer } from "heapsim/player.js";
 import { chunksOf } from "heapsim/pointing.js";
 import { slider } from "heapsim/timeline.js";
-
-/** @param {Frame} frame */
-const isMidCall = ({ call, made }) => made.length < (call?.decisions.length ?? 0);
-
-/** @param {Frame} frame @param {number} direction */
-const jump = ({ position, recording }, direction) => ({
-  call: position.call + direction * Math.max(10, Math.round((recording.last - recording.first) / 100)),
-});
-
-/** @type {Record<string, (frame: Frame) => Position | undefined>} */
-const moves = {
-  first: ({ recording }) => ({ call: recording.first - 1 }),
-  last: ({ recording }) => ({ call: recording.last }),
-  "next-call": (frame) => ({ call: frame.position.call + (isMidCall(frame) ? 0 : 1) }),
-  "previous-call": ({ position }) => ({ call: position.call - 1 }),
-  "next-decision": (frame) => {
-    const { call } = frame.position;
-    if (isMidCall(frame)) return { call, decision: frame.made.length + 1 };
-    return call < frame.recording.last ? { call: call + 1, decision: 1 } : undefined;
-  },
-  "previous-decision": ({ position: { call }, made }) =>
-    made.length > 1 ? { call, decision: made.length - 1 } : { call: call - 1, decision: Infinity },
-  "jump-on": (frame) => jump(frame, 1),
-  "jump-back": (frame) => jump(frame, -1),
-  "next-finding": ({ position, recording: { findings = [], last } }) => {
-    const later = findings.map(({ call }) => call).filter((call) => call > position.call && call <= last);
-    return later.length > 0 ? { call: Math.min(...later) } : undefined;
-  },
-};
 
 /** @type {Record<string, string>} Page Up and Page Down are what a presenter's remote sends. */
 const keys = {
@@ -47,6 +21,8 @@ const keys = {
   End: "last",
   "]": "jump-on",
   "[": "jump-back",
+  ".": "next-chunk",
+  ",": "previous-chunk",
   f: "next-finding",
   " ": "play",
   "+": "zoom-in",
@@ -64,29 +40,39 @@ const keys = {
   6: "results",
 };
 
-/** @param {Viewer} viewer */
-export function followFragment(viewer) {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const [call, decision, chunk] = ["call", "decision", "chunk"].map((name) => Math.trunc(Number(given.get(name))) || undefined);
-  viewer.pinned = chunk;
-  return viewer.move(() => ({ call: call ?? 0, decision }));
+/** @type {Record<string, string>} */
+const memoryKeys = { ArrowRight: "next-chunk", ArrowLeft: "previous-chunk" };
+
+/**
+ * Returns what a key does, or nothing if it is the browser's.
+ * @param {KeyboardEvent} event
+ */
+function commandOf({ key, target, ctrlKey, metaKey, altKey }) {
+  if (!(target instanceof Element) || ctrlKey || metaKey || altKey || !Object.hasOwn(keys, key)) return;
+  if (target.matches("textarea, select, input:not([type=range]), [popover] *")) return;
+  if (key === " " && target.matches("button")) return;
+  if (target.matches(".pane") && /Up|Down|Home|End/.test(key)) return;
+  if (target.matches(".scroller, pre") && /Left|Right/.test(key)) return;
+  return (target.id === "memory-pane" && memoryKeys[key]) || keys[key];
 }
 
 /** @param {Viewer} viewer */
 export function wireControls(viewer) {
   /** @param {string} name */
-  const move = (name) => viewer.move((frame) => frame && moves[name](frame));
+  const move = (name) => viewer.move((frame) => frame && (viewer.lesson?.moves ?? moves)[name]?.(frame));
   const player = makePlayer(viewer, move);
   /** @param {string} id */
-  const enlarge = (id) => {
-    for (const panel of document.querySelectorAll(".panel"))
-      panel.classList.toggle("enlarged", panel.id === id && !panel.matches(".enlarged"));
-    viewer.draw();
+  const showPanel = (id) => {
+    if (viewer.lesson && byId(id).offsetParent === null && !hasTabs()) id = "lesson";
+    (hasTabs() ? bringForward : enlarge)(id);
+    viewer.move((frame) => frame?.position);
   };
 
   /** @type {Record<string, () => void>} */
   const commands = {
-    play: player.toggle,
+    play: () => (viewer.lesson ? move("next-call") : player.toggle()),
+    "next-chunk": () => viewer.pinNeighbour(1),
+    "previous-chunk": () => viewer.pinNeighbour(-1),
     "zoom-in": () => viewer.memory.zoom(2),
     "zoom-out": () => viewer.memory.zoom(1 / 2),
     fit: () => viewer.memory.zoom(undefined),
@@ -94,39 +80,42 @@ export function wireControls(viewer) {
     help: () => byId("keys").togglePopover(),
     unpin: () => viewer.pin(undefined),
     reset: () => {
-      byId("keys").hidePopover();
-      viewer.pinned = undefined;
+      for (const popover of document.querySelectorAll(":popover-open")) /** @type {HTMLElement} */ (popover).hidePopover();
+      leavePane();
       enlarge("");
+      viewer.pin(undefined);
     },
   };
-  /** @param {string} name a move, a command, or a panel to enlarge */
+  /** @param {string} name a move, a command, or a panel */
   const perform = (name) => {
     if (name in moves) {
       player.stop();
       move(name);
     } else if (name in commands) commands[name]();
-    else enlarge(name);
+    else showPanel(name);
   };
 
   document.addEventListener("keydown", (event) => {
-    const target = /** @type {Element} */ (event.target);
-    const isTaken =
-      target.matches("textarea, select, input:not([type=range])") ||
-      (event.key === " " && target.matches("button:focus-visible"));
-    if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
+    const name = commandOf(event);
+    if (!name) return;
     event.preventDefault();
-    perform(keys[event.key]);
+    perform(name);
   });
   document.addEventListener("click", (event) => {
-    const target = /** @type {Element} */ (event.target).closest("[data-do], [data-call], [data-chunk], [data-about]");
+    const target = /** @type {Element} */ (event.target).closest("[data-do], [data-tab], [data-call], [data-chunk], [data-about]");
+    const byPointer = event.detail > 0;
+    if (byPointer) leavePane();
     if (!(target instanceof HTMLElement)) return;
-    const { do: name, call, decision, pin } = target.dataset;
-    if (event.detail > 0) target.blur(); // so that the space bar plays, and does not click again
+    if (byPointer) target.blur(); // so that the space bar plays, and does not click again
+    const { dataset } = target;
+    const name = dataset.do ?? dataset.tab;
     if (name) return perform(name);
-    if (!call) return viewer.pin(chunksOf(event)[0]);
+    if (!dataset.call) return viewer.pin(chunksOf(event)[0]);
     player.stop();
-    if (pin) viewer.pinned = Number(pin);
-    viewer.move(() => ({ call: Number(call), decision: Number(decision) || undefined }));
+    const [decision, section, finding, pin] = ["decision", "section", "finding", "pin"].map((field) =>
+      dataset[field] ? Number(dataset[field]) : undefined,
+    );
+    viewer.move(() => ({ call: Number(dataset.call), decision, section, finding, pin: pin ?? (dataset.finding ? null : undefined) }));
   });
   for (const type of ["pointerover", "focusin"]) document.addEventListener(type, (event) => viewer.light(chunksOf(event)));
 
@@ -142,43 +131,12 @@ export function wireControls(viewer) {
     });
   });
 
-  // Browsers refuse a flood of changes to the URL, so it follows a moment later.
-  let timer = 0;
-  viewer.onDraw = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => history.replaceState(null, "", viewer.fragment), 100);
-  };
-  window.addEventListener("hashchange", () => followFragment(viewer));
-  window.addEventListener("resize", () => viewer.draw());
+  // Memory's room changes with the window, and on a phone with the editor's keyboard.
+  new ResizeObserver(() => requestAnimationFrame(() => viewer.memory.redraw())).observe(byId("memory-pane"));
 }
 
-/**
- * Plays by decisions if the last step was one, and else by calls.
- * @param {Viewer} viewer
- * @param {(name: string) => Promise<void>} move
- */
-function makePlayer(viewer, move) {
-  const [button, speed] = [byId("play"), /** @type {HTMLSelectElement} */ (byId("speed"))];
-  let run = 0;
-  const stop = () => {
-    run++;
-    button.setAttribute("aria-pressed", "false");
-  };
-  const isOver = () => !viewer.frame || (viewer.frame.position.call === viewer.frame.recording.last && !isMidCall(viewer.frame));
-  const play = async () => {
-    const mine = ++run;
-    button.setAttribute("aria-pressed", "true");
-    if (isOver()) await move("first");
-    while (mine === run) {
-      const perSecond = Number(speed.value);
-      const stride = Math.ceil(perSecond / 20);
-      const pause = new Promise((resume) => setTimeout(resume, (1000 * stride) / perSecond));
-      if (stride > 1) await viewer.move((frame) => frame && { call: frame.position.call + stride });
-      else await move(viewer.frame?.position.decision ? "next-decision" : "next-call");
-      if (isOver()) stop();
-      await pause;
-    }
-  };
-  speed.addEventListener("change", () => speed.blur());
-  return { stop, toggle: () => (button.getAttribute("aria-pressed") === "true" ? stop() : play()) };
+/** A pane keeps the keys that scroll only if the keyboard went to it. */
+function leavePane() {
+  const { activeElement } = document;
+  if (activeElement instanceof HTMLElement && activeElement.matches(".pane, .scroller, pre")) activeElement.blur();
 }

@@ -10,7 +10,7 @@
  * @param {Attributes} attributes
  * @param {Child[]} children
  */
-function dress(element, attributes, children) {
+function withContent(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== false && value !== undefined) element.setAttribute(name, String(value));
   }
@@ -26,7 +26,10 @@ function dress(element, attributes, children) {
 export function fill(element, children) {
   const fragment = document.createDocumentFragment();
   for (const child of children) if (child) fragment.append(child);
+  const focused = document.activeElement;
   element.replaceChildren(fragment);
+  // The keyboard stays in its pane when what it was on is drawn anew.
+  if (focused && !focused.isConnected) /** @type {HTMLElement | null} */ (element.closest(".pane"))?.focus({ preventScroll: true });
   return element;
 }
 
@@ -36,7 +39,7 @@ export function fill(element, children) {
  * @param {Attributes} attributes
  * @param {Child[]} children
  */
-export const html = (tag, attributes = {}, ...children) => dress(document.createElement(tag), attributes, children);
+export const html = (tag, attributes = {}, ...children) => withContent(document.createElement(tag), attributes, children);
 
 /**
  * @param {keyof SVGElementTagNameMap} tag
@@ -44,7 +47,7 @@ export const html = (tag, attributes = {}, ...children) => dress(document.create
  * @param {Child[]} children
  */
 export const svg = (tag, attributes = {}, ...children) =>
-  dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  withContent(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /**
  * Sets styles through the object model, since the page's policy forbids the attribute.

@@ -1,99 +1,71 @@
-// What `heapsim serve` adds: a script to edit, the settings and the lessons.
+// The editor: a plain text area whose lines never wrap. The numbers are beside
+// it and the marks behind it, so nothing that is drawn can move the caret.
 
-/** @import {Viewer} from "heapsim/viewer.js" */
-import { byId, fill, html } from "heapsim/dom.js";
-import { listLines } from "heapsim/source.js";
+/** @import {Frame, Place} from "heapsim/types.js" */
+import { byId, classes, fill, html, styled } from "heapsim/dom.js";
+import { marksOf } from "heapsim/listing.js";
+import { wireTyping } from "heapsim/typing.js";
 
-/**
- * @typedef {object} Playground
- * @property {string} script what the editor starts with
- * @property {{name: string, title: string, source: string}[]} lessons
- * @property {{name: string, argument: string, help: string, value: string}[]} settings
- */
+export class Editor {
+  area = /** @type {HTMLTextAreaElement} */ (byId("text"));
+  /** @type {string | undefined} the text that the recording is of */ ran;
+  /** @type {Record<string, number | undefined>} lines, by the class of their mark */ #marks = {};
+  /** @type {Record<number, number>} */ #firstCalls = {};
 
-/** @param {Playground["settings"][0]} setting */
-function field({ name, argument, help, value }) {
-  const options = Object.entries({ default: "", on: "true", off: "false" }).map(([label, choice]) =>
-    html("option", { value: choice, selected: choice === value && "" }, label),
-  );
-  const control = argument ? html("input", { name, placeholder: argument, value }) : html("select", { name }, ...options);
-  return html("label", {}, html("b", {}, name), control, html("small", {}, help));
-}
+  constructor() {
+    wireTyping(this.area);
+    for (const type of ["input", "scroll"]) this.area.addEventListener(type, () => this.#paint());
+    new ResizeObserver(() => this.#paint()).observe(this.area);
+  }
 
-/**
- * @param {Viewer} viewer
- * @param {Playground} playground
- */
-export function startEditor(viewer, { script, lessons, settings }) {
-  const text = /** @type {HTMLTextAreaElement} */ (byId("text"));
-  const menu = /** @type {HTMLSelectElement} */ (byId("lessons"));
-  const form = /** @type {HTMLFormElement} */ (byId("choices"));
-  const draftKey = `draft of ${script}`; // a reload keeps the draft, unless the server now offers another script
-  text.hidden = byId("tools").hidden = false;
-  menu.append(...lessons.map(({ name, title }) => html("option", { value: name }, title)));
-  fill(form, settings.map(field));
+  get text() {
+    return this.area.value;
+  }
 
-  /** @param {string} message */
-  const say = (message) => (byId("status").textContent = message);
-  const edited = () => {
-    byId("source").classList.add("edited");
-    listLines(text.value.split("\n"));
-    sessionStorage.setItem(draftKey, text.value);
-    say("Edited: Ctrl+Enter runs it.");
-  };
+  /** @param {string} text */
+  open(text) {
+    [this.area.value, this.ran] = [text, undefined];
+    this.area.setSelectionRange(0, 0);
+    this.area.scrollTo(0, 0);
+    this.#paint();
+  }
 
-  let request = new AbortController();
-  const run = async () => {
-    request.abort();
-    const { signal } = (request = new AbortController());
-    const choices = [...new FormData(form)].filter(([, value]) => value !== "").map(([name, value]) => ({ name, value }));
-    const source = text.value;
-    say("Running…");
-    try {
-      const response = await fetch("/run", {
-        method: "POST",
-        signal,
-        headers: { "Content-Type": "application/json" },
-        body: JSON.stringify({ source, choices }),
-      });
-      if (!response.ok) return say(await response.text());
-      /** @type {import("heapsim/types.js").Recording} */
-      const recording = await response.json();
-      await viewer.load(recording);
-      if (source === text.value) byId("source").classList.remove("edited");
-      await viewer.move(() => ({ call: recording.fault ? recording.last : 0 }));
-      say(recording.fault?.text.split("\n")[0] ?? "");
-      if (!recording.fault) text.blur(); // the arrow keys step now
-    } catch (error) {
-      if (!signal.aborted) say(`No answer: is heapsim serve still running? (${error})`);
+  /** @param {Frame} frame */
+  draw(frame) {
+    const { current, faulty } = marksOf(frame);
+    this.#marks = { current: current?.line, faulty: faulty?.line };
+    this.#firstCalls = frame.recording.sources?.[0].firstCalls ?? {};
+    const line = faulty?.line ?? current?.line;
+    if (line && this.ran === this.text) {
+      const [{ area }, top] = [this, (line - 1) * this.#lineHeight];
+      const isVisible = area.scrollTop <= top && top + this.#lineHeight <= area.scrollTop + area.clientHeight;
+      if (!isVisible) area.scrollTop = top - area.clientHeight / 2;
     }
-  };
+    this.#paint();
+  }
 
-  text.addEventListener("input", edited);
-  text.addEventListener("keydown", (event) => {
-    if (event.key === "Escape") text.blur();
-    if (event.key === "Tab" && !event.shiftKey) {
-      event.preventDefault();
-      document.execCommand("insertText", false, "    "); // the one way to type that keeps undo
+  /** @param {Place | undefined} place */
+  markOrigin(place) {
+    if (this.#marks.origin === place?.line) return;
+    this.#marks.origin = place?.line;
+    this.#paint();
+  }
+
+  get #lineHeight() {
+    return parseFloat(getComputedStyle(this.area).lineHeight);
+  }
+
+  /** Draws a row for each line in sight. Once the text is edited, the run's lines are not its lines. */
+  #paint() {
+    const { scrollTop, clientHeight, value } = this.area;
+    const [height, isFresh] = [this.#lineHeight, this.ran === value];
+    const last = Math.min(value.split("\n").length, Math.ceil((scrollTop + clientHeight) / height));
+    const rows = [];
+    for (let line = Math.floor(scrollTop / height) + 1; line <= last; line++) {
+      const marks = Object.keys(this.#marks).filter((name) => isFresh && this.#marks[name] === line);
+      const number = html("span", { class: "number", "data-call": isFresh && this.#firstCalls[line] }, String(line));
+      rows.push(styled(html("div", { class: classes(...marks) }, number), { top: `${(line - 1) * height - scrollTop}px` }));
     }
-  });
-  document.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
-  });
-  byId("run").addEventListener("click", () => {
-    byId("run").blur();
-    run();
-  });
-  form.addEventListener("change", run);
-  menu.addEventListener("change", () => {
-    text.select();
-    document.execCommand("insertText", false, lessons.find(({ name }) => name === menu.value)?.source); // undo brings back what was there
-    text.setSelectionRange(0, 0);
-    byId("source-pane").scrollTop = menu.selectedIndex = 0;
-    run();
-  });
-
-  text.value = sessionStorage.getItem(draftKey) ?? script;
-  edited();
-  return run();
+    fill(byId("lines"), rows);
+  }
 }

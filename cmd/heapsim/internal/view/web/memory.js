@@ -4,10 +4,10 @@
 /** @import {Band} from "heapsim/bands.js" */
 import { closest, heightOf, isBusy, layOut } from "heapsim/bands.js";
 import { byId, bytes, classes, count, fill, hex, html, rem, styled } from "heapsim/dom.js";
-import { labelOf, pieces } from "heapsim/pieces.js";
+import { drawRow, labelOf } from "heapsim/row.js";
 import { chunkAttributes } from "heapsim/pointing.js";
 
-const gutter = 6.2; // rem
+const digitWidth = 0.47; // rem, in the addresses beside the rows
 const tallest = 400_000; // rem; browsers cannot scroll much further
 
 export class MemoryView {
@@ -16,6 +16,8 @@ export class MemoryView {
   /** @type {ReturnType<typeof layOut> | undefined} */ #layout;
   /** @type {number | undefined} bytes in a row; undefined to fit the pane */ #scale;
   /** @type {number | undefined} */ #chosen;
+  /** @type {number | undefined} the address that the user last zoomed in on */ #anchor;
+  #gutter = 0; // rem
   /** @type {number[]} */ #lit = [];
 
   /** @param {() => void} onPaint called after the elements are replaced */
@@ -41,19 +43,35 @@ export class MemoryView {
    * @param {number | undefined} chosen
    */
   draw(frame, chosen) {
-    [this.#frame, this.#chosen] = [frame, chosen];
-    // Between decisions it never zooms in, so that a split or a merge can be watched.
-    this.#arrange(chosen, frame.position.decision && this.#layout?.perRow);
+    [this.#frame, this.#chosen, this.#anchor] = [frame, chosen, undefined];
+    this.redraw();
+  }
+
+  redraw() {
+    this.#arrange(this.#anchor ?? this.#chosen);
+  }
+
+  /** Starts afresh, for another recording. */
+  prepare() {
+    this.#frame = this.#scale = undefined;
   }
 
   /**
    * @param {number | undefined} factor undefined to fit the pane again
    * @param {number | undefined} addr to keep in sight
    */
-  zoom(factor, addr = this.#chosen) {
+  zoom(factor, addr = this.#addressInSight()) {
     if (!this.#layout || (factor && this.#layout.height * factor > tallest)) return;
     this.#scale = factor && Math.min(2 ** 40, Math.max(closest, this.#layout.perRow / factor));
-    this.#arrange(addr);
+    this.#arrange((this.#anchor = addr));
+  }
+
+  /** Returns what a zoom keeps in sight: what it kept last time, or the chosen chunk, or else the middle row. */
+  #addressInSight() {
+    const rows = Array.from(this.#pane.querySelectorAll("[data-row]"), (row) => Number(row.getAttribute("data-row")));
+    const perRow = this.#layout?.perRow ?? 0;
+    const kept = [this.#anchor, this.#chosen].find((addr) => addr && rows.some((row) => row <= addr && addr < row + perRow));
+    return kept ?? rows[rows.length >> 1];
   }
 
   /** @param {number[]} starts chunks that are pointed at, to be picked out of their crowds */
@@ -63,17 +81,19 @@ export class MemoryView {
     if (String(before) !== String(this.#lit) && !pane.matches(":hover")) this.#paint();
   }
 
-  /**
-   * @param {number | undefined} addr to scroll to
-   * @param {number} [least] bytes in a row
-   */
-  #arrange(addr, least) {
-    if (!this.#frame) return;
-    const [pane, unit] = [this.#pane, rem()];
-    const layout = (this.#layout = layOut(this.#frame.scene, pane.clientHeight / unit - 0.6, this.#scale, least));
+  /** @param {number | undefined} addr to scroll to */
+  #arrange(addr) {
+    const [frame, pane, unit] = [this.#frame, this.#pane, rem()];
+    if (!frame || pane.clientHeight === 0) return;
+    const room = pane.clientHeight / unit - 0.6;
+    // A call's decisions share a scale that suits both its ends, so that a split or a merge can be watched.
+    const ends = frame.position.decision && !this.#scale ? frame.atEnds((scene) => layOut(scene, room, undefined).perRow) : undefined;
+    const layout = (this.#layout = layOut(frame.scene, room, this.#scale ?? (ends && Math.max(...ends)), Boolean(this.#scale)));
+    const gutter = 0.8 + digitWidth * hex(layout.bands.at(-1)?.end ?? 0).length;
+    styled(byId("rows"), { "--gutter": `${(this.#gutter = gutter)}rem` });
     styled(byId("rows"), { height: `${layout.height}rem` }).className = classes(
       layout.lines === 2 && "two-lines",
-      isBusy(this.#frame.scene) && "busy",
+      isBusy(frame.scene) && "busy",
     );
     byId("scale").textContent = `${bytes(layout.perRow)} a row`;
     byId("fit").setAttribute("aria-pressed", String(!this.#scale));
@@ -98,7 +118,7 @@ export class MemoryView {
       frame,
       perRow,
       rem: unit,
-      pixels: byId("rows").clientWidth - gutter * unit,
+      pixels: byId("rows").clientWidth - this.#gutter * unit,
       lines: layout.lines,
       attributes: chunkAttributes(frame),
       singled: new Set([...frame.focus, ...frame.scene.damaged(), ...this.#lit, this.#chosen ?? 0]),
@@ -119,9 +139,9 @@ export class MemoryView {
         const start = band.start + i * perRow;
         const row = html(
           "div",
-          { class: "row" },
+          { class: "row", "data-row": start },
           html("code", {}, hex(start)),
-          html("div", {}, ...pieces(ruler, start, band.end)),
+          html("div", {}, ...drawRow(ruler, start, band.end)),
         );
         place(row, top + i * rowHeight, rowHeight);
       }
@@ -141,7 +161,7 @@ function heading({ scene }, { start, end }) {
   return html("div", { class: "region" }, name, html("code", {}, `${hex(start)} to ${hex(end)}`), bytes(end - start));
 }
 
-/** @param {import("heapsim/pieces.js").Ruler} ruler @param {Band} band */
+/** @param {import("heapsim/row.js").Ruler} ruler @param {Band} band */
 function fold({ frame, attributes }, { start, end }) {
   const chunk = frame.scene.around(start) ?? 0;
   const text = html("span", {}, `⋯ ${count(end - start, "more byte")} of ${labelOf(frame, frame.scene.chunk(chunk))} ⋯`);

@@ -53,6 +53,12 @@ export class Playhead {
     return reel.calls[place];
   }
 
+  /** Returns every change of the first reel, as a sample of the run. */
+  async sample() {
+    const { reel } = await this.#find(0);
+    return [...reel.start, ...reel.calls.flatMap((call) => call.decisions.flatMap((decision) => decision.changes ?? []))];
+  }
+
   /**
    * Moves to the nearest position that exists. Earlier frames share the scene,
    * and so are of no more use.
@@ -87,6 +93,11 @@ export class Playhead {
       gauges: (made.length < all.length ? reel.calls[place - 1] : call)?.gauges ?? reel.gauges,
       focus: new Set(shown.flatMap((d) => d.about ?? []).flatMap((addr) => scene.around(addr) ?? [])),
       written: new Map(undone.filter(([table]) => table === "wrote").map(([, addr, old]) => [addr, old])),
+      atEnds: (look) => {
+        const seen = [before, before + all.length].map((applied) => (this.#wind(reel, applied), look(scene)));
+        this.#wind(reel, before + made.length);
+        return seen;
+      },
     };
   }
 

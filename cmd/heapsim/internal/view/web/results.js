@@ -2,6 +2,7 @@
 
 /** @import {Frame, Recording} from "heapsim/types.js" */
 import { byId, comma, fill, html, reveal } from "heapsim/dom.js";
+import { findingMoves } from "heapsim/moves.js";
 import { withNames } from "heapsim/story.js";
 
 const tabs = ["findings", "statistics", "output"];
@@ -16,29 +17,20 @@ export function showTab(chosen) {
 
 for (const name of tabs) byId(`${name}-tab`).addEventListener("click", () => showTab(name));
 
-/**
- * Prose that was wrapped for a terminal is wrapped anew for the panel. Anything
- * else, such as a picture, keeps its lines.
- * @param {string} printed
- */
-function paragraph(printed) {
-  const text = printed.replace(/^\n|\n$/g, "");
-  if (/^## .*$/.test(text)) return html("h4", {}, text.slice(3));
-  if (/\S {2}/.test(text)) return html("pre", {}, text);
-  return text && html("p", {}, text.replace(/(?<=.{60})\n *(?![ -])/g, " "));
-}
-
 /** @param {Recording} recording */
-export function listResults({ findings = [], omitted, verdict, statistics, output = [], first, last }) {
-  const items = findings.map(({ kind, message, where, call, addr }) => {
-    const isRecorded = first <= call && call <= last;
+export function listResults(recording) {
+  const { findings = [], omitted, verdict, statistics, output = [] } = recording;
+  const moves = findingMoves(recording);
+  const items = findings.map(({ kind, message, where, call, more }, finding) => {
+    const move = moves.find((to) => to.finding === finding);
     const place = [where, call > 0 && `call ${comma(call)}`].filter(Boolean).join(" · ");
     return html(
       "button",
-      { class: "finding", disabled: !isRecorded && "", "data-call": isRecorded && call, "data-pin": addr },
+      { class: "finding", disabled: !move && "", "data-call": move?.call, "data-finding": finding, "data-pin": move?.pin ?? undefined },
       html("b", {}, kind),
       html("small", {}, place),
       html("span", {}, ...withNames(message)),
+      more !== undefined && html("small", {}, `and ${comma(more)} more like it`),
     );
   });
   fill(byId("findings"), [html("p", { class: "verdict" }, verdict), ...items, omitted && html("p", { class: "quiet" }, omitted)]);
@@ -48,24 +40,27 @@ export function listResults({ findings = [], omitted, verdict, statistics, outpu
     html("dd", {}, value),
   ]);
   fill(byId("statistics"), [html("p", { class: "verdict" }, "At the end of the run"), html("dl", {}, ...figures)]);
-  const printed = output.map(({ call, texts }) => html("div", { "data-call": call }, ...texts.join("").split(/\n{2,}/).map(paragraph)));
+  const printed = output.map(({ call, texts }) => html("pre", { "data-call": call }, texts.join("")));
   fill(byId("output"), printed.length > 0 ? printed : [html("p", { class: "quiet" }, "Nothing was printed.")]);
-  showTab(printed.length > 0 ? "output" : findings.length > 0 ? "findings" : "statistics");
+  showTab(findings.length > 0 ? "findings" : printed.length > 0 ? "output" : "statistics");
 }
 
 /**
  * Marks what belongs to this call, and dims what is still to come.
  * @param {Frame} frame
  */
-export function drawResults({ position }) {
+export function drawResults({ position, recording }) {
   for (const pane of [byId("findings"), byId("output")]) {
     /** @type {Element | null} */
     let latest = null;
     for (const item of pane.querySelectorAll("[data-call]")) {
       const call = Number(item.getAttribute("data-call"));
-      item.classList.toggle("current", call === position.call);
+      const index = Number(item.getAttribute("data-finding") ?? -1);
+      const isHere = call === position.call || Boolean(recording.findings?.[index]?.again?.includes(position.call));
+      const isCurrent = index < 0 || position.finding === undefined ? isHere : index === position.finding;
+      item.classList.toggle("current", isCurrent);
       item.classList.toggle("later", call > position.call);
-      if (call === position.call || (call < position.call && pane.id === "output")) latest = item;
+      if (isCurrent || (call < position.call && pane.id === "output")) latest = item;
     }
     reveal(pane, latest);
   }

@@ -24,26 +24,15 @@ export function linked({ scene }, text) {
   });
 }
 
-/** @param {Frame} frame */
-export function drawStory(frame) {
-  const { call, position, recording, scene } = frame;
-  const { fault } = recording;
-  const ending = fault && position.call === recording.last && html("pre", { class: "fault", role: "alert" }, fault.text);
-  byId("site").textContent = call?.site ?? "";
-  if (!call) {
-    const hint =
-      recording.last < recording.first
-        ? "No call reaches the heap."
-        : "Press → for the next call, or ↓ to go through it one decision at a time.";
-    fill(byId("story-pane"), [
-      html("h3", {}, recording.first > 1 ? `Before call ${recording.first}` : "An empty heap"),
-      ending || html("p", { class: "quiet" }, hint),
-    ]);
-    return;
-  }
-
+/**
+ * Returns the list of the present call's decisions.
+ * @param {Frame} frame
+ */
+export function decisionList(frame) {
+  const { position, scene } = frame;
+  const all = frame.call?.decisions ?? [];
   const from = Math.max(0, (position.decision ?? 0) - decisionsAround);
-  const items = call.decisions.slice(from, from + 2 * decisionsAround).map((decision, i) => {
+  const items = all.slice(from, from + 2 * decisionsAround).map((decision, i) => {
     const number = from + i + 1;
     const about = (decision.about ?? []).flatMap((addr) => scene.around(addr) ?? []);
     return html(
@@ -62,8 +51,31 @@ export function drawStory(frame) {
       html("span", {}, ...linked(frame, decision.text)),
     );
   });
-  const more = from + items.length < call.decisions.length && html("p", { class: "quiet" }, "… and more, as you step on.");
-  const pane = fill(byId("story-pane"), [html("h3", {}, call.heading), html("ol", {}, ...items), more, ending]);
+  const more = from + items.length < all.length && html("p", { class: "quiet" }, "… and more, as you step on.");
+  return html("div", { class: "decisions" }, html("ol", {}, ...items), more);
+}
+
+/**
+ * Returns what went wrong after the present call, and is no part of it.
+ * @param {Frame} frame
+ */
+function aftermath({ position, recording: { fault, findings = [], last } }) {
+  const failed = findings.filter(({ kind, call, again = [] }) => kind === "expect failed" && [call, ...again].includes(position.call));
+  const texts = failed.map(({ where, message }) => `${where}: expect failed: ${message}`);
+  if (fault && position.call === last) texts.push(fault.text);
+  return texts.map((text) => html("pre", { class: "fault", role: "alert" }, text));
+}
+
+/** @param {Frame} frame */
+export function drawStory(frame) {
+  const { call, position, recording } = frame;
+  byId("site").textContent = call?.site ?? "";
+  const faults = aftermath(frame);
+  const heading = call?.heading ?? (recording.first > 1 ? `Before call ${recording.first}` : "An empty heap");
+  const hint =
+    recording.last < recording.first ? "No call reaches the heap." : "Step to the next call (→), or through it one decision at a time (↓).";
+  const body = call ? decisionList(frame) : faults.length === 0 && html("p", { class: "quiet" }, hint);
+  const pane = fill(byId("story-pane"), [html("h3", {}, heading), body, ...faults]);
   if (!position.decision) pane.scrollTop = 0;
   reveal(pane, pane.querySelector(".current") ?? pane.querySelector(".fault"));
 }

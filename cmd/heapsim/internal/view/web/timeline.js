@@ -2,6 +2,7 @@
 
 /** @import {Frame, Recording} from "heapsim/types.js" */
 import { byId, bytes, count, fill, html, percent, styled, svg } from "heapsim/dom.js";
+import { findingMoves } from "heapsim/moves.js";
 
 const marksAcross = 150;
 
@@ -30,13 +31,21 @@ export function drawChart(recording) {
 
   /** @type {Map<number, HTMLElement>} one mark for each place, since more would hide each other */
   const marks = new Map();
-  for (const { call, kind, message } of recording.findings ?? []) {
+  for (const { call, finding, pin } of findingMoves(recording).sort((a, b) => a.finding - b.finding)) {
+    const { kind, message } = recording.findings?.[finding] ?? {};
     const x = along(recording, call);
     const place = Math.round(x * marksAcross);
-    if (x > 0 && x <= 1 && !marks.has(place)) {
+    if (!marks.has(place)) {
       const mark = html(
         "button",
-        { class: kind === "leak" ? "leak" : "mistake", "data-call": call, title: `${kind}: ${message}` },
+        {
+          class: kind === "leak" ? "leak" : "mistake",
+          tabindex: -1, // the keyboard has the list of findings
+          title: `${kind}: ${message}`,
+          "data-call": call,
+          "data-finding": finding,
+          "data-pin": pin ?? undefined,
+        },
         kind === "leak" ? "◇" : "▼",
       );
       marks.set(place, styled(mark, { left: percent(x) }));

@@ -5,7 +5,7 @@
  * @typedef {object} Recording
  * @property {string} title
  * @property {string} settings
- * @property {{name: string, lines: string[], firstCalls: Record<number, number>}[]} [sources]
+ * @property {Source[]} [sources]
  * @property {number} first the first call that was recorded, from 1
  * @property {number} last
  * @property {Format} format
@@ -27,7 +27,9 @@
  *
  * @typedef {{name: string, index: number, sizes: string, head: number, bits?: number[]}} Bin
  * @typedef {{stride: number, live?: number[], footprint?: number[]}} Timeline
- * @typedef {{kind: string, message: string, where?: string, call: number, addr?: number}} Finding
+ * @typedef {{name: string, lines: string[], firstCalls: Record<number, number>}} Source
+ * @typedef {{source?: number, line?: number}} Place a line of one of the sources
+ * @typedef {Place & {kind: string, message: string, where?: string, call: number, addr?: number, more?: number, again?: number[]}} Finding
  * @typedef {{live: number, blocks: number, footprint: number}} Gauges
  *
  * @typedef {{start: Change[], gauges: Gauges, calls: Call[]}} Reel
@@ -36,6 +38,7 @@
  * @property {number} [source]
  * @property {number} [line]
  * @property {string} [site]
+ * @property {boolean} [explained] whether the script had explain() on
  * @property {number} [subject] an address in the chunk that it is about
  * @property {Gauges} gauges
  * @property {Decision[]} decisions
@@ -66,8 +69,10 @@
 
 /**
  * A place in the recording: after a whole call or, with a decision, after that
- * many of its decisions.
- * @typedef {{call: number, decision?: number}} Position
+ * many of its decisions. It may be at one of the findings, and in a lesson it
+ * has a section (outline.js).
+ * @typedef {{call: number, decision?: number, finding?: number, section?: number}} Position
+ * @typedef {Position & {pin?: number | null}} Move a pin of null unpins
  *
  * @typedef {object} Frame
  * @property {Recording} recording
@@ -79,6 +84,20 @@
  * @property {Decision[]} shown those that this step made
  * @property {Set<number>} focus the chunks that they are about
  * @property {Map<number, Word | undefined>} written the words that they wrote, as they were before
+ * @property {<T>(look: (scene: import("heapsim/scene.js").Scene) => T) => T[]} atEnds looks before and after the whole call
+ */
+
+/**
+ * What package playground supplies.
+ * @typedef {object} PlaygroundData
+ * @property {string} [worker] the URL of what runs scripts, if no server does
+ * @property {{name: string, source: string}} [file] what the editor opens
+ * @property {string} example
+ * @property {LessonData[]} lessons
+ * @property {Setting[]} settings
+ *
+ * @typedef {{number: number, name: string, title: string, source: string}} LessonData
+ * @typedef {{name: string, argument: string, help: string, repeats: boolean, value: string}} Setting
  */
 
 export {};

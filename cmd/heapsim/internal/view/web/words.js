@@ -3,7 +3,7 @@
 /** @import {Frame, Word} from "heapsim/types.js" */
 /** @import {Child} from "heapsim/dom.js" */
 import { byId, classes, comma, count, fill, hex, html, reveal } from "heapsim/dom.js";
-import { labelOf } from "heapsim/pieces.js";
+import { labelOf } from "heapsim/row.js";
 import { chunkAttributes, stateName } from "heapsim/pointing.js";
 import { linked } from "heapsim/story.js";
 
@@ -17,7 +17,7 @@ export function drawWords(frame, start) {
   const { scene, recording } = frame;
   if (start === undefined) {
     fill(byId("chunk-title"), []);
-    fill(byId("words-pane"), [html("p", { class: "quiet" }, "Click a chunk in any view to see its words.")]);
+    fill(byId("words-pane"), [html("p", { class: "quiet" }, "Choose a chunk in any picture to see its words.")]);
     return;
   }
   const chunk = scene.chunk(start);
@@ -52,15 +52,15 @@ export function drawWords(frame, start) {
   const elsewhere = [...scene.damage].filter(
     ([addr, damage]) => damage.chunk === start && !rows.some((row) => row.dataset.addr === hex(addr)),
   );
-  const pane = fill(byId("words-pane"), [...elsewhere.map(([, damage]) => harm(frame, damage.text)), ...rows]);
-  reveal(pane, pane.querySelector(".harm") ?? pane.querySelector(".written"));
+  const pane = fill(byId("words-pane"), [...elsewhere.map(([, damage]) => damageNote(frame, damage.text)), ...rows]);
+  reveal(pane, pane.querySelector(".damage") ?? pane.querySelector(".written"));
 }
 
 /** @param {string} text */
 const skipped = (text) => html("div", { class: "skipped" }, `⋮ ${text}`);
 
 /** @param {Frame} frame @param {string} text */
-const harm = (frame, text) => html("div", { class: "harm" }, ...linked(frame, text));
+const damageNote = (frame, text) => html("div", { class: "damage" }, ...linked(frame, text));
 
 /**
  * @param {Frame} frame
@@ -83,18 +83,22 @@ function wordRows(frame, addr, start, parts) {
   const row = html(
     "div",
     {
-      class: classes("word", show, written.has(addr) && "written", damage && "harmed"),
+      class: classes("word", show, written.has(addr) && "written", damage && "has-damage"),
       "data-addr": hex(addr),
       title: `${hex(addr)}: ${note}`,
     },
     html("code", { class: "offset" }, `+${addr - start}`),
     html("span", { class: "role" }, own.map((part) => part.role).join(", ")),
-    html("code", { class: "value" }, ...value(scene.word(addr))),
-    html("span", { class: "meaning" }, ...meaning(frame, addr, start, show)),
-    show === "tag" && html("span", { class: "flags" }, ...bits.map(flag)),
-    written.has(addr) && old[0] !== digits && html("code", { class: "was" }, "was ", ...value(old)),
+    html(
+      "span",
+      { class: "contents" },
+      html("code", { class: "value" }, ...value(scene.word(addr))),
+      html("span", { class: "meaning" }, ...meaning(frame, addr, start, show)),
+      show === "tag" && html("span", { class: "flags" }, ...bits.map(flag)),
+      written.has(addr) && old[0] !== digits && html("code", { class: "was" }, "was ", ...value(old)),
+    ),
   );
-  return damage ? [row, harm(frame, damage.text)] : [row];
+  return damage ? [row, damageNote(frame, damage.text)] : [row];
 }
 
 /** @param {string} digits @param {number} word */
@@ -106,9 +110,10 @@ const inMemoryOrder = (digits, word) =>
 
 /** @param {string} digits @param {number} addr @param {number} word @param {Part[]} parts */
 const byteCells = (digits, addr, word, parts) =>
-  inMemoryOrder(digits, word).map((pair, i) =>
+  inMemoryOrder(digits, word).flatMap((pair, i) => [
+    i === 4 && html("wbr"),
     html("span", { class: classes("byte", parts.find((part) => addr + i < part.end)?.role) }, pair),
-  );
+  ]);
 
 /**
  * @param {Frame} frame

@@ -42,7 +42,7 @@ function caption({ frame, lines, rem }, chunk, pixels) {
  * @param {number} rowStart
  * @param {number} limit where its band ends
  */
-export function pieces(ruler, rowStart, limit) {
+export function drawRow(ruler, rowStart, limit) {
   const { scene } = ruler.frame;
   const rowEnd = Math.min(limit, rowStart + ruler.perRow);
   const scale = ruler.pixels / ruler.perRow;
