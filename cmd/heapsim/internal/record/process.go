@@ -10,7 +10,8 @@ import (
 type recording struct {
 	out                 *trace.Writer
 	calls, processCount int
-	processes           map[int]int // the number of the latest with each PID
+	processes           map[int]int  // the number of the latest with each PID
+	crashed             map[int]bool // by number
 
 	// Each frame and stack is declared once, however many processes have it.
 	frames map[callstack.Frame]int
@@ -18,7 +19,21 @@ type recording struct {
 }
 
 func newRecording(out *trace.Writer) *recording {
-	return &recording{out: out, processes: map[int]int{}, frames: map[callstack.Frame]int{}, stacks: map[string]trace.StackID{}}
+	return &recording{
+		out: out, processes: map[int]int{}, crashed: map[int]bool{},
+		frames: map[callstack.Frame]int{}, stacks: map[string]trace.StackID{},
+	}
+}
+
+// end finishes the trace with how the first process ended.
+func (r *recording) end(ran preload.Result) error {
+	if first, followed := r.processes[ran.PID]; followed {
+		if crash, ok := preload.UnseenCrash(ran.Signal); ok && !r.crashed[first] {
+			r.out.Crash(first, trace.Crash{Message: crash.CrashMessage()})
+		}
+		r.out.Ended(first, ran.Ending)
+	}
+	return r.out.End()
 }
 
 // A process writes the calls of one program in one address space.
@@ -27,7 +42,7 @@ type process struct {
 	live   *preload.Process
 	number int
 
-	stackIDs []trace.StackID   // by the process's own numbers; 0 until needed
+	stackIDs []trace.StackID  // by the process's own numbers; 0 until needed
 	places   map[uint64]place // by its return addresses
 }
 
@@ -60,15 +75,20 @@ var ops = [1 << 8]trace.Op{
 	preload.Realloc: trace.Realloc, preload.UnfinishedRealloc: trace.Realloc, preload.Free: trace.Free,
 }
 
+var families = [1 << 8]trace.Family{preload.FamilyNew: trace.New, preload.FamilyNewArray: trace.NewArray}
+
 func (p *process) Calls(calls []preload.Call) {
 	p.out.In(p.number)
 	for i := range calls {
 		if c := &calls[i]; ops[c.Op] != 0 {
 			p.calls++
 			p.out.Call(&trace.RecordedCall{
-				Op: ops[c.Op], Unfinished: c.Op == preload.UnfinishedRealloc, Stack: p.stackID(c.Stack),
+				Op: ops[c.Op], Family: families[c.Family], Unfinished: c.Op == preload.UnfinishedRealloc, Stack: p.stackID(c.Stack),
 				Argument: c.Arg, Size: c.Size, Result: c.Result,
 			})
+		} else if c.Op == preload.Crash {
+			p.crashed[p.number] = true
+			p.out.Crash(p.number, trace.Crash{Message: c.CrashMessage(), Stack: p.stackID(c.Stack)})
 		}
 	}
 }

@@ -66,8 +66,5 @@ func runInto(ctx context.Context, out *trace.Writer, program preload.Program) (R
 	if err != nil {
 		return Result{}, err
 	}
-	if first, followed := r.processes[ran.PID]; followed {
-		out.Ended(first, ran.Ending)
-	}
-	return Result{ran, r.calls, r.processCount}, out.End()
+	return Result{ran, r.calls, r.processCount}, r.end(ran)
 }

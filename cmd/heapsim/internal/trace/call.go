@@ -74,6 +74,15 @@ const (
 // Bad reports whether passing such a pointer is a mistake.
 func (p Pointer) Bad() bool { return p >= Stale }
 
+// A Family says which of C++'s partners a call belongs to.
+type Family uint8
+
+// The families. Zero is that of malloc and free.
+const (
+	New      Family = iota + 1 // and delete
+	NewArray                   // and delete[]
+)
+
 // A StackID names a call stack for [Reader.Stack]. IDs are dense, and 0 means
 // that the trace has no stack for the call.
 type StackID int32
@@ -82,6 +91,7 @@ type StackID int32
 type Call struct {
 	Op      Op
 	Pointer Pointer
+	Family  Family
 
 	// Failed is set if the recorded program did not get the memory that it
 	// asked for. Such a call changed nothing, and is not to be replayed.
@@ -129,4 +139,11 @@ type Process struct {
 	Command string // the last program that it ran, if the trace says
 	Ending  string // such as "exit status 0", if the trace says
 	Calls   int    // its own, without those that it inherits
+	Crash   *Crash // if it died of one, and the trace says
+}
+
+// A Crash is the fault that ended a process.
+type Crash struct {
+	Message string
+	Stack   StackID
 }

@@ -7,8 +7,8 @@ import (
 )
 
 // A kept call is a byte for its kind and its pointer's, two bytes with the
-// lengths of four numbers, and those numbers: its stack, its two slots and its
-// size. Varints would be as short, but cost a mispredicted branch each.
+// lengths of four numbers, and those numbers: its stack and family, its two slots
+// and its size. Varints would be as short, but cost a mispredicted branch each.
 //
 // An unusual call has more, as varints: the step from the last line, if that is
 // not 1, and the other fields.
@@ -35,7 +35,7 @@ func (e *encoder) add(c *Call) {
 		length := (bits.Len64(number) + 7) / 8
 		at, lengths = at+length, lengths|length<<(4*place)
 	}
-	put(uint64(c.Stack), 0)
+	put(uint64(c.Stack)<<familyBits|uint64(c.Family), 0)
 	put(uint64(c.Block), 1)
 	put(uint64(c.Result), 2)
 	put(c.Size, 3)
@@ -89,7 +89,9 @@ func decode(bytes []byte, calls []Call) []Call {
 		calls = append(calls, Call{})
 		c := &calls[len(calls)-1]
 		c.Op, c.Pointer, c.Line = Op(kind&0xF), Pointer(kind>>4&7), line+1
-		c.Stack, c.Block, c.Result, c.Size = StackID(get(low&0xF)), int(get(low>>4)), int(get(high&0xF)), get(high>>4)
+		origin := get(low & 0xF)
+		c.Stack, c.Family = StackID(origin>>familyBits), Family(origin%(1<<familyBits))
+		c.Block, c.Result, c.Size = int(get(low>>4)), int(get(high&0xF)), get(high>>4)
 		if kind&unusualFlag != 0 {
 			at += decodeUnusual(bytes[at:], c)
 		}

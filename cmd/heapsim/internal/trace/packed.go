@@ -17,6 +17,7 @@ const (
 	more        = 1 << digitBits // set in each letter of a number but its last
 
 	opBits        = 3
+	familyBits    = 2
 	alignmentBits = 4 // the low bits of most addresses are 0, so they go last
 )
 
@@ -42,7 +43,7 @@ func (p *packer) add(c *RecordedCall) {
 	if p.calls == 0 {
 		line = append(line, "calls "...)
 	}
-	line = appendPacked(line, uint64(c.Stack)<<opBits|uint64(packedCodes[c.Op]))
+	line = appendPacked(line, (uint64(c.Stack)<<familyBits|uint64(c.Family))<<opBits|uint64(packedCodes[c.Op]))
 	switch c.Op {
 	case Realloc, Free:
 		line = appendPacked(line, p.distance(c.Argument))
@@ -92,11 +93,11 @@ func (u *unpacker) more() bool { return u.at < len(u.text) }
 
 func (u *unpacker) next(c *RecordedCall) error {
 	head := u.number()
-	code, stack := head%(1<<opBits), head>>opBits
-	if code >= uint64(len(packedOps)) || stack > math.MaxInt32 {
+	code, family, stack := head%(1<<opBits), Family(head>>opBits%(1<<familyBits)), head>>(opBits+familyBits)
+	if code >= uint64(len(packedOps)) || family > NewArray || stack > math.MaxInt32 {
 		return errPacked
 	}
-	*c = RecordedCall{Op: packedOps[code], Stack: StackID(stack)}
+	*c = RecordedCall{Op: packedOps[code], Family: family, Stack: StackID(stack)}
 	switch c.Op {
 	case Realloc, Free:
 		c.Argument = u.address(u.number())

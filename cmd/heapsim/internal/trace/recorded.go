@@ -17,6 +17,9 @@ const (
 	Version = 2
 )
 
+// familyNames are the words that may end the line of a call.
+var familyNames = [...]string{New: "new", NewArray: "new[]"}
+
 // recordedParser reads the traces that `heapsim record` writes.
 type recordedParser struct {
 	*Reader
@@ -25,7 +28,8 @@ type recordedParser struct {
 	begun   bool              // the first line has been read
 	ended   bool              // and the last
 	speaker int               // the process whose lines these are, from 1
-	packed  int               // how many calls have been unpacked
+	// A call's line is the one that it would have if no calls were packed.
+	packed int // the lines that packing has saved so far
 }
 
 func newRecordedParser(r *Reader) *recordedParser {
@@ -75,6 +79,10 @@ func (p *recordedParser) parse(line []byte) error {
 		if process := reference(&f, "process", 1, len(p.processes)); process != 0 {
 			p.processes[process-1].Ending = printable(&f, "ending")
 		}
+	case "crash":
+		if process := reference(&f, "process", 1, len(p.processes)); process != 0 {
+			p.processes[process-1].Crash = &Crash{printable(&f, "message"), p.stackID(&f)}
+		}
 	case "end":
 		p.ended = true
 	default:
@@ -113,7 +121,12 @@ func (p *recordedParser) call(op Op, f *fields) error {
 			c.Result = f.number("result")
 		}
 	}
-	c.Stack = StackID(reference(f, "stack", 0, len(p.stacks.list)-1))
+	c.Stack = p.stackID(f)
+	for family := New; family <= NewArray && c.Family == 0 && f.more(); family++ {
+		if f.skip(familyNames[family]) {
+			c.Family = family
+		}
+	}
 	if err := f.end(); err != nil {
 		return err
 	}
@@ -121,6 +134,10 @@ func (p *recordedParser) call(op Op, f *fields) error {
 }
 
 func (p *recordedParser) calls(text []byte) error {
+	if len(text) == 0 {
+		return errPacked
+	}
+	defer func() { p.packed-- }()
 	var c RecordedCall
 	for u := (unpacker{text: text}); u.more(); p.packed++ {
 		switch err := u.next(&c); {
@@ -128,8 +145,8 @@ func (p *recordedParser) calls(text []byte) error {
 			return err
 		case int(c.Stack) >= len(p.stacks.list):
 			return fmt.Errorf("stack %d has not been declared", c.Stack)
-		case p.packed >= p.options.MaxLines:
-			return fmt.Errorf("more than %d calls; raise --max-lines to read on", p.options.MaxLines)
+		case p.packed > p.options.MaxLines-p.line:
+			return fmt.Errorf("more than %d lines when unpacked; raise --max-lines to read on", p.options.MaxLines)
 		}
 		if err := p.add(&c); err != nil {
 			return err
@@ -145,7 +162,8 @@ func (p *recordedParser) add(recorded *RecordedCall) error {
 	p.processes[p.speaker-1].Calls++
 	c := p.push(recorded.Op)
 	c.Size, c.returned, c.Unfinished = recorded.Size, recorded.Result, recorded.Unfinished
-	c.Stack, c.process = recorded.Stack, p.speaker-1
+	c.Stack, c.Family, c.process = recorded.Stack, recorded.Family, p.speaker-1
+	c.Line += p.packed
 	switch c.Op {
 	case Calloc:
 		c.Count = recorded.Argument
@@ -167,6 +185,10 @@ func reference(f *fields, what string, lowest, highest int) int {
 		return 0
 	}
 	return n
+}
+
+func (p *recordedParser) stackID(f *fields) StackID {
+	return StackID(reference(f, "stack", 0, len(p.stacks.list)-1))
 }
 
 // declaration reads the number of something new, which must be the next.

@@ -14,6 +14,7 @@ import (
 // A RecordedCall is a call as a real program made it.
 type RecordedCall struct {
 	Op         Op
+	Family     Family
 	Unfinished bool // the program ended inside it
 	Stack      StackID
 	Argument   uint64 // the pointer, count or alignment, if the call has one
@@ -80,6 +81,9 @@ func (w *Writer) Exec(process int, command string) {
 // Ended notes how a process ended.
 func (w *Writer) Ended(process int, ending string) { w.line("ended %d %q", process, ending) }
 
+// Crash notes the fault that is ending a process.
+func (w *Writer) Crash(process int, c Crash) { w.line("crash %d %q %d", process, c.Message, c.Stack) }
+
 // Frame declares a frame, and returns its number.
 func (w *Writer) Frame(f callstack.Frame) int {
 	file, declared := w.sources[f.File]
@@ -130,7 +134,10 @@ func (w *Writer) Call(c *RecordedCall) {
 			line = appendAddress(line, c.Result)
 		}
 	}
-	_, _ = w.out.Write(append(appendDecimal(line, uint64(c.Stack)), '\n'))
+	if line = appendDecimal(line, uint64(c.Stack)); c.Family != 0 {
+		line = append(append(line, ' '), familyNames[c.Family]...)
+	}
+	_, _ = w.out.Write(append(line, '\n'))
 }
 
 // End writes the last line, and returns the first error that there was.

@@ -32,7 +32,7 @@ func parsed(t *testing.T, name, text string) (calls []RecordedCall, r *Reader, e
 	for batch := []Call(nil); err == nil; {
 		batch, err = r.parseBatch(batch)
 		for _, c := range batch {
-			calls = append(calls, RecordedCall{c.Op, c.Unfinished, c.Stack, c.Address | c.Count | c.Align, c.Size, c.returned})
+			calls = append(calls, RecordedCall{c.Op, c.Family, c.Unfinished, c.Stack, c.Address | c.Count | c.Align, c.Size, c.returned})
 		}
 	}
 	return calls, r, err
@@ -45,6 +45,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	for i := range want {
 		c := &want[i]
 		c.Op, c.Stack = packedOps[random.IntN(len(packedOps))], StackID(random.IntN(2))
+		c.Family = Family(random.IntN(3))
 		if c.Op != Malloc {
 			c.Argument = number()
 		}
@@ -61,11 +62,12 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 			for i := range want {
 				w.Call(&want[i])
 			}
+			w.Crash(1, Crash{"it died", 1})
 		}))
 		require.EqualError(t, err, "EOF")
 		assert.Equal(t, want, got)
 		assert.Equal(t, callstack.Stack{frame}, r.Stack(1))
-		assert.Equal(t, []Process{{PID: 7, Command: "./a", Ending: "exit status 0", Calls: len(want)}}, r.Processes())
+		assert.Equal(t, []Process{{PID: 7, Command: "./a", Ending: "exit status 0", Calls: len(want), Crash: &Crash{"it died", 1}}}, r.Processes())
 	}
 }
 
@@ -76,7 +78,7 @@ func TestDamagedPackedCallsAreRefused(t *testing.T) {
 		"70":              "damaged or cut short",
 		"4~":              "damaged or cut short",
 		"4PPPPPPPPPPPPP1": "damaged or cut short",
-		"<0":              "stack 1 has not been declared",
+		"T10":             "stack 1 has not been declared",
 	} {
 		_, _, err := parsed(t, "t", written(t, true, func(w *Writer) { w.line("calls %s", calls) }))
 		assert.ErrorContains(t, err, "t:4: ", calls)

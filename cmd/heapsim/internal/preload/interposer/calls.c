@@ -27,20 +27,32 @@ static void *pass(const struct message *call) {
 /* An address must not be seen handed out before it is seen given up. So a free
  * is posted before it is made and an allocation after, and realloc, which does
  * both, holds the channel throughout. */
-static void *record(struct message *call) {
+
+static void *record_realloc(struct message *call) {
   struct hold hold;
-  if (call->kind == REALLOC && call->argument) {
-    hold_channel(&hold);
-    channel->attempt = *call; /* in case the allocator aborts */
-    call->result = (uintptr_t)pass(call);
-    channel->attempt.kind = 0;
-  } else {
-    call->result = (uintptr_t)pass(call);
-    hold_channel(&hold);
-  }
+  hold_channel(&hold);
+  channel->attempt = *call; /* in case the allocator aborts */
+  call->result = (uintptr_t)pass(call);
+  channel->attempt.kind = 0;
   post(&hold, call, 0, 0);
+  void *expired = hold.nested ? 0 : note_freed(as_pointer(call->argument));
   release_channel(&hold);
+  if (expired) real.free(expired);
   return as_pointer(call->result);
+}
+
+static void *record(struct message *call) {
+  if (call->kind == REALLOC && call->argument) return record_realloc(call);
+  size_t size = call->kind == CALLOC ? call->argument * call->size : call->size;
+  for (struct hold hold;;) {
+    void *block = pass(call);
+    hold_channel(&hold);
+    bool kept = !hold.nested && keep_if_recent(block, size);
+    call->result = (uintptr_t)block;
+    if (!kept) post(&hold, call, 0, 0);
+    release_channel(&hold);
+    if (!kept) return block;
+  }
 }
 
 /* The simulated heap. */
@@ -113,8 +125,10 @@ void release(enum family family, void *block, void *caller) {
     hold_channel(&hold);
     if (now == LIVE) serve_free(&hold, &call);
     else post(&hold, &call, 0, 0);
+    void *expired = now == RECORDING && block && !hold.nested ? note_freed(block) : 0;
     release_channel(&hold);
     if (now == LIVE) return;
+    if (expired) real.free(expired);
   }
   if (now != STARTING && !in_arena(block)) real.free(block);
 }

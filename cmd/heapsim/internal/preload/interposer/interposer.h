@@ -114,6 +114,11 @@ void note_block(void *, size_t size);
 bool find_block(void *, size_t *size);
 void forget_block(void *);
 
+/* reuse.c */
+
+void *note_freed(void *block);
+bool keep_if_recent(void *block, size_t size);
+
 /* calls.c */
 
 void *allocate(enum kind, enum family, size_t argument, size_t size, void *caller);

@@ -64,6 +64,7 @@ static __attribute__((constructor)) void construct(void) {
   if (connected()) {
     watch_exits();
     watch_execs();
+    watch_crashes();
     static const char *const names[] = {
         "malloc", "calloc", "realloc", "free", "memalign", "aligned_alloc", "posix_memalign", "valloc", "pvalloc", "malloc_usable_size", 0};
     if (real.malloc == dlsym(RTLD_NEXT, "__libc_malloc")) redirect_symbols(real.malloc, names);
@@ -72,7 +73,6 @@ static __attribute__((constructor)) void construct(void) {
     static char input[4096], output[4096];
     give_buffer(stdin, input, sizeof input, false);
     give_buffer(stdout, output, sizeof output, channel->options & WATCHED);
-    watch_crashes();
   }
   constructed = true;
   errno = saved;
