@@ -85,6 +85,7 @@ func (h *Heap) enlist(s span) error {
 	var before chunk.Chunk
 	after, fault := h.after(list, 0)
 	for h.options.Order == ByAddress && after != 0 && after < s.Chunk {
+		h.passed++
 		before = after
 		after, fault = h.after(list, before)
 	}

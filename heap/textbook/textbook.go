@@ -43,7 +43,7 @@ type Heap struct {
 	epilogue chunk.Chunk
 	rover    rover
 
-	requests, examined uint64
+	requests, examined, passed uint64
 
 	options     Options
 	description *heap.Description
@@ -132,6 +132,9 @@ func (h *Heap) MaxFootprint() uint64 { return h.Footprint() }
 // Searches returns how many searches there have been, and how many blocks they
 // visited. The second is what limits an allocator's throughput.
 func (h *Heap) Searches() (requests, examined uint64) { return h.requests, h.examined }
+
+// Passed returns how many blocks were walked past to keep lists in address order.
+func (h *Heap) Passed() uint64 { return h.passed }
 
 // fail ends a request that cannot be served.
 func (h *Heap) fail(cause error) error {

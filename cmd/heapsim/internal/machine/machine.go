@@ -29,6 +29,9 @@ type Machine struct {
 	Settings Settings
 	// Name, if set, gives the program's name for the block that starts at p.
 	Name func(p tracker.Ptr) string
+	// Eventless leaves the allocator's events out of the steps, which spares it
+	// the time that they take.
+	Eventless bool
 
 	file     string
 	memory   memory
@@ -132,7 +135,9 @@ func (m *Machine) Do(call *Call, result *Result) error {
 	m.changes++
 	if m.Watched() {
 		m.step.Events, m.step.Findings = m.step.Events[:0], m.step.Findings[:0]
-		m.Heap.Observe(func(ev event.Event) { m.step.Events = append(m.step.Events, ev) })
+		if !m.Eventless {
+			m.Heap.Observe(func(ev event.Event) { m.step.Events = append(m.step.Events, ev) })
+		}
 	}
 	m.dispatch(call, result)
 	if m.Watched() {
