@@ -93,7 +93,7 @@ New to allocators? Start with "heapsim lesson".`
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		a.compareCommand(), a.jobCommand(), a.lessonCommand(), a.quizCommand(), a.recordCommand(),
+		a.compareCommand(), a.jobCommand(), a.labCommand(), a.lessonCommand(), a.quizCommand(), a.recordCommand(),
 		a.replCommand(), a.replayCommand(), a.runCommand(), a.serveCommand(), a.siteCommand(), a.viewCommand(),
 	)
 	return root

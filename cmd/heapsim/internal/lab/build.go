@@ -1,0 +1,215 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"debug/elf"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/cc"
+)
+
+//go:embed driver handout libc32
+var embedded embed.FS
+
+const canRun32 = runtime.GOARCH == "amd64" || runtime.GOARCH == "386"
+
+var (
+	// Students write for compilers that only warn, and their tags break the
+	// rules of aliasing. Code that is never called need not link.
+	commonFlags = strings.Fields(`-std=gnu11 -w -fcommon -fno-pie -fno-strict-aliasing -fno-stack-protector -U_FORTIFY_SOURCE
+		-ffunction-sections -fdiagnostics-color=never -Wno-implicit -Wno-int-conversion -Wno-incompatible-pointer-types
+		-Wno-return-type -Wno-return-mismatch`)
+	// The checked build keeps each line and each call where the source has it.
+	checkedFlags = strings.Fields("-Og -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-delete-null-pointer-checks -fwrapv")
+	timedFlags   = []string{"-O2"}
+
+	flagsFor = map[int][]string{
+		32: {"-m32", "-fno-omit-frame-pointer", "-fno-builtin-printf", "-fno-builtin-fprintf", "-idirafter", "/usr/include/x86_64-linux-gnu"},
+	}
+)
+
+// A program is the student's file linked with the driver.
+type program struct {
+	bits      int
+	path      string
+	driver    string   // the object that it was linked with
+	libraries []string // and the flags
+	defines   []string // the student's global functions
+	timed     string   // the same with the optimizer on, once it is built
+}
+
+// compile returns an error that has the compiler's messages.
+func compile(ctx context.Context, output string, sources []string, flags ...[]string) error {
+	var messages strings.Builder
+	err := cc.Build(ctx, &messages, output, sources, slices.Concat(commonFlags, slices.Concat(flags...))...)
+	if errors.Is(err, cc.ErrFailed) {
+		return fmt.Errorf("%s%w", messages.String(), err)
+	}
+	return err
+}
+
+func (s *source) preprocess(ctx context.Context, folder string) (string, error) {
+	output := filepath.Join(folder, "seen.i")
+	if err := compile(ctx, output, []string{s.file}, s.flags, []string{"-E", "-P"}); err != nil {
+		return "", err
+	}
+	text, err := os.ReadFile(output)
+	return string(text), err
+}
+
+// chooseProgram builds for the word size that the file was written for. A
+// classic handout is for 32 bits, but many courses use it with 64. If nothing
+// says which, the 32-bit build is taken where it does clearly better.
+func (a *Allocator) chooseProgram(ctx context.Context) (err error) {
+	if a.options.Bits == 32 && (!canRun32 || a.base == highBase) {
+		return fmt.Errorf("%s: --bits 32 needs an x86 processor, and a heap below 4 GiB", a.file)
+	}
+	if bits := cmp.Or(a.options.Bits, a.wordBits); bits != 0 {
+		a.program, err = a.build(ctx, bits)
+		return err
+	}
+	wide, err := a.build(ctx, 64)
+	wideFailures, wideCalls := a.try(ctx, wide)
+	if wideFailures > 0 {
+		narrow, _ := a.build(ctx, 32)
+		if failures, calls := a.try(ctx, narrow); failures < wideFailures || failures == wideFailures && calls > 2*wideCalls+len(builtIn) {
+			a.program = narrow
+			a.note("it is built with -m32, as in the classic lab, since it fails with 8-byte pointers; --bits 64 shows how")
+			return nil
+		}
+	}
+	a.program = wide
+	return err
+}
+
+// try counts the built-in traces that a program fails, and the calls that it gets right.
+func (a *Allocator) try(ctx context.Context, p *program) (failures, calls int) {
+	if a.program = p; p == nil {
+		return len(builtIn) + 1, 0
+	}
+	for _, t := range BuiltIn() {
+		j := a.newJob(a.adapt(t.Calls))
+		j.Patience = uint64(shortPatience)
+		r, err := a.run(ctx, j)
+		if err != nil {
+			return len(builtIn) + 1, 0
+		}
+		if calls += int(r.At); r.Verdict != finished {
+			failures++
+		}
+	}
+	return failures, calls
+}
+
+func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
+	p := &program{bits: bits, path: filepath.Join(a.folder, fmt.Sprint("checked", bits)), libraries: []string{"-lm", "-pthread"}}
+	var driver sync.WaitGroup
+	var driverErr error
+	driver.Go(func() { p.driver, driverErr = a.buildDriver(ctx, bits) })
+	defer driver.Wait()
+
+	object := p.path + ".o"
+	err := compile(ctx, object, []string{a.file}, a.flags, flagsFor[bits], checkedFlags, []string{"-c"})
+	if err != nil {
+		return nil, err
+	}
+	if p.defines, err = globalFunctions(object); err != nil {
+		return nil, err
+	}
+	if err := a.checkInterface(p.defines); err != nil {
+		return nil, err
+	}
+	if driver.Wait(); driverErr != nil {
+		return nil, driverErr
+	}
+
+	// The plainest link that works is kept for the timed build.
+	choices := [][]string{p.libraries}
+	if bits == 32 {
+		small := filepath.Join(a.folder, "libc32.o")
+		if err := compile(ctx, small, []string{filepath.Join(a.folder, "libc32", "libc32.c")}, flagsFor[32], strings.Fields("-c -O1 -g0 -ffreestanding -ffast-math -fno-optimize-sibling-calls")); err != nil {
+			return nil, err
+		}
+		choices = [][]string{{small, "-nostdlib", "-static"}, p.libraries}
+	}
+	var first error
+	for _, libraries := range choices {
+		for _, helpers := range slices.CompactFunc([][]string{nil, a.helpers}, slices.Equal) {
+			p.libraries = slices.Concat(helpers, libraries)
+			if err = a.link(ctx, p, p.path, object, checkedFlags); err == nil {
+				return p, nil
+			}
+			first = cmp.Or(first, err)
+		}
+	}
+	if errors.Is(first, cc.ErrFailed) {
+		return nil, fmt.Errorf("%s%s: does not link", strings.TrimSuffix(first.Error(), object+": "+cc.ErrFailed.Error()), a.file)
+	}
+	return nil, first
+}
+
+func (a *Allocator) link(ctx context.Context, p *program, output, input string, optimization []string) error {
+	return compile(ctx, output, []string{input, p.driver}, a.flags, flagsFor[p.bits], optimization, []string{"-no-pie", "-Wl,--gc-sections"}, p.libraries)
+}
+
+// buildDriver leaves out debug information, so that a frame with a line is the
+// student's. A 32-bit driver needs a header from this run's folder, and so is not cached.
+func (a *Allocator) buildDriver(ctx context.Context, bits int) (string, error) {
+	flags := []string{"-r", "-nostdlib", "-fno-pie", "-O2", "-g0", "-w"}
+	source, _ := fs.Sub(embedded, "driver")
+	if bits == 64 {
+		return cc.Cached(ctx, source, "lab-driver.o", filepath.Join(a.folder, "scratch"), flags...)
+	}
+	names, _ := fs.Glob(source, "*.c")
+	for i, name := range names {
+		names[i] = filepath.Join(a.folder, "driver", name)
+	}
+	object := filepath.Join(a.folder, "driver32.o")
+	return object, compile(ctx, object, names, flagsFor[bits], flags, []string{"-idirafter", filepath.Join(a.folder, "handout")})
+}
+
+func globalFunctions(object string) (names []string, err error) {
+	file, err := elf.Open(object)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	symbols, err := file.Symbols()
+	for _, s := range symbols {
+		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && elf.ST_BIND(s.Info) != elf.STB_LOCAL && s.Section != elf.SHN_UNDEF {
+			names = append(names, s.Name)
+		}
+	}
+	return names, err
+}
+
+func (s *source) checkInterface(defines []string) error {
+	for _, function := range []string{"init", "malloc", "free"} {
+		if !slices.Contains(defines, s.name(function)) {
+			return fmt.Errorf("%s: it does not define %s; an allocator has mm_init, mm_malloc and mm_free, or myinit, mymalloc and myfree",
+				s.file, s.name(function))
+		}
+	}
+	if slices.Contains(defines, "mem_sbrk") {
+		return fmt.Errorf("%s: it defines mem_sbrk, which heapsim must supply to know where the heap is; leave memlib.c out of it", s.file)
+	}
+	return nil
+}
+
+// entry returns the name of an entry point, or "" if the student has none.
+func (a *Allocator) entry(function string) string {
+	if name := a.name(function); slices.Contains(a.defines, name) && name != "mycalloc" {
+		return name
+	}
+	return ""
+}

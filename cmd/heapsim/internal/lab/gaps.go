@@ -1,0 +1,225 @@
+package lab
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/google/btree"
+
+	"github.com/heapsim/heapsim/chunk"
+)
+
+// Bytes says what the final heap was used for when the most payload was live.
+// The parts add up to the heap.
+type Bytes struct {
+	Line      int    `json:"line"`
+	Blocks    uint64 `json:"blocks"`
+	Payload   uint64 `json:"payload"`
+	Overhead  uint64 `json:"overhead"` // tags and padding
+	Holes     uint64 `json:"holes"`    // the rest of what lies between blocks
+	HoleCount uint64 `json:"hole_count"`
+	End       uint64 `json:"unused_end"` // after the last block, with all that the heap grew later
+}
+
+// A Miss is a request that grew the heap, although a gap had room for it.
+type Miss struct {
+	Line    int    `json:"line"`
+	Size    uint64 `json:"size"`
+	Grew    uint64 `json:"grew"`
+	Gap     uint64 `json:"gap"`
+	GapAddr string `json:"gap_address"`
+
+	call Call
+}
+
+// A span is a live payload, or a gap.
+type span struct {
+	start, size uint64
+	call        int // that placed it
+}
+
+func (s span) end() uint64 { return s.start + s.size }
+
+// A survey follows the gaps between the live payloads of a finished run.
+type survey struct {
+	*run
+	payloads *btree.BTreeG[span] // by address
+	gaps     *btree.BTreeG[span] // by size
+	live     map[int]span        // by block
+	lowest   uint64              // of all payloads so far; below it are the allocator's own tables
+
+	tightest []uint64 // by call: the least that ever lay between its payload and the next
+	growths  []Miss   // every request that grew the heap, with the largest gap then
+	peak     []span
+	peakLine int
+}
+
+func surveyOf(r *run) *survey {
+	const degree = 16
+	s := &survey{
+		run: r, live: map[int]span{}, lowest: math.MaxUint64, tightest: slices.Repeat([]uint64{math.MaxUint64}, len(r.calls)),
+		payloads: btree.NewG(degree, func(a, b span) bool { return a.start < b.start }),
+		gaps:     btree.NewG(degree, func(a, b span) bool { return a.size < b.size || a.size == b.size && a.start > b.start }),
+	}
+	peakBytes := ledgerOf(r.calls).PeakBytes
+	var live ledger
+	for i, c := range r.calls {
+		s.noteGrowth(i)
+		if old, ok := s.live[c.Block]; ok {
+			s.remove(old)
+			delete(s.live, c.Block)
+		}
+		// A block of no bytes may have any address, but mostly takes room like another.
+		if made := (span{r.placed[i+1].Addr, c.Size, i}); !c.frees() && s.add(made) {
+			s.live[c.Block] = made
+		}
+		if live.apply(c); live.ActiveBytes == peakBytes && s.peak == nil {
+			s.peakLine = c.Line
+			s.payloads.Ascend(func(p span) bool { s.peak = append(s.peak, p); return true })
+		}
+	}
+	return s
+}
+
+// neighbours returns the payloads on either side of one that is not in the
+// tree. A start of 0 means that there is none.
+func (s *survey) neighbours(p span) (below, above span) {
+	s.payloads.DescendLessOrEqual(p, func(n span) bool { below = n; return false })
+	s.payloads.AscendGreaterOrEqual(p, func(n span) bool { above = n; return false })
+	return below, above
+}
+
+func between(below, above span) span {
+	return span{start: below.end(), size: above.start - below.end()}
+}
+
+func (s *survey) open(below, above span) {
+	if below.start != 0 && above.start != 0 {
+		gap := between(below, above)
+		s.gaps.ReplaceOrInsert(gap)
+		s.tightest[below.call] = min(s.tightest[below.call], gap.size)
+	}
+}
+
+func (s *survey) close(below, above span) {
+	if below.start != 0 && above.start != 0 {
+		s.gaps.Delete(between(below, above))
+	}
+}
+
+func (s *survey) add(p span) bool {
+	below, above := s.neighbours(p)
+	if p.size == 0 && (p.start-s.Base > s.placed[p.call+1].HeapSize || p.start < below.end() || p.start == below.start) {
+		return false
+	}
+	for ; above.start != 0 && above.start < p.end(); below, above = s.neighbours(p) { // one of no bytes, which took no room after all
+		s.remove(above)
+		delete(s.live, s.calls[above.call].Block)
+	}
+	s.close(below, above)
+	s.open(below, p)
+	s.open(p, above)
+	s.payloads.ReplaceOrInsert(p)
+	s.lowest = min(s.lowest, p.start)
+	return true
+}
+
+func (s *survey) remove(p span) {
+	s.payloads.Delete(p)
+	below, above := s.neighbours(p)
+	s.close(below, p)
+	s.close(p, above)
+	s.open(below, above)
+}
+
+func (s *survey) noteGrowth(call int) {
+	c, before, after := s.calls[call], s.placed[call], s.placed[call+1]
+	end := s.Base + before.HeapSize
+	isInPlace := after.Addr == s.live[c.Block].start || s.HasSegment != 0 && after.Addr < end
+	if after.HeapSize <= before.HeapSize || c.Size == 0 || isInPlace || s.lowest > end {
+		return
+	}
+	gaps := []span{{start: s.lowest, size: end - s.lowest}}
+	if first, ok := s.payloads.Min(); ok {
+		last, _ := s.payloads.Max()
+		inner, _ := s.gaps.Max()
+		gaps = []span{between(span{start: s.lowest}, first), inner, between(last, span{start: max(end, last.end())})}
+	}
+	gap := slices.MaxFunc(gaps, func(a, b span) int { return cmp.Compare(a.size, b.size) })
+	if gap.size >= c.Size {
+		s.growths = append(s.growths, Miss{c.Line, c.Size, after.HeapSize - before.HeapSize, gap.size, chunk.Addr(gap.start).String(), c})
+	}
+}
+
+// overheads estimates what each call's block takes beyond its payload. That is
+// at most the distance to the closest neighbour that it ever had, and no block
+// needs more room than a larger one took. A gap that is still wide is a hole,
+// unless the allocator is seen to round sizes up that far.
+func (s *survey) overheads() []uint64 {
+	const unsplit = 32 // a remainder this small stays in its block
+	var placed []int
+	var known []uint64
+	for i, gap := range s.tightest {
+		if placed = append(placed, i); gap != math.MaxUint64 {
+			known = append(known, gap)
+		}
+	}
+	usual := quantile(known, 0.5)
+	slices.SortFunc(placed, func(a, b int) int {
+		return cmp.Or(cmp.Compare(s.calls[b].Size, s.calls[a].Size), cmp.Compare(s.tightest[a], s.tightest[b]))
+	})
+	overheads := slices.Clone(s.tightest)
+	room := uint64(math.MaxUint32) // the least that a block of this size or more took
+	for _, i := range placed {
+		size, gap := s.calls[i].Size, min(s.tightest[i], math.MaxUint32)
+		room = min(room, size+gap)
+		isRounded := gap < math.MaxUint32 && (usual > 2*unsplit || bits.OnesCount64(room) == 1 && room <= 2*size)
+		switch {
+		case room-size > usual+unsplit && !isRounded:
+			overheads[i] = usual
+		case gap >= room-size+unsplit:
+			overheads[i] = room - size
+		}
+	}
+	return overheads
+}
+
+func quantile(values []uint64, share float64) uint64 {
+	if len(values) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1))]
+}
+
+// explain divides up the heap, and picks the growths that were not needed. A gap
+// also holds the overhead of the block below, and a new block needs its own.
+func (s *survey) explain() (b Bytes, misses []Miss) {
+	overheads := s.overheads()
+	b.Line, b.End = s.peakLine, s.HeapSize
+	below := span{start: s.Base}
+	overhead := min(s.lowest-s.Base, s.HeapSize)
+	for _, p := range s.peak {
+		gap := between(below, p).size
+		overhead = min(overhead, gap)
+		b.Blocks, b.Payload, b.Overhead, b.Holes = b.Blocks+1, b.Payload+p.size, b.Overhead+overhead, b.Holes+gap-overhead
+		b.HoleCount += min(1, gap-overhead)
+		below, overhead = p, overheads[p.call]
+	}
+	b.End -= min(below.end()-s.Base, b.End)
+
+	var placed []uint64
+	for i, c := range s.calls {
+		if !c.frees() {
+			placed = append(placed, overheads[i])
+		}
+	}
+	most := quantile(placed, 0.99)
+	for _, growth := range s.growths {
+		if growth.Gap >= chunk.RoundUp(growth.Size, s.Align)+2*most {
+			misses = append(misses, growth)
+		}
+	}
+	return b, misses
+}

@@ -1,0 +1,2 @@
+/* There is no debugger to stop in. */
+#define breakpoint() ((void)0)

@@ -1,0 +1,1 @@
+/* Virginia Tech's allocators include this file to take a lock. The driver has one thread. */

@@ -1,0 +1,196 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/shared"
+)
+
+// The constants and structs of this file are those of driver/job.h, which
+// explains them.
+
+const (
+	returnsNothing = iota
+	returnsBool
+	returnsInt
+)
+
+const (
+	inAllocator = iota + 1
+	inChecker
+)
+
+const (
+	modeCheck  = iota // check places and payloads
+	modePlace         // check places only
+	modeTime          // check nothing
+	modeTwice         // check, start the allocator again, and check
+	modeRecord        // check, and list the words that change
+)
+
+type verdict uint64
+
+const (
+	unfinished verdict = iota
+	finished
+	noRoom
+	initFailed
+	returnedNull
+	misaligned
+	outside
+	overlap
+	changed
+	lost
+	notZero
+	rejected
+	signalled
+	overflowed
+	exited
+	asserted
+	hung
+)
+
+type settings struct {
+	Mode, CallCount, BlockCount                                               uint64
+	Base, Limit, Align, HasSegment, SbrkTakesInt, InitReturns, CheckerReturns uint64
+	SweepFrom, SweepEvery, CheckFrom, CheckEvery                              uint64
+	Patience, Watch, WatchValue, Listen, Prefault                             uint64
+}
+
+type results struct {
+	Round, At, Stage             uint64
+	Verdict                      verdict
+	Swept, Checked               uint64
+	Damage                       struct{ Block, Offset, Expected, Found uint64 }
+	Code, Address                uint64
+	HeapSize, Refused, RefusedAt uint64
+	Nanoseconds                  uint64
+	StackCount                   uint64
+	Stacks                       [16][32]uint64
+	Text                         [256]byte
+}
+
+type jobCall struct {
+	Op, Block, Size, Count uint64
+	placement
+}
+
+// A placement is what came of one call.
+type placement struct{ Addr, HeapSize uint64 }
+
+// A job is what the driver is to do.
+type job struct {
+	settings
+	calls   []Call
+	program string
+}
+
+// A run is a job that has been done. Its calls end with the one that stopped it.
+type run struct {
+	job
+	results
+	placed []placement // by call; the first is the allocator's start
+	output []byte
+	ending string // of the process, if the driver did not end it
+	cost   time.Duration
+}
+
+// How long one call may take.
+const (
+	firstPatience = 3 * time.Second
+	shortPatience = 200 * time.Millisecond // where a wrong guess does no harm, or the allocator is known to hang
+)
+
+// sweeps is how often a job looks at every live payload.
+const sweeps = 40
+
+func (a *Allocator) newJob(calls []Call) job {
+	flag := map[bool]uint64{true: 1}
+	j := job{calls: calls, program: a.path, settings: settings{
+		Base: a.base, Limit: a.limitFor(calls), Align: a.align, HasSegment: flag[a.hasSegment], SbrkTakesInt: flag[a.sbrkTakesInt],
+		InitReturns: a.result(a.name("init")), CheckerReturns: a.result(a.name("checkheap")), Patience: uint64(a.patience),
+	}}
+	j.SweepEvery = uint64(len(calls)/sweeps + 1)
+	return j
+}
+
+// overlay sees shared memory as the driver does. This is safe: the memory is
+// as large as the result, which has no pointers and is not kept past Close.
+func overlay[T any](memory []byte, count int) (items []T, rest []byte) {
+	size := int(unsafe.Sizeof(items[0])) * count
+	return unsafe.Slice((*T)(unsafe.Pointer(&memory[:size][0])), count), memory[size:]
+}
+
+func (a *Allocator) run(ctx context.Context, j job) (*run, error) {
+	type header struct {
+		settings
+		results
+	}
+	start := time.Now()
+	memory, err := shared.New("heapsim-job", uint64(unsafe.Sizeof(header{}))+uint64(len(j.calls)+1)*uint64(unsafe.Sizeof(jobCall{})))
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Close()
+	headers, rest := overlay[header](memory.Bytes, 1)
+	calls, _ := overlay[jobCall](rest, len(j.calls)+1)
+	j.CallCount, j.BlockCount = uint64(len(j.calls)), 0
+	for i, c := range j.calls {
+		calls[i+1] = jobCall{Op: uint64(c.Op), Block: uint64(c.Block), Size: c.Size, Count: c.Count}
+		j.BlockCount = max(j.BlockCount, uint64(c.Block))
+	}
+	headers[0].settings = j.settings
+
+	r := &run{job: j, cost: time.Since(start)}
+	if err := r.execute(ctx, memory); err != nil {
+		return nil, err
+	}
+	r.results = headers[0].results
+	switch {
+	case r.Verdict == noRoom:
+		return nil, fmt.Errorf("there is no room for a heap of %s; choose a smaller --limit", humanize.IBytes(j.Limit))
+	case r.Verdict == unfinished && r.Stage == 0 && r.At == 0:
+		return nil, fmt.Errorf("%s: the program ended before its first call (%s)", a.file, r.ending)
+	}
+	// A wild write may have reached even these.
+	r.At, r.Damage.Block = min(r.At, j.CallCount), min(r.Damage.Block, j.BlockCount)
+	r.calls, r.placed = slices.Clip(j.calls[:r.At]), make([]placement, r.At+1)
+	for i := range r.placed {
+		r.placed[i] = calls[i].placement
+	}
+	return r, nil
+}
+
+func (r *run) execute(ctx context.Context, memory *shared.Memory) error {
+	output, err := shared.New("heapsim-output", 1) // which grows as it is written to
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	if err := output.File.Truncate(0); err != nil {
+		return err
+	}
+	command := exec.CommandContext(ctx, r.program)
+	command.ExtraFiles = append(command.ExtraFiles, memory.File, output.File)
+	err = command.Run()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	} else if _, ended := errors.AsType[*exec.ExitError](err); err != nil && !ended {
+		return err
+	}
+	r.ending = command.ProcessState.String()
+	r.cost += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	r.output, err = io.ReadAll(io.NewSectionReader(output.File, 0, largestOutput))
+	return err
+}
+
+const largestOutput = 1 << 30

@@ -1,0 +1,77 @@
+package lab
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// peers are the allocators to compare with, as --allocator names them.
+var peers = []string{"implicit", "explicit", "segregated", "dlmalloc"}
+
+// peerBudget ends a peer that searches the whole heap on a long trace.
+const peerBudget = 3 * time.Second
+
+// peerRows runs the calls on each peer. Its word is half the alignment, as in the textbook.
+func peerRows(ctx context.Context, calls []Call, align uint64) (rows []Row, err error) {
+	for _, name := range peers {
+		settings, err := replay.Settings([]machine.Choice{
+			{Name: "allocator", Value: name}, {Name: "mmap", Value: "false"},
+			{Name: "bits", Value: fmt.Sprint(min(4*align, 64))}, {Name: "align", Value: fmt.Sprint(align)},
+		})
+		if err != nil {
+			return nil, err
+		}
+		m, err := machine.New("", settings)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, peerRow(ctx, name, m.Heap, calls))
+		if err := cmp.Or(m.Close(), ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+// peerRow times the bare allocator as the driver times the student's: the best of a few rounds.
+func peerRow(ctx context.Context, name string, h heap.Allocator, calls []Call) Row {
+	const rounds, enough = 3, 50 * time.Millisecond
+	pointers := make([]heap.Addr, len(ledgerOf(calls).blocks))
+	best := peerBudget
+	for round := 0; round < rounds && (round == 0 || best < enough); round++ {
+		h.Reset()
+		clear(pointers)
+		start := time.Now()
+		for i, c := range calls {
+			if err := callPeer(h, c, &pointers[c.Block]); err != nil {
+				return Row{Allocator: name, Stopped: fmt.Sprint("out of memory at line ", c.Line)}
+			}
+			if i%1024 == 0 && (time.Since(start) > peerBudget || ctx.Err() != nil) {
+				return Row{Allocator: name, Stopped: "too slow for this trace"}
+			}
+		}
+		best = min(best, time.Since(start))
+	}
+	return newRow(name, calls, h.MaxFootprint(), best)
+}
+
+func callPeer(h heap.Allocator, c Call, p *heap.Addr) (err error) {
+	switch {
+	case c.frees():
+		err = h.Free(*p)
+	case c.Op == trace.Calloc:
+		*p, err = h.Calloc(1, c.Size)
+	case c.Op == trace.Realloc:
+		*p, err = h.Realloc(*p, c.Size)
+	default:
+		*p, err = h.Malloc(c.Size)
+	}
+	return err
+}

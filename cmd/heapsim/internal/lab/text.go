@@ -1,0 +1,198 @@
+package lab
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/study"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
+)
+
+const (
+	callsShown   = 24
+	printedShown = 8
+	missesShown  = 2
+)
+
+// Text writes results for people.
+type Text struct {
+	*Allocator
+	Out   io.Writer
+	Style style.Style
+}
+
+func (t Text) line(format string, args ...any) { fmt.Fprintf(t.Out, format+"\n", args...) }
+
+func (t Text) paragraph(format string, args ...any) {
+	fmt.Fprint(t.Out, study.Fold("", words.Printable(fmt.Sprintf(format, args...))))
+}
+
+func (t Text) writeNotes(notes []string) {
+	for _, note := range notes {
+		fmt.Fprint(t.Out, study.Fold("note: ", words.Printable(note)))
+	}
+}
+
+// Write writes a trace's mistake or its score.
+func (t Text) Write(r *Result) {
+	t.writeNotes(r.Notes)
+	switch m := r.Mistake; {
+	case m == nil:
+		t.writeScore(r)
+	case m.Like != nil:
+		t.line("%s at line %d, as in %s", t.Style.Bad(string(m.Kind)), m.TraceLine, words.Printable(m.Like.trace))
+	default:
+		t.writeMistake(m)
+	}
+}
+
+func outcomeOf(file string, m *Mistake) *report.Outcome {
+	o := &report.Outcome{File: file, Report: &tracker.Report{}}
+	if m != nil {
+		o.Report.Mistakes = []tracker.Finding{m.Finding}
+	}
+	return o
+}
+
+// writeFinding leaves out the block's own sites, which the message has.
+func (t Text) writeFinding(m *Mistake, withSite bool) {
+	f := tracker.Finding{Kind: m.Kind, Message: m.Message}
+	if withSite {
+		f.At = m.At
+	}
+	var text strings.Builder
+	report.Text{Style: t.Style}.WriteFindings(&text, outcomeOf("", &Mistake{Finding: f}))
+	t.line("%s", strings.TrimSpace(text.String()))
+}
+
+func (t Text) writeMistake(m *Mistake) {
+	t.writeFinding(m, true)
+	short := m.Shrunk
+	switch {
+	case m.Calls() == 0:
+		t.line("  before the first call of the trace")
+	case short.Calls() < m.Calls():
+		t.line("\nThat took %s. %s in the same way:", words.Count(m.Calls(), "call"), phraseFor(short.Calls()))
+	default:
+		t.line("\nNo fewer calls were found that fail in the same way:")
+	}
+	if m.Calls() > 0 {
+		t.writeCalls(short.run)
+		t.writeFinding(short, m.Kind == tracker.PayloadChanged && len(short.At) > 0 && short.At.Top() != m.At.Top())
+	}
+	if len(short.Printed) > 0 {
+		t.line("It printed:")
+	}
+	for _, line := range short.Printed[:min(len(short.Printed), printedShown)] {
+		t.line("    %s", words.Printable(fmt.Sprintf("%.160s", line)))
+	}
+}
+
+func phraseFor(calls int) string {
+	if calls == 1 {
+		return "This one fails"
+	}
+	return fmt.Sprintf("These %s fail", words.Comma(calls))
+}
+
+// writeCalls writes a run as C, with what each call returned.
+func (t Text) writeCalls(r *run) {
+	first := max(0, len(r.calls)-callsShown)
+	if first > 0 {
+		t.line("    ... %s (--shrink FILE writes them all)", words.Count(first, "call"))
+	}
+	for i := first; i < len(r.calls); i++ {
+		c := r.calls[i]
+		pointer := fmt.Sprint("p", c.Block)
+		text := t.callText(c, pointer) + ";"
+		if c.Op != trace.Free {
+			text = pointer + " = " + text
+		}
+		if addr := heap.Addr(r.placed[i+1].Addr); addr != 0 {
+			text = fmt.Sprintf("%-32s // %v", text, addr)
+		}
+		t.line("    %s", text)
+	}
+}
+
+func (t Text) writeScore(r *Result) {
+	s, b := r.Score, r.Score.Bytes
+	t.line("%s; %s, and at most %s live", t.Style.Good("no findings"), words.Count(len(r.Trace.Calls), "call"), humanize.IBytes(r.Stats.PeakBytes))
+	t.line("  %-24s %11s %10s %15s", "", "utilization", "heap", "calls a second")
+	for i, row := range append([]Row{s.Row}, s.Peers...) {
+		name := row.Allocator + " (simulated)"
+		if i == 0 {
+			name = words.Printable(filepath.Base(row.Allocator))
+		}
+		if row.Stopped != "" {
+			t.line("  %-24s %s", name, row.Stopped)
+		} else {
+			t.line("  %-24s %11s %10s %15s", name, study.Percent(row.Utilization), humanize.IBytes(row.Heap), roughly(row.CallsPerSecond))
+		}
+	}
+	if b.Payload == 0 {
+		return
+	}
+	share := func(bytes uint64) string { return study.Percent(study.Utilization(bytes, s.Heap)) }
+	t.line("At the peak (line %d), the rest of the heap is", b.Line)
+	t.line("  %6s  overhead: tags and padding, %s a block", share(b.Overhead), words.Count((b.Overhead+b.Blocks/2)/b.Blocks, "byte"))
+	t.line("  %6s  in %s between blocks", share(b.Holes), words.Count(b.HoleCount, "hole"))
+	t.line("  %6s  after the last block, or added later", share(b.End))
+	t.writeMisses(s.Misses)
+}
+
+// roughly gives a rate to two figures, which is all that a timing is good for.
+func roughly(rate float64) string {
+	unit := math.Pow(10, max(0, math.Floor(math.Log10(max(rate, 1)))-1))
+	return words.Comma(uint64(math.Round(rate/unit) * unit))
+}
+
+func (t Text) writeMisses(misses []Miss) {
+	if len(misses) == 0 {
+		return
+	}
+	var grew uint64
+	for _, m := range misses {
+		grew += m.Grew
+	}
+	t.paragraph("%s grew the heap, by %s, although a gap that was large enough lay free. Missing coalescing looks like this, as does a search that misses a free block.",
+		words.Count(len(misses), "request"), humanize.IBytes(grew))
+	for _, m := range misses[:min(len(misses), missesShown)] {
+		t.line("  line %d: %s, with a gap of %s at %s", m.Line, t.callText(m.call, "p"), words.Count(m.Gap, "byte"), m.GapAddr)
+	}
+}
+
+// WriteEnd writes the notes on the allocator, and sums up several results.
+func (t Text) WriteEnd(results []*Result) {
+	if len(t.Notes) > 0 || len(results) > 1 {
+		t.line("")
+	}
+	if t.writeNotes(t.Notes); len(results) == 1 {
+		return
+	}
+	var failed []*Mistake
+	var utilization float64
+	for _, r := range results {
+		if r.Mistake != nil {
+			failed = append(failed, r.Mistake)
+		} else {
+			utilization += r.Score.Utilization
+		}
+	}
+	if len(failed) > 0 {
+		t.line("%s", t.Style.Bad(fmt.Sprintf("%d of %s failed; start with the %s in %s",
+			len(failed), words.Count(len(results), "trace"), failed[0].Kind, words.Printable(failed[0].trace))))
+	} else {
+		t.line("%s in %s; mean utilization %s", t.Style.Good("no findings"), words.Count(len(results), "trace"), study.Percent(utilization/float64(len(results))))
+	}
+}
