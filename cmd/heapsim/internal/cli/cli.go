@@ -70,7 +70,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root := a.runCommand() // "heapsim FILE" is "heapsim run FILE"
 	root.Use = "heapsim [FILE...]"
 	root.Long = `heapsim simulates a dlmalloc heap, address for address, and finds the mistakes
-that programs make with it. "heapsim FILE..." is "heapsim run FILE...".
+that programs make with it. "heapsim FILE..." is "heapsim run FILE...",
+for scripts or for the C files of a program.
 
 New to allocators? Start with "heapsim lesson".`
 	root.Example = ""
@@ -84,7 +85,7 @@ New to allocators? Start with "heapsim lesson".`
 		if len(args) == 0 {
 			return cmd.Help()
 		}
-		if _, err := os.Stat(args[0]); err != nil && len(cmd.SuggestionsFor(args[0])) > 0 && args[0] != "-" {
+		if _, err := os.Stat(args[0]); err != nil && len(cmd.SuggestionsFor(args[0])) > 0 && args[0] != "-" && cmd.ArgsLenAtDash() != 0 {
 			return fmt.Errorf("%s: no such file or command; did you mean %s?", args[0], strings.Join(cmd.SuggestionsFor(args[0]), " or "))
 		}
 		return run(cmd, args)

@@ -23,6 +23,7 @@ import (
 type runFlags struct {
 	config    script.Config
 	json, all bool
+	reachable bool
 }
 
 func (f *runFlags) addTo(cmd *cobra.Command) {
@@ -36,20 +37,36 @@ func (f *runFlags) addTo(cmd *cobra.Command) {
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
-		Use:   "run FILE...",
-		Short: "Run scripts, and report their mistakes",
+		Use:   "run FILE... | run FILE.c [-- ARG...] | run -- PROGRAM [ARG...]",
+		Short: "Run scripts or a C program, and report their mistakes",
 		Long: `Run scripts, each on a fresh heap, and report findings and statistics.
 A folder means every .star file in it; "-" is standard input.
 
-The exit status is 0 if all is clean, 1 for findings or a failed expect, and 2
-for bad usage or input.`,
+On Linux, C or C++ files are built with cc -g and run on the simulated heap, and
+so is a built program that follows "--". Its report goes to standard error, and
+its defaults are --dlmalloc 2.8.6 --bits 64 --quarantine 16MiB.
+
+The exit status is 1 for findings or a failed expect, and 2 for bad usage or
+input. Otherwise it is 0, or the program's own.`,
 		Example: `  heapsim run list.star
   heapsim run --explain --bits 64 --guard 0 list.star
-  echo 'p = malloc(24); dump()' | heapsim run -`,
-		Args: atLeastOne("a script"),
-		RunE: a.interruptible(func(ctx context.Context, args []string) error { return a.runScripts(ctx, args, flags) }),
+  echo 'p = malloc(24); dump()' | heapsim run -
+  heapsim run app.c -- input.txt
+  heapsim run --explain -- ./app input.txt`,
+		Args: atLeastOne("a script or a program"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if program, err := programIn(cmd, args); err != nil {
+				return err
+			} else if program != nil {
+				return a.runProgram(cmd, program, flags)
+			}
+			return a.interruptible(func(ctx context.Context, args []string) error { return a.runScripts(ctx, args, flags) })(cmd, args)
+		},
+
+		DisableFlagsInUseLine: true,
 	}
 	flags.addTo(cmd)
+	addReachableFlag(cmd, &flags.reachable)
 	return cmd
 }
 

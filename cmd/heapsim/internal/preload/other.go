@@ -6,6 +6,7 @@ import (
 	"context"
 	"io/fs"
 	"iter"
+	"syscall"
 )
 
 // Run fails, since this is not Linux.
@@ -13,5 +14,8 @@ func Run(context.Context, Program) (Result, error) { return Result{}, Supported(
 
 // Inspect is never reached.
 func (p *Process) Inspect(func(roots iter.Seq[uint64])) error { return Supported() }
+
+// SignalName is never reached.
+func SignalName(signal syscall.Signal) string { return signal.String() }
 
 func changesIdentity(fs.FileInfo) bool { return false }

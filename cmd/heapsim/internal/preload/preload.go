@@ -25,7 +25,7 @@ type Program struct {
 	Path           string   // from [Find]
 	Argv           []string // its name, and then its arguments
 	Stdin          io.Reader
-	Stdout, Stderr io.Writer // nil is /dev/null
+	Stdout, Stderr io.Writer // nil is /dev/null; a write never overlaps a call of a handler
 	Resolver       *symbols.Resolver
 
 	// Start is called for the first process, and after each exec. If it fails,
@@ -37,7 +37,8 @@ type Program struct {
 	// QuickFrees lets a process fill a small block itself, and send a
 	// [FilledFree] without waiting.
 	QuickFrees bool
-	// Watched has standard output written line by line, as to a terminal.
+	// Watched has standard output written line by line, as to a terminal, and
+	// passed on before the next call.
 	Watched bool
 }
 

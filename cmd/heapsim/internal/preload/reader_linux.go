@@ -45,6 +45,11 @@ func (box *mailbox) pending() bool { return box.asked.Load() != box.answered.Loa
 // answer deals with a mailbox, and with what was posted before it.
 func (l *link) answer(box *mailbox) {
 	l.server.mu.Lock()
+	if l.server.Watched {
+		for _, r := range l.server.relays {
+			r.drain()
+		}
+	}
 	l.drain(box.head)
 	l.dispatch(unsafe.Slice(&box.call, 1), box.tail[:min(box.call.tailBytes, maxTail)])
 	l.server.mu.Unlock()
@@ -170,6 +175,8 @@ func (l *link) end() {
 	l.fork()
 	if l.Outlived = !l.released.Load() && !l.stopped && !l.Exited && !l.Replaced; l.Outlived {
 		s.note(l.Command, "was still running at the end, and goes on unchecked")
+	} else if c.pid.Load() == 0 {
+		s.note(l.Command, "was not checked: it has too little address space for the arena")
 	} else if attempt := c.attempt; attempt.Op == Realloc {
 		attempt.Op = UnfinishedRealloc
 		l.handler.Calls([]Call{attempt})

@@ -1,6 +1,7 @@
 package preload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,9 +49,9 @@ func Run(ctx context.Context, program Program) (Result, error) {
 	}
 
 	command := &exec.Cmd{
-		Path: program.Path, Args: program.Argv, Stdin: program.Stdin, Stdout: program.Stdout, Stderr: program.Stderr,
+		Path: program.Path, Args: program.Argv, Stdin: program.Stdin, Stdout: s.Stdout, Stderr: s.Stderr,
 		Env:       append(os.Environ(), "LD_PRELOAD="+strings.TrimSpace(library+" "+os.Getenv("LD_PRELOAD")), s.variable()),
-		WaitDelay: time.Second, // for a child that lives on with a pipe of ours
+		WaitDelay: time.Second, // for a Stdin that is no file, and never ends
 	}
 	result, err := runToEnd(ctx, command, signals)
 	notes, failure := s.close()
@@ -89,7 +90,7 @@ func runToEnd(ctx context.Context, command *exec.Cmd, signals <-chan os.Signal) 
 			}
 		case <-cancelled:
 			result.Interrupted, cancelled = true, nil
-			send(unix.SIGTERM, 2*grace)
+			send(unix.SIGTERM, grace)
 			send(unix.SIGKILL, 6*grace)
 		case <-ended:
 			ended = nil
@@ -137,4 +138,9 @@ func isFromTerminal(s os.Signal) bool {
 func changesIdentity(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && (info.Mode()&fs.ModeSetuid != 0 && int(stat.Uid) != os.Getuid() || info.Mode()&fs.ModeSetgid != 0 && int(stat.Gid) != os.Getgid())
+}
+
+// SignalName returns a name such as "SIGSEGV".
+func SignalName(signal syscall.Signal) string {
+	return cmp.Or(unix.SignalName(signal), fmt.Sprint("signal ", int(signal)))
 }

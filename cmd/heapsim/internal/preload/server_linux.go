@@ -29,6 +29,7 @@ type server struct {
 	Program
 	listener     *net.UnixListener
 	name, secret string
+	relays       []*relay
 
 	// The lock guards the rest, every Process, and the calls of the handlers.
 	mu        sync.Mutex
@@ -50,6 +51,10 @@ func listen(program Program) (*server, error) {
 	s.Resolver = cmp.Or(s.Resolver, new(symbols.Resolver))
 	var err error
 	if s.listener, err = net.ListenUnix("unixpacket", &net.UnixAddr{Name: "@" + s.name}); err != nil {
+		return nil, err
+	}
+	if err := s.relayOutput(); err != nil {
+		s.listener.Close()
 		return nil, err
 	}
 	go func() {
@@ -178,6 +183,9 @@ func (s *server) close() (notes []string, failure error) {
 		s.mu.Lock()
 	}
 	s.listener.Close()
+	for _, r := range s.relays {
+		r.finish()
+	}
 	for _, pid := range slices.Sorted(maps.Keys(s.expected)) {
 		path, _ := exec.LookPath(s.expected[pid])
 		s.note(s.expected[pid], "was not checked: "+cmp.Or(obstacle(path), "it did not load heapsim's library"))

@@ -23,6 +23,9 @@ func WriteJSON(w io.Writer, o *Outcome, more ...Member) error {
 	} else {
 		members = append(members, Member{"stats", statsJSON(o)})
 	}
+	if o.Program != nil {
+		members = append(members, o.Program.members(o)...)
+	}
 	if len(o.Failures) > 0 {
 		members = append(members, Member{"failed_expects", o.Failures})
 	}

@@ -18,6 +18,7 @@ type Outcome struct {
 	Raw      bool
 	Failures []Failure // of expect
 	Stopped  *Failure  // why the run ended early, if it did
+	Program  *Program  // nil unless the input is a real program
 	// FindingMembers are further keys for each finding's JSON object.
 	FindingMembers []Member
 	// Source returns a line of a file; nil reads it from disk.
@@ -45,6 +46,9 @@ const failuresShown = 20
 func (t Text) Write(w io.Writer, o *Outcome) {
 	t.WriteFindings(w, o)
 	fmt.Fprint(w, o.Report.Stats)
+	if o.Program != nil {
+		o.Program.write(w, o)
+	}
 	fmt.Fprintln(w, t.Verdict(o))
 }
 
@@ -82,6 +86,8 @@ func (t Text) Verdict(o *Outcome) string {
 		return t.Style.Bad(verdict)
 	case o.Raw:
 		verdict += ", but a raw heap checks very little"
+	case o.Program != nil:
+		verdict += o.Program.blindSpots()
 	}
 	return t.Style.Good(verdict)
 }

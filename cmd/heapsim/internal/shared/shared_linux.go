@@ -31,6 +31,15 @@ func New(name string, size uint64) (*Memory, error) {
 	return m, nil
 }
 
+// Largest returns a size that leaves room under this process's limits, even
+// if the memory is mapped a few times over.
+func Largest() uint64 {
+	space, file := unix.Rlimit{Cur: math.MaxUint64}, unix.Rlimit{Cur: math.MaxUint64}
+	_ = unix.Getrlimit(unix.RLIMIT_AS, &space) // an unknown limit is none
+	_ = unix.Getrlimit(unix.RLIMIT_FSIZE, &file)
+	return min(min(space.Cur, math.MaxUint)/16, file.Cur)
+}
+
 // Close gives up heapsim's hold on the memory. The other process keeps its own.
 func (m *Memory) Close() error { return errors.Join(unix.Munmap(m.Bytes), m.File.Close()) }
 

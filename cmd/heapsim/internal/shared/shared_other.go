@@ -12,3 +12,6 @@ func (m *Memory) Close() error { return nil }
 
 // Discard is never reached.
 func Discard([]byte) error { return errors.ErrUnsupported }
+
+// Largest is never reached.
+func Largest() uint64 { return 0 }

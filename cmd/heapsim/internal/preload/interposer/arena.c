@@ -13,12 +13,36 @@ enum { GRAIN = 8, LARGE = 255, LARGE_GRAIN = 256 };
 static uint8_t *small_sizes;
 static size_t *large_sizes;
 
+/* The arena is far larger than the heap. Its middle is closed, so that a write
+ * that runs away soon crashes, as it would anywhere, and does not fill the
+ * machine's memory. Blocks lie at both ends, and push the fence back. */
+enum { RESERVED = 64 << 10, MARGIN = 256 << 10 };
+static size_t fence_start = RESERVED, fence_end;
+
+void fence_arena(void) {
+  mprotect(arena.base, RESERVED, PROT_NONE);
+  if (fence_start < fence_end) mprotect(arena.base + fence_start, fence_end - fence_start, PROT_NONE);
+}
+
+static void open_range(size_t start, size_t end) { mprotect(arena.base + start, end - start, PROT_READ | PROT_WRITE); }
+
+static void push_fence(size_t start, size_t end) {
+  if (fence_start >= fence_end || end + MARGIN <= fence_start || start >= fence_end + MARGIN) return;
+  size_t low = (end / MARGIN + 2) * MARGIN, high = start < 2 * MARGIN ? 0 : (start / MARGIN - 1) * MARGIN;
+  bool is_low = start + end < fence_start + fence_end;
+  if (is_low ? low >= fence_end : high <= fence_start) open_range(fence_start, fence_end), fence_start = fence_end;
+  else if (is_low) open_range(fence_start, low), fence_start = low;
+  else open_range(high, fence_end), fence_end = high;
+}
+
 bool open_arena(struct link *link) {
   size_t size = link->channel->arena_size, small = size / GRAIN, bytes = small + size / LARGE_GRAIN * sizeof(size_t);
   if ((small_sizes = map_zeros(0, bytes)) == MAP_FAILED) return false;
   madvise(small_sizes, bytes, MADV_DONTDUMP);
   large_sizes = (size_t *)(small_sizes + small);
   arena = (struct arena){link->arena, link->private_view, size};
+  fence_end = size;
+  fence_arena();
   link->channel->base = (uintptr_t)arena.base;
   link->channel->size_table = (uintptr_t)small_sizes;
   return true;
@@ -34,6 +58,7 @@ static size_t offset_of(void *block) { return (char *)block - arena.base; }
 static bool may_be_block(void *pointer) { return in_arena(pointer) && offset_of(pointer) % GRAIN == 0; }
 
 void note_block(void *block, size_t size) {
+  if (in_arena(block)) push_fence(offset_of(block), offset_of(block) + size);
   if (!may_be_block(block)) return;
   small_sizes[offset_of(block) / GRAIN] = size <= SMALL_BLOCK ? size + 1 : LARGE;
   if (size > SMALL_BLOCK) large_sizes[offset_of(block) / LARGE_GRAIN] = size;

@@ -102,6 +102,7 @@ void notice_fork(void) {
   struct hold hold = {0};
   if (ask(&hold, &(struct message){.kind = FLUSH}, 0, 0) && link.arena) {
     mremap(link.arena, arena.size, arena.size, MREMAP_MAYMOVE | MREMAP_FIXED, arena.base);
+    fence_arena();
     munmap(arena.private_view, arena.size);
     arena.private_view = link.private_view;
   }

@@ -109,6 +109,7 @@ static inline bool in_arena(const void *pointer) { return (uintptr_t)pointer - (
 
 enum { SMALL_BLOCK = 253 }; /* the largest that is freed without waiting */
 bool open_arena(struct link *);
+void fence_arena(void);
 void make_arena_private(void);
 void note_block(void *, size_t size);
 bool find_block(void *, size_t *size);
@@ -136,8 +137,10 @@ extern bool exit_after_fork;
 void watch_crashes(void);
 void flush_output(void);
 void watch_execs(void);
+void watch_loader(void);
 void watch_operators(void);
-void redirect_symbols(void *in_library, const char *const *names);
+void redirect_operators(void);
+void redirect_symbol(void *in_library, const char *name);
 
 /* The usual wrapper is a point at which a thread can be cancelled. */
 static inline void close_descriptor(int fd) { syscall(SYS_close, fd); }

@@ -49,24 +49,44 @@ static ElfW(Sym) *find_symbol(const struct link_map *map, const char *name) {
   return 0;
 }
 
-void redirect_symbols(void *in_library, const char *const *names) {
-#ifdef __GLIBC__
-  Dl_info object;
-  struct link_map *library, *self;
-  if (!dladdr1((void *)redirect_symbols, &object, (void **)&self, RTLD_DL_LINKMAP)) return;
-  if (!dladdr1(in_library, &object, (void **)&library, RTLD_DL_LINKMAP)) return;
-  for (; *names; names++) {
-    ElfW(Sym) *theirs = find_symbol(library, *names), *ours = find_symbol(self, *names);
-    if (!theirs || !ours) continue;
-    uintptr_t at = (uintptr_t)&theirs->st_value;
-    void *page = (void *)(at & -(uintptr_t)getpagesize());
-    int protection = protection_of(&object, library, at);
-    if (mprotect(page, 1, protection | PROT_WRITE) != 0) return;
-    theirs->st_value = self->l_addr + ours->st_value - library->l_addr;
-    mprotect(page, 1, protection);
-  }
+static struct link_map *map_of(void *address, Dl_info *object) {
+  struct link_map *map = 0;
+#ifdef __GLIBC__ /* no other C library binds deeply */
+  if (!dladdr1(address, object, (void **)&map, RTLD_DL_LINKMAP)) return 0;
 #endif
+  return map;
 }
+
+void redirect_symbol(void *in_library, const char *name) {
+  static void *known; /* since finding an object takes a search of all its symbols */
+  static Dl_info object;
+  static struct link_map *library, *self;
+  if (known != in_library) known = in_library, self = map_of(&known, &object), library = map_of(in_library, &object);
+  ElfW(Sym) *theirs = library ? find_symbol(library, name) : 0, *ours = self ? find_symbol(self, name) : 0;
+  if (!theirs || !ours) return;
+  uintptr_t at = (uintptr_t)&theirs->st_value;
+  void *page = (void *)(at & -(uintptr_t)getpagesize());
+  int protection = protection_of(&object, library, at);
+  if (mprotect(page, 1, protection | PROT_WRITE) != 0) return;
+  theirs->st_value = self->l_addr + ours->st_value - library->l_addr;
+  mprotect(page, 1, protection);
+}
+
+void watch_loader(void) {
+  static const char *const names[] = {
+      "malloc", "calloc", "realloc", "free", "memalign", "aligned_alloc", "posix_memalign", "valloc", "pvalloc", "malloc_usable_size", 0};
+  extern void *__libc_malloc(size_t) WEAK;
+  if (*mode == RECORDING && real.malloc != __libc_malloc) return; /* the program's allocator may look them up */
+  for (const char *const *name = names; __libc_malloc && *name; name++) redirect_symbol(__libc_malloc, *name);
+}
+
+#ifdef RTLD_DEEPBIND
+/* This must end in a jump, since dlopen searches the paths of whoever called it. */
+EXPORT void *dlopen(const char *path, int flags) {
+  if (flags & RTLD_DEEPBIND && connected()) redirect_operators();
+  return NEXT(dlopen)(path, flags);
+}
+#endif
 
 /* Another library may be loaded where this one was. */
 EXPORT int dlclose(void *library) {

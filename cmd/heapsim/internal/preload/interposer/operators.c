@@ -121,8 +121,10 @@ EACH(DEFINE)
 #define NAME(type, symbol, parameters, body) symbol,
 static const char *const names[] = {EACH(NAME) 0};
 
-/* redirect_operators is for a library that is bound deeply: see loader.c. */
+/* redirect_operators is for a library that is bound deeply: see loader.c. The
+ * nothrow forms of new stay, since we need them and they call ours. */
 void redirect_operators(void) {
   void *in_library = cxx_function("_ZSt15get_new_handlerv");
-  if (in_library && !replaced) redirect_symbols(in_library, names);
+  for (const char *const *name = names; in_library && !replaced && *name; name++)
+    if (strncmp(*name, "_Zn", 3) || !strstr(*name, NOTHROW)) redirect_symbol(in_library, *name);
 }

@@ -65,9 +65,7 @@ static __attribute__((constructor)) void construct(void) {
     watch_exits();
     watch_execs();
     watch_crashes();
-    static const char *const names[] = {
-        "malloc", "calloc", "realloc", "free", "memalign", "aligned_alloc", "posix_memalign", "valloc", "pvalloc", "malloc_usable_size", 0};
-    if (real.malloc == dlsym(RTLD_NEXT, "__libc_malloc")) redirect_symbols(real.malloc, names);
+    watch_loader();
   }
   if (*mode == LIVE) {
     static char input[4096], output[4096];

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/cc"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/live"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+)
+
+// A realProgram is one to run on the simulated heap, as the command line gave it.
+type realProgram struct {
+	name      string   // the first source, or the built program
+	sources   []string // nil for a built program
+	arguments []string
+}
+
+func addReachableFlag(cmd *cobra.Command, reachable *bool) {
+	cmd.Flags().BoolVar(reachable, "reachable", false, "a program's still reachable blocks are findings too")
+}
+
+// programIn returns the program that a command's arguments name, or nil if they
+// name scripts or traces.
+func programIn(cmd *cobra.Command, args []string) (*realProgram, error) {
+	dash := cmd.ArgsLenAtDash()
+	files, arguments := args, []string(nil)
+	if dash >= 0 {
+		files, arguments = args[:max(dash, 1)], args[max(dash, 1):]
+	}
+	first := slices.IndexFunc(files, func(file string) bool { return cc.For(file) != "" })
+	if first < 0 {
+		if dash == 0 && isCommand(args[0]) || isBuilt(args[0]) {
+			return &realProgram{name: args[0], arguments: args[1:]}, nil
+		}
+		return nil, nil
+	}
+	p := &realProgram{name: files[first], arguments: arguments}
+	for _, file := range files {
+		switch extension := filepath.Ext(file); {
+		case cc.For(file) != "" || extension == ".o" || extension == ".a":
+			p.sources = append(p.sources, file)
+		case !slices.Contains([]string{".h", ".hh", ".hpp"}, extension):
+			return nil, fmt.Errorf("%s: not a C or C++ file; a program's arguments follow --, as in `heapsim %s -- %[1]s`", file, p.name)
+		}
+	}
+	return p, nil
+}
+
+// isCommand tells a program after "--" from a script whose name looks like a flag.
+func isCommand(name string) bool {
+	if name == "-" || filepath.Ext(name) == ".star" {
+		return false
+	}
+	if _, err := preload.Find(name); err == nil {
+		return true
+	}
+	info, err := os.Stat(name)
+	return err != nil || info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || strings.HasPrefix(name, "./"))
+}
+
+func isBuilt(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
+		return false
+	}
+	file, err := elf.Open(name)
+	return err == nil && file.Close() == nil
+}
+
+// runLive builds a program if need be, and runs it. The config needs no program.
+func (a *app) runLive(ctx context.Context, cmd *cobra.Command, p *realProgram, config live.Config) (*report.Outcome, error) {
+	if err := preload.Supported(); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.name, err)
+	}
+	for _, flag := range []string{"max-steps", "max-depth", "max-memory", "max-script"} {
+		if cmd.Flags().Changed(flag) {
+			return nil, fmt.Errorf("--%s is for scripts; a program takes --max-time, and --limit for its heap", flag)
+		}
+	}
+	path, name := p.name, p.name
+	if p.sources != nil {
+		folder, err := os.MkdirTemp("", "heapsim-")
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(folder)
+		// The name has the whole path, so that the program can run itself.
+		path = filepath.Join(folder, cmp.Or(strings.TrimSuffix(filepath.Base(p.name), filepath.Ext(p.name)), "program"))
+		if err := a.build(ctx, p.sources, path); err != nil {
+			return nil, err
+		}
+		name = path
+	} else if isBuilt(path) && cmd.ArgsLenAtDash() != 0 && !strings.Contains(path, "/") {
+		path = "./" + path
+	}
+	var err error
+	if config.Path, err = preload.Find(path); err != nil {
+		return nil, err
+	}
+	if limit, _ := cmd.Flags().GetDuration("max-time"); cmd.Flags().Changed("max-time") && limit > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the program ran for more than %v, the limit of --max-time", limit))
+		defer cancel()
+	}
+	config.Name, config.Argv, config.Stdin = p.name, append([]string{name}, p.arguments...), a.stdin
+	return live.Run(ctx, config)
+}
+
+func (a *app) build(ctx context.Context, sources []string, output string) error {
+	for _, source := range sources {
+		if _, err := os.Stat(source); err != nil {
+			return fmt.Errorf("%s: %w", source, errors.Unwrap(err))
+		}
+	}
+	// From here on it is the program that decides what a signal means.
+	ctx, stop := signal.NotifyContext(ctx, endingSignals()...)
+	defer stop()
+	return cc.Build(ctx, a.stderr, output, sources, "-pthread", "-lm")
+}
+
+// runProgram runs a program and reports on it. Standard output is the program's.
+func (a *app) runProgram(cmd *cobra.Command, p *realProgram, flags runFlags) error {
+	config := live.Config{Flags: flags.config.Flags, Reachable: flags.reachable, Stdout: a.stdout, Stderr: a.stderr}
+	narration := &usedWriter{Writer: a.stderr}
+	printer := &explain.Printer{Out: narration, Style: style.For(a.stderr), Level: flags.config.Explain}
+	var printed strings.Builder
+	if flags.json {
+		config.Stdout, printer.Out, printer.Style = &printed, &printed, style.Style{}
+	}
+	if printer.Level != explain.Off {
+		config.Watch = live.Narrate(printer)
+	}
+	outcome, err := a.runLive(cmd.Context(), cmd, p, config)
+	if err != nil {
+		return a.skipInput(p.name, err, flags.json)
+	}
+	a.endAs(outcome)
+	if flags.json {
+		return report.WriteJSON(a.out, outcome, report.Member{Key: "output", Value: printed.String()})
+	}
+	if narration.used {
+		fmt.Fprintln(a.stderr)
+	}
+	out := bufio.NewWriter(a.stderr)
+	report.Text{Style: printer.Style, All: flags.all}.Write(out, outcome)
+	return out.Flush()
+}
+
+// endAs sets the exit status for a program's run.
+func (a *app) endAs(outcome *report.Outcome) {
+	if outcome.Clean() {
+		a.worsen(outcome.Program.Status)
+	} else {
+		a.worsen(statusFindings)
+	}
+}

@@ -1,0 +1,116 @@
+package live
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
+)
+
+// A process is one of the program's, with its machine.
+type process struct {
+	*preload.Process
+	run     *run
+	machine *machine.Machine
+	subject bool         // see [isSubject]
+	born    tracker.Mark // earlier blocks are the parent's to answer for
+	sites   []site       // by the number of the stack
+
+	call   machine.Call
+	result machine.Result
+
+	base      uint64
+	report    *tracker.Report // once it has ended
+	leaks     *tracker.Report // nil if they were not looked for
+	unscanned error           // why not, if it exited
+	crashed   bool
+	stopped   *report.Failure
+}
+
+// Calls serves the calls of the process.
+func (p *process) Calls(calls []preload.Call) {
+	p.base = p.Base()
+	for i := range calls {
+		switch c := &calls[i]; {
+		case p.stopped != nil:
+		case c.Op == preload.FilledFree:
+			p.freeFilled(c)
+		case c.Op == preload.Crash:
+			p.crash(c)
+		case c.Op == preload.Exit:
+			p.findLeaks()
+		default:
+			c.Result = p.serve(c)
+		}
+	}
+}
+
+// stopFor ends the process at a call that cannot be served.
+func (p *process) stopFor(err error) {
+	p.Stop()
+	p.stopped = &report.Failure{Message: err.Error(), At: p.machine.Tracker.Frames(p.call.Site)}
+	if _, isResult := errors.AsType[*machine.Stop](err); !isResult && p.run.ctx.Err() == nil {
+		p.run.failure = cmp.Or(p.run.failure, err)
+	}
+}
+
+// Fork gives a child a copy of the machine.
+func (p *process) Fork(child *preload.Process) (preload.Handler, error) {
+	m, err := p.machine.Clone(child.Arena)
+	if err != nil {
+		return nil, err
+	}
+	return p.run.add(&process{Process: child, machine: m, subject: p.subject, born: m.Tracker.Mark()}), nil
+}
+
+// findLeaks is for the moment of the exit, when the pointers are still there to be read.
+func (p *process) findLeaks() {
+	if !p.subject || p.machine.Settings.Raw {
+		return
+	}
+	p.unscanned = p.Inspect(func(roots iter.Seq[uint64]) {
+		p.leaks = p.machine.Tracker.Leaks(tracker.ReportOptions{
+			Since: p.born, Roots: p.pointers(roots), Exempt: p.pointers(p.Kept()),
+			Native: true, Base: p.base, OnlyLost: !p.run.Reachable,
+		})
+	})
+}
+
+// End checks every guard a last time.
+func (p *process) End() {
+	p.report = p.machine.Report(tracker.ReportOptions{Unfinished: true})
+	_ = p.machine.Close() // which cannot fail for memory that is not its own
+	if p.sites = nil; p.PID != p.run.processes[0].PID {
+		p.machine = nil // that of the first process may yet have to note its death
+	}
+}
+
+// pointer turns one of the program's pointers into the machine's.
+func (p *process) pointer(address uint64) tracker.Ptr {
+	switch offset := address - p.base; {
+	case address == 0:
+		return tracker.Ptr{}
+	case offset > 0 && offset < uint64(len(p.Arena)):
+		return tracker.At(heap.Addr(offset))
+	}
+	return tracker.Outside(heap.Addr(address))
+}
+
+func (p *process) pointers(addresses iter.Seq[uint64]) iter.Seq[tracker.Ptr] {
+	return func(yield func(tracker.Ptr) bool) {
+		for address := range addresses {
+			if !yield(p.pointer(address)) {
+				return
+			}
+		}
+	}
+}
+
+// String says which process this is, among others.
+func (p *process) String() string { return fmt.Sprintf("process %d (%.60s)", p.PID, p.Command) }
