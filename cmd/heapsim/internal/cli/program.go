@@ -7,6 +7,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -18,9 +19,11 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/cc"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/live"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 )
 
 // A realProgram is one to run on the simulated heap, as the command line gave it.
@@ -158,6 +161,35 @@ func (a *app) runProgram(cmd *cobra.Command, p *realProgram, flags runFlags) err
 	out := bufio.NewWriter(a.stderr)
 	report.Text{Style: printer.Style, All: flags.all}.Write(out, outcome)
 	return out.Flush()
+}
+
+// viewProgram writes the page of a program's first process.
+func (a *app) viewProgram(cmd *cobra.Command, p *realProgram, flags *viewFlags) error {
+	drive := func(ctx context.Context, r view.Recorder) (*report.Outcome, error) {
+		config := live.Config{Flags: flags.chosen, Reachable: flags.reachable, Stdout: io.MultiWriter(r, a.stdout), Stderr: a.stderr}
+		if flags.output == "-" {
+			config.Stdout = r
+		}
+		watched := false
+		config.Watch = func(m *machine.Machine, _ *preload.Process) {
+			if !watched {
+				r.Watch(m)
+			}
+			watched = true
+		}
+		outcome, err := a.runLive(ctx, cmd, p, config)
+		if err != nil {
+			return nil, err
+		} else if !watched {
+			return nil, fmt.Errorf("%s: it ran no program of your own; to see an installed one, name it directly", p.name)
+		}
+		if ctx.Err() == nil {
+			outcome.Program.WriteNotes(a.stderr)
+			a.endAs(outcome)
+		}
+		return outcome, nil
+	}
+	return a.view(flags, func() (*view.Recording, error) { return view.Record(cmd.Context(), p.name, flags.calls, drive) })
 }
 
 // endAs sets the exit status for a program's run.

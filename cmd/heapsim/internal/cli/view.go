@@ -23,27 +23,43 @@ import (
 )
 
 type viewFlags struct {
-	output string
-	calls  view.Range
-	chosen []machine.Choice
-	limits script.Limits
-	trace  traceFlags
+	output    string
+	calls     view.Range
+	chosen    []machine.Choice
+	limits    script.Limits
+	trace     traceFlags
+	reachable bool
 }
 
 func (a *app) viewCommand() *cobra.Command {
 	var flags viewFlags
 	cmd := &cobra.Command{
-		Use:   "view -o FILE.html FILE",
-		Short: "Make a web page that steps through a script or a trace",
-		Long: `Run a script or a trace, and write one web page that steps through it, call by
-call or decision by decision. The page needs no server and no network.
+		Use:   "view -o FILE.html FILE | view -o FILE.html -- PROGRAM [ARG...]",
+		Short: "Make a web page that steps through a script, a trace or a C program",
+		Long: `Run a script, a trace or a program, and write one web page that steps through
+it, call by call or decision by decision. The page needs no server and no
+network. A program is named as for "heapsim run".
 
 The exit status is 0 if all is clean, 1 for findings or a failed expect, and 2
 for bad usage or input.`,
 		Example: `  heapsim view -o list.html list.star
+  heapsim view -o app.html app.c
   heapsim view -o app.html --calls 200000-250000 app.trace`,
-		Args: cobra.MatchAll(atLeastOne("a script or a trace"), cobra.MaximumNArgs(1)),
-		RunE: a.interruptible(func(ctx context.Context, args []string) error { return a.view(ctx, args[0], &flags) }),
+		Args: atLeastOne("a script, a trace or a program"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if program, err := programIn(cmd, args); err != nil {
+				return err
+			} else if program != nil {
+				return a.viewProgram(cmd, program, &flags)
+			} else if err := cobra.MaximumNArgs(1)(cmd, args); err != nil {
+				return err
+			}
+			return a.interruptible(func(ctx context.Context, args []string) error {
+				return a.view(&flags, func() (*view.Recording, error) { return a.recordView(ctx, args[0], &flags) })
+			})(cmd, args)
+		},
+
+		DisableFlagsInUseLine: true,
 	}
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the page to `FILE`")
 	cmd.Flags().Var(rangeFlag{&flags.calls}, "calls", "show only these calls, as in 5000-9000, 5000- or -9000")
@@ -51,6 +67,7 @@ for bad usage or input.`,
 	addSettingFlags(cmd, &flags.chosen)
 	addLimitFlags(cmd, &flags.limits)
 	addTraceFlags(cmd, &flags.trace)
+	addReachableFlag(cmd, &flags.reachable)
 	return cmd
 }
 
@@ -58,14 +75,14 @@ func addMaxCallsFlag(cmd *cobra.Command, limit *int) {
 	cmd.Flags().IntVar(limit, "max-calls", view.DefaultMaxCalls, "refuse a page of more than `N` calls")
 }
 
-func (a *app) view(ctx context.Context, name string, flags *viewFlags) error {
+func (a *app) view(flags *viewFlags, record func() (*view.Recording, error)) error {
 	if flags.output == "" {
 		return errors.New("heapsim view needs a name for the page, as in -o heap.html")
 	}
 	var recording *view.Recording
 	var refusal error
 	err := files.Write(flags.output, a.out, files.Page, func(w io.Writer) (err error) {
-		recording, err = a.recordView(ctx, name, flags)
+		recording, err = record()
 		if _, ok := errors.AsType[*replay.Refusal](err); ok && recording != nil {
 			refusal = err // a heap that has run out of room is worth seeing
 		} else if err != nil {
