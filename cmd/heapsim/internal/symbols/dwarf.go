@@ -33,7 +33,7 @@ type position struct {
 
 // A scope is the body of a function, or of a call that was inlined into one.
 type scope struct {
-	entry   *dwarf.Entry
+	entry   dwarf.Offset // read again if it is wanted, as entries are large
 	ranges  [][2]uint64
 	inlined []*scope
 }
@@ -90,7 +90,7 @@ func (d *debugInfo) frames(address uint64, at callstack.Frame) callstack.Stack {
 			at.Function = name
 		}
 		for call := function.inlinedAt(address); call != nil; call = call.inlinedAt(address) {
-			stack = append(stack, u.place(at, u.callSite(call.entry)))
+			stack = append(stack, u.place(at, u.callSite(d.entryAt(call.entry))))
 			at.Function = d.name(call.entry)
 		}
 	}
@@ -107,11 +107,15 @@ func (u *unit) readLines(data *dwarf.Data) {
 	}
 	var row, next dwarf.LineEntry
 	for table.Next(&next) == nil {
+		if !row.EndSequence && !next.EndSequence && next.File == row.File && next.Line == row.Line {
+			continue
+		}
 		if !row.EndSequence {
 			u.lines.add(row.Address, next.Address, position{row.File, row.Line})
 		}
 		row = next
 	}
+	u.lines = slices.Clone(u.lines) // without the room to grow
 	u.lines.sort()
 	u.files = table.Files()
 }
@@ -132,7 +136,7 @@ func (u *unit) readScopes(data *dwarf.Data) {
 			}
 		case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagEnumerationType:
 			// Types are most of a unit, and only one inside a function holds code.
-			if current.entry == nil && entry.Children {
+			if current.entry == 0 && entry.Children {
 				entries.SkipChildren()
 				continue
 			}
@@ -153,7 +157,7 @@ func (u *unit) readScopes(data *dwarf.Data) {
 
 func newScope(data *dwarf.Data, entry *dwarf.Entry) *scope {
 	ranges, _ := data.Ranges(entry)
-	return &scope{entry: entry, ranges: ranges}
+	return &scope{entry: entry.Offset, ranges: ranges}
 }
 
 func (s *scope) inlinedAt(address uint64) *scope {
@@ -190,9 +194,9 @@ func (u *unit) place(f callstack.Frame, p position) callstack.Frame {
 
 // name follows a function's entry back to its declaration, and prefers the
 // linker's name, which alone includes the class and the namespace.
-func (d *debugInfo) name(entry *dwarf.Entry) (name string) {
+func (d *debugInfo) name(function dwarf.Offset) (name string) {
 	const maxHops = 8 // a damaged file may have a cycle
-	entries := d.data.Reader()
+	entry := d.entryAt(function)
 	for hop := 0; entry != nil && hop < maxHops; hop++ {
 		if symbol, ok := entry.Val(dwarf.AttrLinkageName).(string); ok {
 			return readable(symbol)
@@ -204,8 +208,14 @@ func (d *debugInfo) name(entry *dwarf.Entry) (name string) {
 		if !ok {
 			break
 		}
-		entries.Seek(origin)
-		entry, _ = entries.Next()
+		entry = d.entryAt(origin)
 	}
 	return name
+}
+
+func (d *debugInfo) entryAt(offset dwarf.Offset) *dwarf.Entry {
+	entries := d.data.Reader()
+	entries.Seek(offset)
+	entry, _ := entries.Next()
+	return entry
 }

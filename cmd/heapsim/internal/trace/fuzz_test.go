@@ -38,5 +38,6 @@ func FuzzValgrind(f *testing.F) {
 }
 
 func FuzzRecorded(f *testing.F) {
-	fuzz(f, "heapsim trace 1\n", "recorded", strings.TrimPrefix(sample(f, "version1.trace"), "heapsim trace 1\n"))
+	fuzz(f, "heapsim trace 1\n", "recorded", strings.TrimPrefix(sample(f, "version1.trace"), "heapsim trace 1\n"),
+		strings.TrimPrefix(sample(f, "version2.trace"), "heapsim trace 2\n"))
 }

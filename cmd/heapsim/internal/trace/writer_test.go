@@ -115,3 +115,20 @@ func TestASourceIsFoundByItsContent(t *testing.T) {
 	assert.Equal(t, filepath.Join("copy", "src", "a.c"), file)
 	assert.Empty(t, notes)
 }
+
+// version2.trace is frozen. Every later release must read it as this one does.
+func TestVersion2StillReads(t *testing.T) {
+	text := sample(t, "version2.trace")
+	const shared = "#1=malloc(72704) #2=calloc(10,4) #2=realloc(#2,400) "
+	calls, r, err := readAll(text, Options{})
+	require.NoError(t, err)
+	assert.Equal(t, shared+"#3=malloc(7) free(#3) free(#2)", calls)
+	assert.Empty(t, r.Notes())
+	first := r.Followed()
+	assert.Equal(t, "signal: segmentation fault", first.Ending)
+	assert.Equal(t, "/home/me/shop.cpp:10 in main", r.Stack(first.Crash.Stack)[0].String())
+
+	calls, _, err = readAll(text, Options{PID: r.Processes()[1].PID})
+	require.NoError(t, err)
+	assert.Equal(t, shared+"fork() #3=memalign(64,128) free(#1)", calls)
+}

@@ -164,7 +164,7 @@ void post(struct hold *hold, struct message *message, const void *tail, size_t b
   char *at = channel->ring + head % RING_BYTES;
   __builtin_prefetch(at + 512, 1);
   message->tail_bytes = bytes;
-  memcpy(at, message, sizeof *message);
+  *(struct message *)at = *message;
   if (bytes) memcpy(at + sizeof *message, tail, bytes);
   __atomic_store_n(&channel->head, next, __ATOMIC_RELEASE);
 
