@@ -16,7 +16,7 @@ import (
 
 // These suit a phone. Each call of a script also takes room on the browser's
 // own stack, which is small.
-var limits = script.Limits{Steps: 50_000_000, Depth: 1000, Memory: 256 << 20, Size: 1 << 20, Time: 10 * time.Second}
+var limits = script.Limits{Steps: 20_000_000, Depth: 1000, Memory: 256 << 20, Size: 1 << 20, Time: 10 * time.Second}
 
 const maxCalls = 20_000
 

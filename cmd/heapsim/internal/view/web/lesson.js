@@ -154,7 +154,7 @@ function textOf(frame, { block: { kind, lines }, after }) {
   const inline = (text) => (after === frame.position.call ? linked(frame, text) : withNames(text));
   if (kind === "list") return html("ul", {}, ...lines.map((line) => html("li", {}, ...inline(line))));
   if (kind !== "picture") return html("p", { class: kind }, ...inline(lines.join("\n")));
-  const margin = Math.min(...lines.map((line) => line.search(/\S|$/)));
+  const margin = Math.min(...lines.filter(Boolean).map((line) => line.search(/\S|$/)));
   const columns = Math.max(...lines.map((line) => line.length)) - margin;
   return styled(html("pre", {}, lines.map((line) => line.slice(margin)).join("\n")), { "--columns": String(columns) });
 }

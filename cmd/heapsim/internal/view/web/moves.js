@@ -42,7 +42,7 @@ export const moves = {
     made.length > 1 ? { call, decision: made.length - 1 } : { call: call - 1, decision: Infinity },
   "jump-on": (frame) => jump(frame, 1),
   "jump-back": (frame) => jump(frame, -1),
-  "next-finding": ({ position: { call, finding = -1 }, recording }) => {
+  "next-finding": ({ position: { call, finding = Infinity }, recording }) => {
     const later = findingMoves(recording).filter((to) => to.call > call || (to.call === call && to.finding > finding));
     return later.find((to) => to.call === recording.findings?.[to.finding].call); // the rest of a group is passed over
   },

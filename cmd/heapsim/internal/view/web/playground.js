@@ -107,7 +107,7 @@ export class Playground {
    */
   #withFlags(script) {
     const offered = Object.fromEntries(this.data.settings.flatMap(({ name, value }) => (value ? [[name, value]] : [])));
-    const [flags, before] = [JSON.stringify(offered), JSON.parse(script.flags ?? "{}")];
+    const [flags, before] = [JSON.stringify(offered), JSON.parse(script.flags || "{}")];
     if (script.flags === flags || script.flags === "") return script;
     const own = Object.entries(script.settings).filter(([name, value]) => before[name] !== value);
     return saved.save({ ...script, flags, settings: { ...Object.fromEntries(own), ...offered } });

@@ -36,12 +36,16 @@ export function blocksOf(prints) {
   const blocks = [];
   let isOpen = false;
   for (const printed of prints) {
+    /** @type {Block | undefined} in this print, where a listing may have blank lines */
+    let previous;
     const text = printed.replace(/^Next: heapsim lesson .*/m, "");
     for (const [i, paragraph] of text.split(/\n{2,}|^\n|(?<=^## .*)\n|\n(?=## |\?\? )/m).entries()) {
       if (!paragraph.trim()) continue;
       const [block, last] = [blockOf(paragraph.trimEnd()), blocks.at(-1)];
       if (isOpen && i === 0 && last?.kind === block.kind && block.kind !== "heading") last.lines.push(...block.lines);
+      else if (previous?.kind === "picture" && block.kind === "picture") last?.lines.push("", ...block.lines);
       else blocks.push(block);
+      previous = block;
     }
     isOpen = /\S\n$/.test(text);
   }
