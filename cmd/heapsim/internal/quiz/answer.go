@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/heapsim/heapsim/chunk"
 )
 
 // answer is the right answer to an exercise.
@@ -18,19 +20,56 @@ type answer struct {
 	matches func(reply string) (bool, error)
 }
 
-// number takes a value in hexadecimal or decimal, or a sum such as "24 | PINUSE".
-// Digits alone are right if they are right in either base.
+var (
+	// zeroFraction is what a spreadsheet may add to a whole number.
+	zeroFraction = regexp.MustCompile(`[.,]00?$`)
+	toSum        = strings.NewReplacer("pinuse", "1", "cinuse", "2", "previous allocated", "2", "allocated", "1",
+		"none", "0", "null", "0", "bytes", "", "|", "+", "/", "+", ",", "", "_", "", " ", "")
+)
+
+// number takes a value in hexadecimal or decimal, or a sum such as "24 | PINUSE"
+// or the book's "24/1". Digits alone are right if they are right in either base.
 func number(want uint64, text string) answer {
-	flags := strings.NewReplacer("pinuse", "1", "cinuse", "2", "|", "+", ",", "", "_", "", " ", "")
+	return inBases(want, text, "a number, such as 0x1b or 27", 10, 16)
+}
+
+// count is number for an amount, whose digits alone are decimal.
+func count(want uint64, text string) answer { return inBases(want, text, "a number, such as 12", 10) }
+
+func inBases(want uint64, text, expected string, bases ...int) answer {
 	return answer{text, func(reply string) (right bool, err error) {
-		reply, _, _ = strings.Cut(reply[strings.LastIndex(reply, "=")+1:], "(")
-		err = errors.New("a number, such as 0x1b or 27")
-		for _, base := range []int{10, 16} {
-			if got, ok := sum(flags.Replace(reply), base); ok {
+		reply, _, _ = strings.Cut(reply, "(")
+		reply = zeroFraction.ReplaceAllString(reply[strings.LastIndex(reply, "=")+1:], "")
+		err = errors.New(expected)
+		for _, base := range bases {
+			if got, ok := sum(toSum.Replace(reply), base); ok {
 				right, err = right || got == want, nil
 			}
 		}
 		return right, err
+	}}
+}
+
+// address is number for the start of a chunk, which may also go by its row's name.
+func address(want chunk.Chunk, rows []row) answer {
+	a := number(uint64(want), want.String())
+	return answer{a.text, func(reply string) (bool, error) {
+		if i := slices.IndexFunc(rows, func(r row) bool { return strings.EqualFold(r.name, reply) }); i >= 0 {
+			return rows[i].Chunk == want, nil
+		}
+		return a.matches(reply)
+	}}
+}
+
+var caseNumber = regexp.MustCompile(`^(?:case)?[ #]*([1-4])(?:[.,]00?)?(?: *\(.*)?$`)
+
+// coalescingCase takes "3" or "case 3".
+func coalescingCase(want int) answer {
+	return answer{fmt.Sprint("case ", want), func(reply string) (bool, error) {
+		if match := caseNumber.FindStringSubmatch(reply); match != nil {
+			return match[1] == strconv.Itoa(want), nil
+		}
+		return false, errors.New("a case, from 1 to 4")
 	}}
 }
 
@@ -76,7 +115,7 @@ var word = regexp.MustCompile(`\w+`)
 // names takes rows in any order, by name or by address. It does not matter
 // whether the subject of the question is among them.
 func names(want []string, subject string, rows []row) answer {
-	idle := []string{subject, "and", "with", "only", "none", "nothing", "no"}
+	fillers := []string{subject, "and", "with", "only", "none", "nothing", "no"}
 	return answer{cmp.Or(strings.Join(want, ", "), "none"), func(reply string) (bool, error) {
 		named := map[string]bool{}
 		for _, name := range word.FindAllString(reply, -1) {
@@ -85,7 +124,7 @@ func names(want []string, subject string, rows []row) answer {
 			})
 			if i >= 0 {
 				named[rows[i].name] = true
-			} else if !slices.Contains(idle, name) {
+			} else if !slices.Contains(fillers, name) {
 				return false, errors.New("names from the picture, such as b, F1 or top, or none")
 			}
 		}

@@ -1,39 +1,48 @@
 package quiz
 
-import (
-	"github.com/heapsim/heapsim/bins"
-	"github.com/heapsim/heapsim/chunk/event"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/heap/decision"
-)
+import "github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 
 // traits are the things that happened in a call.
 type traits uint32
 
 const (
-	fromExactBin traits = 1 << iota
+	splits traits = 1 << iota
+	mergesBack
+	mergesAhead
+
+	// In dlmalloc.
+	fromExactBin
 	fromLargerBin
 	fromTree
 	fromDV
 	fromTop
-	small       // the request was
-	splits      // a chunk was cut in two
-	weighs      // a search of a trie looked at more than one chunk
-	beatsTree   // dv was chosen over the tree's best fit
-	retiresDV   // the old dv went to a bin
-	mergesBack  // with the chunk before
-	mergesAhead // with the chunk after
-	meetsDV     // a neighbour was dv
-	meetsTop    // or top
+	smallRequest
+	examinesSeveral // a search of a trie looked at more than one chunk
+	prefersDV       // over the tree's best fit
+	retiresDV       // the old dv went to a bin
+	mergesDV
+	mergesTop
 	toSmallBin
 	toTreeBin
 	shrinks
 	grows
 	moves
 
+	// In the textbook's allocators.
+	severalFit   // so the placement policy decides
+	growsHeap    // as nothing fits
+	hasSuccessor // the block that last entered a list is not at its end
+
 	merges = mergesBack | mergesAhead
 )
+
+// when returns t if it happened, and otherwise no traits.
+func when(happened bool, t traits) traits {
+	if happened {
+		return t
+	}
+	return 0
+}
 
 // goal is a case worth asking about: a call that has some traits and lacks others.
 type goal struct {
@@ -51,52 +60,3 @@ func (g goal) not(without traits) goal {
 	g.without = without
 	return g
 }
-
-func traitsOf(events []event.Event) (all traits) {
-	note := func(t traits, happened bool) {
-		if happened {
-			all |= t
-		}
-	}
-	examined, freeing := 0, false
-	for _, ev := range events {
-		switch e := ev.(type) {
-		case event.Requested:
-			note(small, e.Need < bins.MinTreeSize)
-		case decision.Chose:
-			all |= sources[e.Source]
-		case event.Split:
-			all |= splits
-		case bins.Examined:
-			examined++
-			note(weighs, examined > 1)
-		case decision.PreferredDV:
-			note(beatsTree, e.Rival.Size != 0)
-		case decision.RetiredDV:
-			all |= retiresDV
-		case event.Freeing, decision.GivingBack:
-			freeing = true
-		case decision.FoundPrevious:
-			all |= mergesBack | neighbours[e.State]
-		case decision.FoundNext:
-			note(mergesAhead|neighbours[e.State], freeing && e.State.IsFree())
-		case event.Listed:
-			note(toTreeBin, bins.Bin(e.List).IsTree())
-			note(toSmallBin, !bins.Bin(e.List).IsTree())
-		case decision.Planned:
-			all |= plans[e.Plan]
-		}
-	}
-	return all
-}
-
-var (
-	sources = map[decision.Source]traits{
-		decision.FromExactBin: fromExactBin, decision.FromLargerBin: fromLargerBin, decision.FromTree: fromTree,
-		decision.FromDV: fromDV, decision.FromTop: fromTop,
-	}
-	neighbours = map[heap.State]traits{heap.DV: meetsDV, heap.Top: meetsTop}
-	plans      = map[decision.Plan]traits{
-		decision.Shrink: shrinks, decision.Grow: grows, decision.MoveBlocked: moves, decision.MoveTooSmall: moves, decision.MoveOnlyTop: moves,
-	}
-)

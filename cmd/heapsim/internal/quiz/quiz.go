@@ -1,19 +1,21 @@
-// Package quiz makes exercises on the allocator, and prints or asks them.
+// Package quiz makes exercises on an allocator, and prints or asks them.
 //
-// An exercise is a picture of a small heap, a call or two, and a question. It
-// is found, not built: random heaps and calls (scene.go) are tried until the
+// An exercise is a picture of a small heap, a call or two, and a question. To
+// make one, random heaps and calls are tried (generator.go) until the
 // allocator's own events show the case that is wanted (goals.go). The answer is
-// then read off the heap (topics.go). Nothing here knows what malloc would do,
-// except for the rules that are printed for the student (rules.go).
+// then read off the heap (questions.go). Nothing here knows what malloc would
+// do, except for the rules that are printed for the student. Those, and the
+// cases worth asking about, are in dlmalloc.go and textbook.go.
 package quiz
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
-	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 )
 
 // The bounds of [Options].
@@ -25,92 +27,167 @@ const (
 // Options choose a quiz. Equal options give the same one on every platform.
 type Options struct {
 	Seed   uint64
-	Topics []string // taken in turn; none for all of [Topics]
-	Level  int      // from 1; 0 to rise from the first to the last
+	Source rand.Source // if set, it takes the seed's place
+	Topics []string    // taken in turn; none for all that suit the allocator
+	Level  int         // from 1; 0 to rise from the first to the last
 	Count  int
-	Heap   heap.Options
+
+	Settings machine.Settings // only the allocator's count
+	HeapCall string           // the line of a script that chooses those, and a raw heap
 }
 
 // Quiz is a list of exercises.
 type Quiz struct {
 	options   Options
+	allocator string // with its settings
+	noun      string // "chunk" or "block"
+	rules     []rule
 	exercises []exercise
 }
 
 type exercise struct {
 	topic    *topic
 	level    int
+	setup    []string // the calls that make the pictured heap
 	picture  picture
 	calls    []explain.Narration
 	question string
 	answer   answer
 }
 
+// syllabus is all that differs between dlmalloc's quiz and the textbook's.
+type syllabus struct {
+	allocator string
+	topics    []*topic
+	rules     []rule
+	// traits tells what happened in the generator's latest call.
+	traits func(*generator) traits
+	// solvable reports whether the level's rules cover the heap as it now is.
+	solvable func(*generator) bool
+}
+
+// topic is a kind of question.
+type topic struct {
+	names  []string // the first is its own
+	title  string
+	ask    func(g *generator, before picture) (question string, a answer)
+	leadIn [Levels]int // calls before the one that has the goal
+	goals  [Levels][]goal
+}
+
+// rule is some lines that exercises from a level on depend on.
+type rule struct {
+	level int
+	text  string
+}
+
+// Topics lists the names of all allocators' topics.
+func Topics() []string {
+	all := slices.Sorted(slices.Values(namesOf(slices.Concat(dlmallocTopics, textbookTopics))))
+	return slices.Compact(all)
+}
+
+func namesOf(topics []*topic) (names []string) {
+	for _, t := range topics {
+		names = append(names, t.names[0])
+	}
+	return names
+}
+
+func (s *syllabus) topicsNamed(names []string) (chosen []*topic, err error) {
+	if len(names) == 0 {
+		return s.topics, nil
+	}
+	for _, name := range names {
+		name = strings.ToLower(strings.TrimSpace(name))
+		i := slices.IndexFunc(s.topics, func(t *topic) bool {
+			return slices.ContainsFunc(t.names, func(own string) bool { return name == own || name == own+"s" || name == own+"es" })
+		})
+		if i < 0 {
+			return nil, fmt.Errorf("this allocator has no topic %q; there are %s", name, strings.Join(namesOf(s.topics), ", "))
+		}
+		chosen = append(chosen, s.topics[i])
+	}
+	return chosen, nil
+}
+
 // New makes a quiz.
 func New(options Options) (*Quiz, error) {
-	chosen, err := topicsNamed(options.Topics)
 	switch {
-	case err != nil:
-		return nil, err
 	case options.Level < 0 || options.Level > Levels:
 		return nil, fmt.Errorf("the level must be 1, 2 or 3, not %d", options.Level)
 	case options.Count < 1 || options.Count > MaxCount:
 		return nil, fmt.Errorf("the count must be from 1 to %d, not %d", MaxCount, options.Count)
+	case options.Source == nil:
+		options.Source = rand.NewPCG(options.Seed, 0)
 	}
-	if options.Heap, err = options.Heap.Resolve(); err != nil {
-		return nil, err
-	}
-	s, err := newScene(options.Heap, rand.New(rand.NewPCG(options.Seed, 0)))
+	g, err := newGenerator(options.Settings, rand.New(options.Source))
 	if err != nil {
 		return nil, err
 	}
-	defer s.machine.Close()
-
-	q := &Quiz{options: options}
-	// Goals are dealt like cards, so that none comes twice before all have come.
-	decks := map[*topic]*[Levels][]goal{}
-	for _, t := range chosen {
-		decks[t] = new([Levels][]goal)
+	defer g.machine.Close()
+	chosen, err := g.syllabus.topicsNamed(options.Topics)
+	if err != nil {
+		return nil, err
 	}
+
+	q := &Quiz{options: options, allocator: g.syllabus.allocator, noun: g.noun(), rules: g.syllabus.rules}
+	// No goal comes twice before all of its topic and level have come.
+	unused := map[*[]goal][]goal{}
 	for i := range options.Count {
 		t, level := chosen[i%len(chosen)], options.Level
 		if level == 0 {
 			level = 1 + Levels*i/options.Count
 		}
-		deck := &decks[t][level-1]
-		if len(*deck) == 0 {
-			*deck = slices.Clone(t.goals[level-1])
-			s.random.Shuffle(len(*deck), func(i, j int) { (*deck)[i], (*deck)[j] = (*deck)[j], (*deck)[i] })
+		all := &t.goals[level-1]
+		goals := unused[all]
+		if len(goals) == 0 {
+			goals = slices.Clone(*all)
+			g.random.Shuffle(len(goals), func(i, j int) { goals[i], goals[j] = goals[j], goals[i] })
 		}
-		e, err := s.find(t, level, (*deck)[0])
+		e, err := g.find(t, level, goals[0])
 		if err != nil {
 			return nil, err
 		}
-		q.exercises, *deck = append(q.exercises, e), (*deck)[1:]
+		q.exercises, unused[all] = append(q.exercises, e), goals[1:]
 	}
 	return q, nil
 }
 
-// attempts bounds the search, far above what any goal takes.
-const attempts = 500_000
-
-// find tries scenes until one meets the goal.
-func (s *scene) find(t *topic, level int, g goal) (exercise, error) {
-	for range attempts {
-		s.start(level)
-		if !s.fair() {
-			continue
-		}
-		e := exercise{topic: t, level: level, picture: s.draw()}
-		for range t.leadIn {
-			s.call(s.anyOp())
-		}
-		if !s.call(g.op) || !g.metBy(s.traits) || s.spoiled {
-			continue
-		}
-		e.calls = s.story
-		e.question, e.answer = t.ask(s, e.picture)
-		return e, nil
+// Outline names the allocator, and the topic and level of each exercise. It is
+// the same for options that differ only in their seed, or in how they are spelled.
+func (q *Quiz) Outline() string {
+	parts := []string{q.allocator}
+	for _, e := range q.exercises {
+		parts = append(parts, fmt.Sprint(e.topic.names[0], e.level))
 	}
-	return exercise{}, fmt.Errorf("this heap has no exercise on %s at level %d", t.name, level)
+	return strings.Join(parts, "; ")
 }
+
+// Solution is the key to one exercise.
+type Solution struct {
+	Topic  string
+	Level  int
+	Answer string
+	Calls  []string // a script that makes the pictured heap, and then the exercise's calls
+}
+
+// Solutions returns one for each exercise.
+func (q *Quiz) Solutions() (all []Solution) {
+	for _, e := range q.exercises {
+		calls := append([]string{q.options.HeapCall}, e.setup...)
+		for _, call := range e.calls {
+			calls = append(calls, call.Heading)
+		}
+		all = append(all, Solution{e.topic.names[0], e.level, e.answer.text, calls})
+	}
+	return all
+}
+
+// Mark reports whether a reply to the exercise at an index is right. The error
+// is for one that cannot be understood, and says what would be.
+func (q *Quiz) Mark(index int, reply string) (bool, error) {
+	return q.exercises[index].answer.matches(normalized(reply))
+}
+
+func normalized(reply string) string { return strings.ToLower(strings.Trim(reply, " \t.")) }

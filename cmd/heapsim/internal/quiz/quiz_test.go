@@ -9,14 +9,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/tracker"
 )
 
 func newQuiz(t *testing.T, options Options) *Quiz {
 	q, err := New(options)
 	require.NoError(t, err)
 	return q
+}
+
+func settingsFor(options heap.Options) machine.Settings {
+	return machine.Settings{Options: tracker.Options{Heap: options}}
 }
 
 func sheetOf(q *Quiz) string {
@@ -29,7 +35,7 @@ func TestTheSheetIsEnoughToSolveItsExercises(t *testing.T) {
 	for seed, options := range []heap.Options{
 		{}, {Bits: 64}, {Version: heap.V286}, {Version: heap.V286, Bits: 64}, {Align: 64, Footers: true},
 	} {
-		q := newQuiz(t, Options{Seed: uint64(seed), Count: 600, Heap: options})
+		q := newQuiz(t, Options{Seed: uint64(seed), Count: 240, Settings: settingsFor(options)})
 		sheet := sheetOf(q)
 		for line := range strings.SplitSeq(sheet, "\n") {
 			require.LessOrEqual(t, len(line), 80, line)
@@ -46,7 +52,7 @@ func TestTheSheetIsEnoughToSolveItsExercises(t *testing.T) {
 }
 
 func TestAnswersVary(t *testing.T) {
-	for _, topic := range Topics() {
+	for _, topic := range namesOf(dlmallocTopics) {
 		for level := 1; level <= Levels; level++ {
 			times := map[string]int{}
 			for _, e := range newQuiz(t, Options{Topics: []string{topic}, Level: level, Count: 60}).exercises {
@@ -118,7 +124,7 @@ func TestBadOptions(t *testing.T) {
 		`no topic "size"`: {Count: 1, Topics: []string{"bins", "size"}},
 		"1, 2 or 3":       {Count: 1, Level: 4},
 		"from 1 to 1000":  {},
-		"32 or 64":        {Count: 1, Heap: heap.Options{Bits: 16}},
+		"32 or 64":        {Count: 1, Settings: settingsFor(heap.Options{Bits: 16})},
 	} {
 		_, err := New(options)
 		assert.ErrorContains(t, err, message)

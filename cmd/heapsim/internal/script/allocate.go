@@ -32,7 +32,7 @@ func chooseSettings(c *invocation) starlark.Value {
 	case c.in.machine.Changes() > 0:
 		c.fail("settings must be chosen before the first allocation")
 	default:
-		if err := c.in.startMachine(append(c.in.chosen, chosen...)); err != nil {
+		if err := c.in.startMachine(append(c.in.chosen, chosen)); err != nil {
 			c.fail("%w", err)
 		}
 	}
@@ -159,7 +159,7 @@ func maxFootprint(c *invocation) starlark.Value {
 
 func mallinfo(c *invocation) starlark.Value {
 	if c.in.machine.Dlmalloc == nil {
-		c.err = machine.ErrOnlyDlmalloc
+		c.fail("%w, and the allocator is %s", machine.ErrOnlyDlmalloc, c.in.machine.Heap.Describe().Name)
 		return starlark.None
 	}
 	c.in.chargeForWalk()

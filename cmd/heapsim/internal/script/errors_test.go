@@ -15,21 +15,24 @@ import (
 
 func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	for source, want := range map[string]string{
-		`x = 1|malloc(`:                    "t.star:2: this line's '(' is never closed",
-		`x = 1|if x|  pass`:                "t.star:2: got newline, want ':'",
-		`|mallco(8)`:                       "t.star:2: undefined: mallco",
-		`malloc()`:                         "t.star:1: malloc: missing argument for size",
-		`malloc("8")`:                      "t.star:1: malloc: size must be an integer, not string",
-		`malloc(1 << 64)`:                  "t.star:1: malloc: size does not fit in 64 bits",
-		`free(None)`:                       "t.star:1: free: p must be a pointer or an address, not NoneType",
-		`write(malloc(1), [256])`:          "t.star:1: write: 256 is not a byte",
-		`write_word(malloc(8), 1 << 32)`:   "t.star:1: write_word: 0x100000000 does not fit in a word of 32 bits",
-		`memcpy(malloc(8), "ab", 8)`:       "t.star:1: memcpy: the source has 3 bytes, not 8",
-		`malloc(1)|heap(bits=64)`:          "t.star:2: heap: settings must be chosen before the first allocation",
-		`heap(bits=16)`:                    "t.star:1: heap: bits must be 32 or 64",
-		`heap(bytes=4)`:                    `t.star:1: heap: there is no setting "bytes"`,
-		`load("other.star", "x")`:          "t.star:1: load not implemented",
-		`def f():|  return 1 // 0|x = f()`: "t.star:2: floored division by zero\n  called from t.star:3",
+		`x = 1|malloc(`:                            "t.star:2: this line's '(' is never closed",
+		`x = 1|if x|  pass`:                        "t.star:2: got newline, want ':'",
+		`|mallco(8)`:                               "t.star:2: undefined: mallco",
+		`malloc()`:                                 "t.star:1: malloc: missing argument for size",
+		`malloc("8")`:                              "t.star:1: malloc: size must be an integer, not string",
+		`malloc(1 << 64)`:                          "t.star:1: malloc: size does not fit in 64 bits",
+		`free(None)`:                               "t.star:1: free: p must be a pointer or an address, not NoneType",
+		`write(malloc(1), [256])`:                  "t.star:1: write: 256 is not a byte",
+		`write_word(malloc(8), 1 << 32)`:           "t.star:1: write_word: 0x100000000 does not fit in a word of 32 bits",
+		`memcpy(malloc(8), "ab", 8)`:               "t.star:1: memcpy: the source has 3 bytes, not 8",
+		`malloc(1)|heap(bits=64)`:                  "t.star:2: heap: settings must be chosen before the first allocation",
+		`heap(fit="best")|mallinfo()`:              "t.star:2: mallinfo: only dlmalloc has this call, and the allocator is implicit, best fit",
+		`heap(fit="best")|sbrk(8)`:                 "t.star:2: sbrk: only dlmalloc has this call",
+		`heap(allocator="implicit", footers=True)`: "t.star:1: heap: footers: this means nothing to the allocator implicit",
+		`heap(bits=16)`:                            "t.star:1: heap: bits must be 32 or 64",
+		`heap(bytes=4)`:                            `t.star:1: heap: there is no setting "bytes"`,
+		`load("other.star", "x")`:                  "t.star:1: load not implemented",
+		`def f():|  return 1 // 0|x = f()`:         "t.star:2: floored division by zero\n  called from t.star:3",
 	} {
 		assert.ErrorContains(t, run(t, source, script.Config{}).err, want)
 	}
@@ -94,6 +97,7 @@ func TestAnInterruptEndsAScript(t *testing.T) {
 func TestLoadRefusesWhatIsNoScript(t *testing.T) {
 	for text, want := range map[string]string{
 		"a 0 8\nf 0\n":            "use `heapsim replay`",
+		"\x7fELF\x02\x01\x01\x00": "t.star: this is ",
 		"x = 1\nm\x00a\x00":       "t.star:2: a NUL byte",
 		strings.Repeat("\n", 101): "--max-script",
 	} {

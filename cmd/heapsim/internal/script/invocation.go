@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -171,8 +172,10 @@ func (c *invocation) do() *machine.Result {
 		call.Target, call.PtrName = c.site.target, c.site.firstArgument
 		c.in.charge(watchedCost)
 	}
-	c.err = m.Do(call, &c.result)
-	if c.result.Err != nil {
+	if c.err = m.Do(call, &c.result); c.result.Err != nil {
+		if errors.Is(c.err, machine.ErrOnlyDlmalloc) {
+			c.err = fmt.Errorf("%s: %w", c.function.Name, c.err)
+		}
 		c.in.charge(mistakeCost)
 	} else if call.Op != machine.Malloc && call.Size > bytesPerStep {
 		c.in.charge(call.Size / bytesPerStep)

@@ -15,6 +15,8 @@ func Load(file string, r io.Reader, limits Limits) (string, error) {
 	switch nul := bytes.IndexByte(text, 0); {
 	case err != nil:
 		return "", fmt.Errorf("%s: %w", file, err)
+	case trace.Foreign(text) != nil:
+		return "", &Error{File: file, Cause: trace.Foreign(text).Error()}
 	case nul >= 0: // Starlark would take it for the end of the file
 		return "", &Error{File: file, Line: bytes.Count(text[:nul], []byte("\n")) + 1,
 			Cause: "a NUL byte: this is not text, or is UTF-16 without a byte-order mark"}

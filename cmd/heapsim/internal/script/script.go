@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -55,7 +56,7 @@ type Interpreter struct {
 
 	machine *machine.Machine
 	maxWord uint64
-	chosen  []machine.Choice // by heap()
+	chosen  [][]machine.Choice // by each call of heap()
 	display display
 	thread  *starlark.Thread
 	out     io.Writer
@@ -96,8 +97,8 @@ func New(file string, config Config) (*Interpreter, error) {
 }
 
 // startMachine makes the machine, in place of one that has not been used.
-func (in *Interpreter) startMachine(chosen []machine.Choice) error {
-	settings, err := machine.Resolve(defaults, chosen, in.config.Flags)
+func (in *Interpreter) startMachine(chosen [][]machine.Choice) error {
+	settings, err := machine.Resolve(append(slices.Concat([][]machine.Choice{defaults}, chosen), in.config.Flags)...)
 	if err != nil {
 		return err
 	}

@@ -210,3 +210,17 @@ read(p, 1)`))
 	assert.Equal(t, []int{2, 4, 5, 8}, own, "an allocation and a mistake are the script's own")
 	assert.Equal(t, 6, in.Failures()[0].At.Top().Line)
 }
+
+func TestScriptsRunOnTheTextbooksAllocators(t *testing.T) {
+	r := run(t, `heap(dlmalloc="2.8.6")|heap(allocator="implicit", tags="header", guard=0)|`+
+		`print([hex(ord(peek(malloc(n) - 4, 1))) for n in (1, 5, 12, 13)])`, script.Config{})
+	require.NoError(t, r.err)
+	assert.Equal(t, `["0x9", "0x11", "0x11", "0x19"]`, r.printed, "CS:APP's practice problem 9.6")
+
+	for _, allocator := range []string{"implicit", "explicit", "segregated"} {
+		flags := []machine.Choice{{Name: "allocator", Value: allocator}}
+		r = run(t, `heap(footers=True)|p = realloc(aligned_alloc(64, 5), 9)|poke(p + 9, "x")|free(p)|free(p)|strdup("lost")`, script.Config{Flags: flags})
+		require.NoError(t, r.err)
+		assert.Equal(t, "overrun@4 double-free@5 lost@6", r.findings(), allocator)
+	}
+}
