@@ -23,7 +23,9 @@ type answer struct {
 var (
 	// zeroFraction is what a spreadsheet may add to a whole number.
 	zeroFraction = regexp.MustCompile(`[.,]00?$`)
-	toSum        = strings.NewReplacer("pinuse", "1", "cinuse", "2", "previous allocated", "2", "allocated", "1",
+	// thousands is a number with points between its groups of digits, as in German.
+	thousands = regexp.MustCompile(`^\d{1,3}(\.\d{3})+$`)
+	toSum     = strings.NewReplacer("pinuse", "1", "cinuse", "2", "previous allocated", "2", "allocated", "1",
 		"none", "0", "null", "0", "bytes", "", "|", "+", "/", "+", ",", "", "_", "", " ", "")
 )
 
@@ -40,6 +42,9 @@ func inBases(want uint64, text, expected string, bases ...int) answer {
 	return answer{text, func(reply string) (right bool, err error) {
 		reply, _, _ = strings.Cut(reply, "(")
 		reply = zeroFraction.ReplaceAllString(reply[strings.LastIndex(reply, "=")+1:], "")
+		if thousands.MatchString(reply) {
+			reply = strings.ReplaceAll(reply, ".", "")
+		}
 		err = errors.New(expected)
 		for _, base := range bases {
 			if got, ok := sum(toSum.Replace(reply), base); ok {
@@ -110,7 +115,7 @@ func place(want string, size uint64) answer {
 	}}
 }
 
-var word = regexp.MustCompile(`\w+`)
+var word = regexp.MustCompile(`[^\s,;.+&/|()\[\]{}"'-]+`)
 
 // names takes rows in any order, by name or by address. It does not matter
 // whether the subject of the question is among them.

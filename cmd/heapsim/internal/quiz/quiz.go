@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 )
@@ -190,4 +192,7 @@ func (q *Quiz) Mark(index int, reply string) (bool, error) {
 	return q.exercises[index].answer.matches(normalized(reply))
 }
 
-func normalized(reply string) string { return strings.ToLower(strings.Trim(reply, " \t.")) }
+// normalized also gives full-width digits their plain form.
+func normalized(reply string) string {
+	return strings.ToLower(strings.Trim(norm.NFKC.String(reply), " \t."))
+}

@@ -93,17 +93,21 @@ func TestRepliesAsPeopleTypeThem(t *testing.T) {
 		answer                answer
 		right, wrong, unclear []string
 	}{
-		{number(0x10008, ""), []string{"0x10008", "10008", "65544", "65,544", "p = 0x00010008", "0x10000 + 8"}, []string{"0x10000", "0x65544"}, []string{"top", "0x", "-8"}},
+		{number(0x10008, ""), []string{"0x10008", "10008", "65544", "65,544", "65.544", "65544,0", "６５５４４", "p = 0x00010008", "0x10000 + 8"}, []string{"0x10000", "0x65544"}, []string{"top", "0x", "-8"}},
 		{number(27, ""), []string{"1b", "27", "24|3", "24 | cinuse | pinuse", "0x1b (live)"}, []string{"24", "0x27", "24 + pinuse"}, nil},
 		{place("small bin 3", 24), []string{"small 3", "small bin 3", "s3", "smallbin[3]", "in small bin #3"}, []string{"small 30", "tree 3", "dv"}, []string{"3", "bin 3", "dv or top"}},
 		{place("tree bin 0", 256), []string{"tree 0", "t0", "treebin 00"}, []string{"top", "small 0"}, nil},
 		{place("dv", 24), []string{"dv", "the designated victim"}, []string{"top"}, nil},
 		{names([]string{"F1", "top"}, "a", rows), []string{"f1 top", "top,f1", "top and f1", "f1+a+top", "0x10000 top"}, []string{"f1", "f1 b top", "none"}, []string{"f9"}},
-		{names(nil, "a", rows), []string{"none", "nothing", "-", "only a"}, []string{"b"}, nil},
+		{names(nil, "a", rows), []string{"none", "nothing", "-", "only a"}, []string{"b"}, []string{"?", "не знаю"}},
+		{number(25, ""), []string{"24/1", "24 | allocated"}, []string{"24/0", "24 | allocated | previous allocated"}, nil},
+		{count(16, ""), []string{"16", "16 bytes", "0x10"}, []string{"10"}, []string{"1e"}},
+		{address(0x10000, rows), []string{"F1", "0x10000"}, []string{"a", "none"}, nil},
+		{coalescingCase(3), []string{"3", "Case 3", "3 (previous)"}, []string{"case 2"}, []string{"5", "2 or 3"}},
 	} {
 		for want, replies := range map[string][]string{"true false": test.right, "false false": test.wrong, "false true": test.unclear} {
 			for _, reply := range replies {
-				right, err := test.answer.matches(reply)
+				right, err := test.answer.matches(normalized(reply))
 				assert.Equal(t, want, fmt.Sprint(right, err != nil), reply)
 			}
 		}

@@ -80,7 +80,8 @@ func TestTheKeysCallsRebuildEachPicture(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, in.Run(t.Context(), strings.Join(solution.Calls[:len(solution.Calls)-len(e.calls)], "; ")))
 			rows := e.picture.rows
-			for c := range heap.Walk(in.Machine().Heap) {
+			for c, fault := range heap.Walk(in.Machine().Heap) {
+				require.Nil(t, fault)
 				assert.Equal(t, []any{rows[0].Chunk, rows[0].free}, []any{c.Chunk, c.State.IsFree()}, settings)
 				if c.State == chunk.Live {
 					assert.Equal(t, in.Machine().Heap.Layout().Payload(c.Chunk).String(), in.Names()[rows[0].name].String())

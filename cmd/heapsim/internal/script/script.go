@@ -1,9 +1,9 @@
 // Package script runs Starlark programs that call malloc and free.
 //
 // An [Interpreter] has one machine and one set of globals. It parses a script,
-// notes what the source says about each call (rewrite.go), and runs it under
-// limits (limits.go). The functions that scripts can call are the table in
-// builtins.go; each turns its arguments into a call of the machine.
+// adds hooks to its syntax tree (rewrite.go), and runs it under limits
+// (supervise.go, sizechecks.go). The functions that scripts can call are the
+// table in builtins.go; each turns its arguments into a call of the machine.
 package script
 
 import (
