@@ -42,7 +42,9 @@ func leaks(c *invocation) starlark.Value {
 	if in.machine.Settings.Raw {
 		c.fail("a raw heap keeps no record of its blocks")
 	}
-	in.names.effort = deep
+	if in.names.effort = deep; c.size(0) > 0 {
+		in.names.effort = deepIfCheap
+	}
 	found := in.machine.Tracker.Leaks(tracker.ReportOptions{Since: tracker.Mark(c.size(0)), Roots: in.roots})
 	in.charge(walkCost + itemCost*uint64(len(found.Leaks)))
 	if c.site.unused && c.err == nil {

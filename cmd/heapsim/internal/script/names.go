@@ -25,7 +25,7 @@ type effort int
 
 const (
 	shallow     effort = iota // a few values: for narration and findings, which come at every call
-	deepIfCheap               // for a picture of a small part of the heap
+	deepIfCheap               // for a look at a small part of the heap
 	deep                      // for what takes as long as a deep scan anyway
 )
 
@@ -69,7 +69,7 @@ func (in *Interpreter) nameOf(p tracker.Ptr) string {
 // inside lists, dicts and structs. The shortest way to a block names it.
 func (in *Interpreter) scanNames(budget uint64) (cost uint64) {
 	of := map[nameKey]name{}
-	in.walkValues(budget, func(value starlark.Value, at path) {
+	in.walkValues(budget, func(value starlark.Value, at path) bool {
 		cost++
 		if p, ok := value.(*pointer); ok {
 			key := nameKey{p.Addr(), p.ID()}
@@ -78,6 +78,7 @@ func (in *Interpreter) scanNames(budget uint64) (cost uint64) {
 				of[key] = name{&kept, p.serial}
 			}
 		}
+		return true
 	})
 	in.names.latest, in.names.stale = of, false
 	return cost + uint64(len(in.globals))
@@ -86,12 +87,11 @@ func (in *Interpreter) scanNames(budget uint64) (cost uint64) {
 // roots yields each pointer that the script can still get at. An integer may
 // be an address too.
 func (in *Interpreter) roots(yield func(tracker.Ptr) bool) {
-	more := true
-	in.walkValues(everything, func(value starlark.Value, _ path) {
+	in.walkValues(everything, func(value starlark.Value, _ path) bool {
 		if p, ok := value.(*pointer); ok {
-			more = more && yield(p.Ptr)
-		} else if addr, ok := in.asWord(value); ok && addr >= chunk.Reserved {
-			more = more && yield(tracker.At(heap.Addr(addr)))
+			return yield(p.Ptr)
 		}
+		addr, ok := in.asWord(value)
+		return !ok || addr < chunk.Reserved || yield(tracker.At(heap.Addr(addr)))
 	})
 }

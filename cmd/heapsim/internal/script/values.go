@@ -41,28 +41,28 @@ func (p *path) String() (text string) {
 }
 
 // walkValues visits the script's variables, globals first, and then up to
-// budget values inside them, breadth first.
-func (in *Interpreter) walkValues(budget uint64, visit func(starlark.Value, path)) {
+// budget values inside them, breadth first. It stops when visit returns false.
+func (in *Interpreter) walkValues(budget uint64, visit func(starlark.Value, path) bool) {
 	type container struct {
 		value starlark.Value
 		at    *path
 	}
 	var queue []container
 	seen := map[any]bool{}
-	found := func(value starlark.Value, at path) bool {
-		visit(value, at)
+	more := true
+	found := func(value starlark.Value, at path) {
+		more = more && visit(value, at)
 		if key := identity(value); key != nil && !seen[key] {
 			kept := at
 			seen[key], queue = true, append(queue, container{value, &kept})
 		}
-		return true
 	}
 	in.eachVariable(budget, func(name string, value starlark.Value) { found(value, path{field: name}) })
-	for ; len(queue) > 0 && budget > 0; queue = queue[1:] {
+	for ; len(queue) > 0 && budget > 0 && more; queue = queue[1:] {
 		for value, at := range contents(queue[0].value) {
 			at.parent = queue[0].at
 			found(value, at)
-			if budget--; budget == 0 {
+			if budget--; budget == 0 || !more {
 				break
 			}
 		}
