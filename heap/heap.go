@@ -86,7 +86,8 @@ func (h *Heap) start(options Options, arena system.Arena) {
 }
 
 // Clone returns a copy of the heap that goes its own way, as after a fork. Its
-// arena is memory, which must hold a copy of this one's. It has no observer.
+// arena is memory, which must hold a copy of this one's, or a new copy if that is
+// nil. It has no observer.
 func (h *Heap) Clone(memory []byte) (Allocator, error) {
 	twin := new(*h)
 	var err error

@@ -12,6 +12,9 @@ type Report struct {
 	Leaks    []Block     // in ID order
 	Groups   []LeakGroup // the same by site, the largest first
 	Stats    Stats
+	// StillAllocated has the text call the leaks that, for a run in which nothing
+	// can tell whether they are lost.
+	StillAllocated bool
 
 	// The blocks that [ReportOptions.OnlyLost] has left out.
 	ReachableBlocks, ReachableBytes uint64
@@ -103,7 +106,9 @@ func (r *Report) Verdict() string {
 	if len(r.Mistakes) > 0 {
 		parts = append(parts, plural(uint64(len(r.Mistakes))+r.Dropped, "mistake"))
 	}
-	if blocks, bytes := total(r.Groups); blocks > 0 {
+	if blocks, bytes := total(r.Groups); blocks > 0 && r.StillAllocated {
+		parts = append(parts, plural(blocks, "block")+" still allocated ("+plural(bytes, "byte")+")")
+	} else if blocks > 0 {
 		parts = append(parts, plural(blocks, "leaked block")+" ("+plural(bytes, "byte")+")")
 	}
 	if parts == nil {

@@ -171,7 +171,10 @@ func (p *printer) leaks(r *Report) {
 	if len(r.Groups) == 0 {
 		return
 	}
-	start := p.lines
+	start, heading := p.lines, string(Leak)
+	if r.StillAllocated {
+		heading = "still allocated"
+	}
 	for i, g := range r.Groups {
 		if !p.All && p.lines-start >= leakLinesShown && i < len(r.Groups)-1 {
 			blocks, bytes := total(r.Groups[i:])
@@ -179,7 +182,7 @@ func (p *printer) leaks(r *Report) {
 				plural(len(r.Groups)-i, "more site"), p.hint())
 			break
 		}
-		p.leakGroup(g)
+		p.leakGroup(heading, g)
 	}
 	p.line("")
 	if p.All && len(r.Leaks) > len(r.Groups) {
@@ -191,7 +194,7 @@ func (p *printer) leaks(r *Report) {
 }
 
 // leakGroup keeps to two lines where it can, so that many sites fit a screen.
-func (p *printer) leakGroup(g LeakGroup) {
+func (p *printer) leakGroup(heading string, g LeakGroup) {
 	what := "block " + g.First.Label()
 	if g.Blocks > 1 {
 		what = plural(g.Blocks, "block")
@@ -204,7 +207,7 @@ func (p *printer) leakGroup(g LeakGroup) {
 	if len(site) > 0 {
 		text += ", from " + site[0].String()
 	}
-	p.line("%s %s", p.Emphasize(string(Leak)+":"), text)
+	p.line("%s %s", p.Emphasize(heading+":"), text)
 	p.under(site)
 	if g.Blocks == 1 {
 		p.site("last resized at", g.First.ResizedAt)

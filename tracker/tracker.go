@@ -27,6 +27,8 @@ type Tracker struct {
 	sites   sites
 	closed  bool
 
+	prefetched uint64 // keeps the compiler from dropping the loads of Prefetch
+
 	// The serial counts placements. It outlives Reset, so that old pointers stay
 	// stale, and starts far from other trackers', so that theirs are refused.
 	serial, firstSerial uint64

@@ -134,8 +134,11 @@ func (s *System) Zero(start chunk.Addr, size uint64) {
 // Copy copies size bytes. In bulk it skips the pages that are equal already, so
 // that moving a huge block that was never written costs no memory.
 func (s *System) Copy(to, from chunk.Addr, size uint64) {
-	target, source := s.mem.Bytes(to, size), s.mem.Bytes(from, size)
-	for size >= bulkCopy && len(source) > PageSize {
+	copyUsed(s.mem.Bytes(to, size), s.mem.Bytes(from, size))
+}
+
+func copyUsed(target, source []byte) {
+	for bulk := len(source) >= bulkCopy; bulk && len(source) > PageSize; {
 		if !bytes.Equal(target[:PageSize], source[:PageSize]) {
 			copy(target, source[:PageSize])
 		}

@@ -11,6 +11,7 @@ package system
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/heapsim/heapsim/chunk"
@@ -42,18 +43,31 @@ func New(arena Arena, limit uint64, mem *chunk.Memory, layout chunk.Layout) Syst
 }
 
 // Clone returns a system in the same state over memory, which holds a copy of the
-// arena already. It makes mem the words of that.
+// arena already, or over a new copy if that is nil. It makes mem the words of that.
 func (s *System) Clone(memory []byte, mem *chunk.Memory) (System, error) {
 	if s.Closed() {
 		return System{}, ErrClosed
 	}
-	if uint64(len(memory)) < s.size {
+	if memory != nil && uint64(len(memory)) < s.size {
 		return System{}, fmt.Errorf("%d bytes cannot hold an arena of %d", len(memory), s.size)
 	}
-	twin := New(Arena{Bytes: memory[:s.size], size: s.size, discard: s.discard}, 0, mem, s.mem.Layout)
+	arena, err := NewArena(s.size, memory, s.discard)
+	if err != nil {
+		return System{}, err
+	}
+	twin := New(arena, 0, mem, s.mem.Layout)
 	twin.brk, twin.floor, twin.room = s.brk, s.floor, s.room
 	for hole := s.holes.before(s.size); hole.size() != 0; hole = s.holes.before(hole.start) {
 		twin.holes.add(hole)
+	}
+	if memory != nil {
+		return twin, nil
+	} else if !twin.reach(s.brk, s.floor) {
+		return System{}, errors.Join(twin.hostError, twin.release())
+	}
+	copyUsed(mem.Bytes(0, s.brk), s.mem.Bytes(0, s.brk))
+	if floor, size := chunk.Addr(s.floor), s.size-s.floor; size > 0 {
+		copyUsed(mem.Bytes(floor, size), s.mem.Bytes(floor, size))
 	}
 	return twin, nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/compare"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 )
 
@@ -75,8 +74,7 @@ func (a *app) makeTable(ctx context.Context, name string, flags *compareFlags) (
 	}
 
 	progress.reading("reading", p.Input)
-	tape := replay.NewTape(p.trace)
-	defer tape.Close()
+	tape := p.trace.Keep()
 	if err := tape.Fill(ctx); err != nil {
 		return nil, err
 	}

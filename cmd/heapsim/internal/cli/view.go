@@ -114,7 +114,12 @@ func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*v
 	}
 	progress := a.startProgress(true)
 	progress.reading("recording", p.Input)
-	recording, err := view.Record(ctx, p.Name, flags.calls, traceDriver(p.Name, p.trace, flags.chosen))
+	var recording *view.Recording
+	calls := p.trace.Keep()
+	err = replay.WithRoom(flags.chosen, func(chosen []machine.Choice) (err error) {
+		recording, err = view.Record(ctx, p.Name, flags.calls, traceDriver(p.Name, calls, chosen))
+		return err
+	})
 	progress.stop()
 	if err != nil {
 		return recording, err
@@ -128,7 +133,7 @@ func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*v
 	return recording, nil
 }
 
-func traceDriver(file string, reader *trace.Reader, flags []machine.Choice) view.Driver {
+func traceDriver(file string, calls *trace.Calls, flags []machine.Choice) view.Driver {
 	return func(ctx context.Context, r view.Recorder) (*report.Outcome, error) {
 		settings, err := replay.Settings(flags)
 		if err != nil {
@@ -141,17 +146,13 @@ func traceDriver(file string, reader *trace.Reader, flags []machine.Choice) view
 		defer m.Close()
 		r.Watch(m)
 
-		player := replay.NewPlayer(file, reader, m)
+		player := replay.NewPlayer(file, calls.All(), m)
 		err = player.RunWith(ctx, func(c *trace.Call) {
 			if c.Op == trace.Exec {
 				r.StartOver()
 			}
 		})
-		outcome := &report.Outcome{File: file, Raw: settings.Raw, Report: player.Report(tracker.ReportOptions{Unfinished: err != nil})}
-		if stopped, ok := errors.AsType[*machine.Stop](err); ok {
-			outcome.Stopped, err = &report.Failure{Message: stopped.Error()}, nil
-		}
-		return outcome, err
+		return player.Outcome(err, calls.Process().Crash, tracker.ReportOptions{})
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
@@ -29,8 +28,7 @@ func traceOf(t *testing.T, text string, chosen ...machine.Choice) Subject {
 	t.Helper()
 	reader, err := trace.NewReader("t", strings.NewReader(text), trace.Options{})
 	require.NoError(t, err)
-	tape := replay.NewTape(reader)
-	t.Cleanup(tape.Close)
+	tape := reader.Keep()
 	require.NoError(t, tape.Fill(t.Context()))
 	return Trace("t", tape, chosen)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -17,13 +18,13 @@ func (r *Row) takePeaks(m *machine.Machine) {
 }
 
 // Trace is the subject that plays a full tape.
-func Trace(file string, tape *replay.Tape, chosen []machine.Choice) Subject {
+func Trace(file string, tape *trace.Calls, chosen []machine.Choice) Subject {
 	return &traceSubject{file, tape, chosen}
 }
 
 type traceSubject struct {
 	file   string
-	tape   *replay.Tape
+	tape   *trace.Calls
 	chosen []machine.Choice
 }
 
@@ -46,7 +47,7 @@ func (t *traceSubject) run(ctx context.Context, row *Row, watch func(*machine.Ma
 	}
 	defer m.Close()
 	watch(m)
-	err = replay.NewPlayer(t.file, t.tape.Rewound(), m).Run(ctx)
+	err = replay.NewPlayer(t.file, t.tape.LastProgram(), m).Run(ctx)
 	row.takePeaks(m)
 	if refusal, ok := errors.AsType[*replay.Refusal](err); ok {
 		row.OutOfMemory = &Place{refusal.Line, refusal.Call}

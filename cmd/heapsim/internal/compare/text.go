@@ -25,10 +25,10 @@ func (t *Table) WriteText(w io.Writer, s style.Style) {
 	}
 
 	fmt.Fprintln(w)
-	fmt.Fprint(w, study.Fold("", "Utilization is peak live bytes over peak footprint. Chunks examined are the free chunks "+
+	fmt.Fprint(w, style.Paragraph("", "Utilization is peak live bytes over peak footprint. Chunks examined are the free chunks "+
 		"looked at for one request. The first difference is the first call that gets another address than in the baseline."))
 	if slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.ByOrder && r.Stopped == "" }) {
-		fmt.Fprint(w, study.Fold("* ", "With another word size or alignment all addresses differ. This is the first call "+
+		fmt.Fprint(w, style.Paragraph("* ", "With another word size or alignment all addresses differ. This is the first call "+
 			"after which the live blocks lie in another order."))
 	}
 	notes := slices.Clone(t.Notes)
@@ -42,7 +42,7 @@ func (t *Table) WriteText(w io.Writer, s style.Style) {
 		notes = append(notes, "--arena sets how much memory there is")
 	}
 	for _, note := range notes {
-		fmt.Fprint(w, study.Fold("note: ", words.Printable(note)))
+		fmt.Fprint(w, style.Paragraph("note: ", words.Printable(note)))
 	}
 }
 

@@ -34,12 +34,12 @@ type Text struct {
 func (t Text) line(format string, args ...any) { fmt.Fprintf(t.Out, format+"\n", args...) }
 
 func (t Text) paragraph(format string, args ...any) {
-	fmt.Fprint(t.Out, study.Fold("", words.Printable(fmt.Sprintf(format, args...))))
+	fmt.Fprint(t.Out, style.Paragraph("", words.Printable(fmt.Sprintf(format, args...))))
 }
 
 func (t Text) writeNotes(notes []string) {
 	for _, note := range notes {
-		fmt.Fprint(t.Out, study.Fold("note: ", words.Printable(note)))
+		fmt.Fprint(t.Out, style.Paragraph("note: ", words.Printable(note)))
 	}
 }
 

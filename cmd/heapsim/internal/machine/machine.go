@@ -99,8 +99,8 @@ func Around(file string, allocator heap.Allocator, settings Settings) (*Machine,
 }
 
 // Clone returns the machine of a child after a fork. Memory must hold a copy of
-// the arena already. The child has the blocks and the sites, but no findings and
-// no watchers.
+// the arena already, or be nil for a new copy. The child has the blocks and the
+// sites, but no findings and no watchers.
 func (m *Machine) Clone(memory []byte) (*Machine, error) {
 	allocator, err := m.Heap.Clone(memory)
 	if err != nil {

@@ -4,16 +4,14 @@
 // A [Player] takes calls from a [Source] and makes them on a machine. It keeps
 // the one thing that the trace cannot know: which simulated pointer stands for
 // each of the program's blocks.
-//
-// A [Tape] keeps the calls in a few bytes each, and is a Source any number of
-// times. That is how a trace that came down a pipe is run again: up to its
-// peak, in a smaller arena, or under another allocator.
 package replay
 
 import (
 	"context"
 	"errors"
+	"io"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
@@ -23,15 +21,9 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// Settings returns a machine's settings for a trace: the user's choices, but
-// with no guard unless they ask for one.
-func Settings(chosen []machine.Choice) (machine.Settings, error) {
-	return machine.Resolve([]machine.Choice{{Name: "guard", Value: "0"}}, chosen)
-}
-
-// A Source yields calls, as a [*trace.Reader] does.
+// A Source yields calls, as a [*trace.Reader] or a [*trace.Cursor] does.
 type Source interface {
-	Next() (*trace.Call, error)
+	NextBatch() ([]trace.Call, error)
 	Stack(trace.StackID) callstack.Stack
 }
 
@@ -46,16 +38,17 @@ type Block struct {
 // A Player makes a trace's calls on a machine.
 type Player struct {
 	Machine *machine.Machine
-	// OnExec, if set, is called when the process is about to become another
-	// program. After it the machine is reset, with no event for its watchers.
-	OnExec func(line int)
 
 	source  Source
 	file    string
-	largest uint64                // request that the machine's word can hold
+	largest uint64       // request that the machine's word can hold
+	batch   []trace.Call // taken from the source, and not yet played
+	steps   uint64
+
 	sites   table[tracker.SiteID] // by StackID; 0 until it is first needed
 	blocks  table[Block]          // by slot; a freed block keeps its pointer
 	bytes   uint64
+	failed  tracker.Stats     // counts the calls that failed in the recorded program
 	earlier []tracker.Finding // made before an exec
 	parents int               // how many mistakes were made before a fork
 
@@ -68,57 +61,124 @@ func NewPlayer(file string, source Source, m *machine.Machine) *Player {
 	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord}
 }
 
-// Run plays the rest of the trace. It ends early with the errors of
-// [Player.Step], or the context's.
-func (p *Player) Run(ctx context.Context) error {
-	return p.RunWith(ctx, func(*trace.Call) {})
-}
-
-// RunWith is [Player.Run], with a function to call after each step.
-func (p *Player) RunWith(ctx context.Context, after func(*trace.Call)) error {
-	return each(ctx, p.Step, after)
-}
-
-// Step plays the next call, and returns it. The error is [io.EOF] after the
-// last, a [*trace.Error] for a bad line, a [*Refusal] if the heap has no room,
-// or a [*machine.Stop].
-func (p *Player) Step() (*trace.Call, error) {
-	c, err := p.source.Next()
-	switch {
-	case err != nil:
+// Fork returns the player of a child process, on a copy of the machine, which
+// the caller must close.
+func (p *Player) Fork(source Source) (*Player, error) {
+	m, err := p.Machine.Clone(nil)
+	if err != nil {
 		return nil, err
-	case c.Failed:
+	}
+	child := NewPlayer(p.file, source, m)
+	child.sites, child.blocks, child.bytes, child.failed, child.steps = p.sites.clone(), p.blocks.clone(), p.bytes, p.failed, p.steps
+	return child, nil
+}
+
+// Run plays the rest of the trace. It ends early with a [*trace.Error] for a bad
+// line, a [*Refusal] if the heap has no room, a [*machine.Stop], or the
+// context's error.
+func (p *Player) Run(ctx context.Context) error { return p.run(ctx, math.MaxUint64, nil) }
+
+// RunWith is [Player.Run], with a function to call after each step. An exec
+// resets the machine, with no event for its watchers.
+func (p *Player) RunWith(ctx context.Context, after func(*trace.Call)) error {
+	return p.run(ctx, math.MaxUint64, after)
+}
+
+// RunTo is [Player.Run] up to the moment at which [Player.Steps] is steps.
+func (p *Player) RunTo(ctx context.Context, steps uint64) error { return p.run(ctx, steps, nil) }
+
+// Steps counts what has been taken from the source, and from a parent's.
+func (p *Player) Steps() uint64 { return p.steps }
+
+func (p *Player) run(ctx context.Context, end uint64, after func(*trace.Call)) error {
+	for p.steps < end && ctx.Err() == nil {
+		if err := p.fillBatch(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		window := uint64(lookAheadCalls)
+		if p.Machine.Watched() {
+			window = 1 // a watcher may cancel at any call
+		}
+		calls := p.batch[:min(uint64(len(p.batch)), end-p.steps, window)]
+		p.batch = p.batch[len(calls):]
+		p.lookAhead(calls)
+		for i := range calls {
+			if err := p.step(&calls[i]); err != nil {
+				return err
+			}
+			if after != nil {
+				after(&calls[i])
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (p *Player) fillBatch() (err error) {
+	for len(p.batch) == 0 && err == nil {
+		p.batch, err = p.source.NextBatch()
+	}
+	return err
+}
+
+const lookAheadCalls = 64
+
+// lookAhead brings into the cache what the next frees will need. In a large heap
+// each would otherwise wait for memory three times over, one after the other.
+func (p *Player) lookAhead(calls []trace.Call) {
+	const fitsTheCache = 1 << 13
+	if p.blocks.size() < fitsTheCache {
+		return
+	}
+	var pointers [lookAheadCalls]tracker.Ptr
+	n := 0
+	for i := range calls {
+		pointers[n] = p.blocks.at(max(calls[i].Block, calls[i].Result)).Ptr
+		n += min(calls[i].Block, 1)
+	}
+	p.Machine.Tracker.Prefetch(pointers[:n])
+}
+
+func (p *Player) step(c *trace.Call) error {
+	p.steps++
+	switch {
+	case c.Failed && !c.Overflows():
+		p.countFailed(c)
+	case c.Op.IsCall():
+		return p.play(c)
 	case c.Op == trace.Fork:
 		p.parents = len(p.mistakes())
 	case c.Op == trace.Exec:
-		p.exec(c.Line)
-	default:
-		err = p.play(c)
+		p.earlier = p.mistakes()
+		p.Machine.Reset()
+		p.blocks, p.bytes, p.failed = table[Block]{}, 0, tracker.Stats{}
 	}
-	return c, err
+	return nil
 }
 
-// StepHalfway is Step for a realloc that moves its block. It stops where the
-// new block is allocated and the old one is not yet freed, and is the last
-// step that the player can take.
+// StepHalfway plays the next call, a realloc that moves its block, as far as
+// where the new block is allocated and the old one is not yet freed. It is the
+// last step that the player can take.
 func (p *Player) StepHalfway() error {
-	c, err := p.source.Next()
-	if err != nil {
+	if err := p.fillBatch(); err != nil {
 		return err
 	}
-	return p.play(&trace.Call{Op: trace.Malloc, Size: c.Size, Result: p.blocks.size(), Stack: c.Stack, Line: c.Line})
+	c := &p.batch[0]
+	return p.step(&trace.Call{Op: trace.Malloc, Size: c.Size, Result: p.blocks.size(), Stack: c.Stack, Line: c.Line})
 }
 
 func (p *Player) play(c *trace.Call) error {
 	p.translate(c)
-	if c.Bytes() > p.largest && p.call.Op.Allocates() && !c.Pointer.Bad() {
+	if c.Bytes() > p.largest && p.call.Op.Allocates() && !c.Pointer.Bad() && !c.Failed {
 		// The program's word was wider, so this is no overflow of its making.
 		return p.refusal(c, heap.ErrOverflow)
 	}
 	if err := p.Machine.Do(&p.call, &p.result); err != nil {
 		return err
 	}
-	if err := p.result.Err; err != nil && errors.Is(err, heap.ErrOutOfMemory) {
+	if err := p.result.Err; err != nil && errors.Is(err, heap.ErrOutOfMemory) && !c.Failed {
 		return p.refusal(c, err)
 	}
 	if c.Op != trace.Write {
@@ -129,32 +189,41 @@ func (p *Player) play(c *trace.Call) error {
 
 // keep brings the table of blocks up to date after a call.
 func (p *Player) keep(c *trace.Call) {
-	made := Block{Ptr: p.result.Ptr, Site: p.call.Site, live: !p.result.Ptr.IsNull()}
-	if old := p.blocks.at(c.Block); c.Pointer == trace.Live && old.live {
-		p.bytes -= old.Size
-		old.live, made.Site = false, old.Site
-		if made.Ptr == old.Ptr && c.Result != c.Block {
-			made.Ptr = p.Machine.Tracker.Moved(made.Ptr) // the program's old pointer is stale, so ours must be
+	ptr, site := p.result.Ptr, p.call.Site
+	if c.Pointer == trace.Live {
+		if old := p.blocks.at(c.Block); old.live {
+			p.bytes -= old.Size
+			old.live, site = false, old.Site
+			if c.Result != c.Block && ptr == old.Ptr {
+				ptr = p.Machine.Tracker.Moved(ptr) // the program's old pointer is stale, so ours must be
+			}
 		}
 	}
 	if c.Result == 0 {
 		return
 	}
+	made := p.blocks.at(c.Result)
+	made.Ptr, made.Size, made.Site, made.live = ptr, c.Bytes(), site, !ptr.IsNull()
 	if made.live {
-		made.Size = c.Bytes()
 		p.bytes += made.Size
 	}
-	*p.blocks.at(c.Result) = made
 }
 
-func (p *Player) exec(line int) {
-	if p.OnExec != nil {
-		p.OnExec(line)
+func (p *Player) countFailed(c *trace.Call) {
+	if !c.Unfinished {
+		p.failed.FailedCalls++
+		*callCount(&p.failed, c.Op)++
 	}
-	p.earlier = p.mistakes()
-	p.Machine.Reset()
-	p.blocks, p.bytes = table[Block]{}, 0
 }
+
+func callCount(stats *tracker.Stats, op trace.Op) *uint64 {
+	return [...]*uint64{
+		trace.Malloc: &stats.MallocCalls, trace.Calloc: &stats.CallocCalls, trace.Realloc: &stats.ReallocCalls, trace.Memalign: &stats.AlignedCalls,
+	}[op]
+}
+
+// Failed returns how many calls were left out, since they had failed in the recorded program.
+func (p *Player) Failed() uint64 { return p.failed.FailedCalls }
 
 func (p *Player) mistakes() []tracker.Finding {
 	return slices.Concat(p.earlier, p.Machine.Tracker.Findings())

@@ -125,6 +125,25 @@ func TestASummaryHasTheSameLeakGroups(t *testing.T) {
 	assert.Equal(t, groups, player.Report(tracker.ReportOptions{LargestGroups: 3}).Groups)
 }
 
+func TestFailedCallsAreCountedAndAnOverflowIsAFinding(t *testing.T) {
+	text := recording("malloc 99 0x0 0; memalign 64 99 0x0 0; calloc 9223372036854775807 4 0x0 0; malloc 1 ? 0")
+	player, err := play(t, read(t, text, 0), settings(t))
+	require.NoError(t, err)
+	report := player.Report(tracker.ReportOptions{})
+	assert.Equal(t, tracker.Stats{MallocCalls: 1, CallocCalls: 1, AlignedCalls: 1, FailedCalls: 3}, report.Stats)
+	require.Len(t, report.Mistakes, 1)
+	assert.Equal(t, tracker.SizeOverflow, report.Mistakes[0].Kind)
+}
+
+func TestAValgrindLogShowsMismatchedPartners(t *testing.T) {
+	player, err := play(t, read(t, "--7-- _Znam(8) = 0x10\n--7-- _ZdlPv(0x10)\n--7-- _Znwm(8) = 0x20\n--7-- _ZdlPvm(0x20)\n", 0), settings(t))
+	require.NoError(t, err)
+	report := player.Report(tracker.ReportOptions{})
+	require.Len(t, report.Mistakes, 1)
+	assert.Equal(t, tracker.MismatchedFree, report.Mistakes[0].Kind)
+	assert.Empty(t, report.Groups)
+}
+
 func TestAnInterruptEndsTheRun(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	m, err := machine.New("t", settings(t))

@@ -2,7 +2,6 @@ package replay
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
@@ -22,12 +21,14 @@ var machineOps = [...]machine.Op{
 	trace.Memalign: machine.Memalign, trace.Free: machine.Free, trace.Write: machine.Memset,
 }
 
+var families = [...]tracker.Type{trace.New: tracker.OperatorNew, trace.NewArray: tracker.OperatorNewArray}
+
 // translate turns a trace's call into the machine's.
 func (p *Player) translate(c *trace.Call) {
 	call := &p.call
-	call.Op, call.Site, call.Line = machineOps[c.Op], p.siteOf(c), c.Line
+	call.Op, call.Site, call.Line = machineOps[c.Op], p.siteOf(c.Stack, c.Line), c.Line
 	call.Size, call.Count, call.Align, call.Value = c.Size, c.Count, c.Align, writtenByte
-	call.Ptr, call.PtrName = p.blocks.at(c.Block).Ptr, ""
+	call.Ptr, call.PtrName, call.Family = p.blocks.at(c.Block).Ptr, "", families[c.Family]
 	switch c.Pointer {
 	case trace.Interior:
 		call.Ptr = call.Ptr.Add(int64(c.Offset))
@@ -43,13 +44,13 @@ func (p *Player) translate(c *trace.Call) {
 }
 
 // siteOf falls back on the trace's own line, which takes no memory.
-func (p *Player) siteOf(c *trace.Call) tracker.SiteID {
-	if c.Stack == 0 {
-		return tracker.Line(c.Line)
+func (p *Player) siteOf(stack trace.StackID, line int) tracker.SiteID {
+	if stack == 0 {
+		return tracker.Line(line)
 	}
-	site := p.sites.at(int(c.Stack))
+	site := p.sites.at(int(stack))
 	if *site == 0 {
-		frames := Frames(p.source.Stack(c.Stack))
+		frames := Frames(p.source.Stack(stack))
 		depth := cmp.Or(p.Machine.Settings.StackDepth, stackDepth)
 		*site = p.Machine.Tracker.Site(frames[:min(len(frames), depth)]...)
 	}
@@ -68,12 +69,4 @@ func Frames(stack callstack.Stack) tracker.Site {
 		site[i] = tracker.Frame{File: cmp.Or(f.File, f.Place()), Line: f.Line, Function: f.Function}
 	}
 	return site
-}
-
-// Report is the machine's report. It has the mistakes from before an exec, but not
-// those of a parent process.
-func (p *Player) Report(options tracker.ReportOptions) *tracker.Report {
-	r := p.Machine.Report(options)
-	r.Mistakes = slices.Concat(p.earlier, r.Mistakes)[p.parents:]
-	return r
 }

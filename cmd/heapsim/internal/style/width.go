@@ -51,3 +51,8 @@ func Wrap(lead, indent, text string) []string {
 	}
 	return append(lines, line)
 }
+
+// Paragraph is [Wrap] as one text, with every line indented as far as lead.
+func Paragraph(lead, text string) string {
+	return strings.Join(Wrap(lead, strings.Repeat(" ", len(lead)), text), "\n") + "\n"
+}

@@ -61,6 +61,10 @@ func (c *Calls) Process() Process {
 	return c.reader.processes[c.Index]
 }
 
+// NeedsParent reports whether the process ends on a heap that it has inherited, and
+// whose earlier calls are not among its own.
+func (c *Calls) NeedsParent() bool { return c.forked && c.lastExec == 0 }
+
 // Notes is [Reader.Notes] for this process.
 func (c *Calls) Notes() []string {
 	if c.Index == 0 {

@@ -62,6 +62,16 @@ func opNamed(name []byte) Op {
 	return 0
 }
 
+func familyNamed(name []byte) Family {
+	switch string(name[:min(len(name), 4)]) {
+	case "_Znw", "_Zdl":
+		return New
+	case "_Zna", "_Zda":
+		return NewArray
+	}
+	return 0
+}
+
 // cutCall reads "NAME(ARGUMENTS)" into c. It leaves c.Op 0 if text does not
 // start with a call to the allocator, and sets c.Failed if the arguments are
 // such that valgrind refuses them without writing a result.
@@ -74,6 +84,8 @@ func cutCall(text []byte, c *Call) (rest []byte, err error) {
 	if c.Op = opNamed(name); c.Op == 0 {
 		return text, nil
 	}
+
+	c.Family = familyNamed(name)
 
 	var args [3]uint64
 	count := 0

@@ -5,7 +5,6 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
-	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // WriteJSON writes the study as one object, with more keys if given.
@@ -16,17 +15,17 @@ func (s *Study) WriteJSON(w io.Writer, more ...report.Member) error {
 			members = append(members, report.Member{Key: key, Value: value})
 		}
 	}
-	add(true, "format", s.format)
+	add(true, "format", s.Calls.Reader().Format())
 	add(s.Process.PID != 0, "pid", s.Process.PID)
 	add(s.Process.Parent != 0, "parent", s.Process.Parent)
 	add(s.Process.Command != "", "command", s.Process.Command)
 	add(s.Process.Ending != "", "ending", s.Process.Ending)
 	add(len(s.notes) > 0, "notes", s.notes)
 	add(true, "utilization", s.utilization())
-	add(s.peak.Account != nil, "peak", s.peak.json())
-	add(s.end.Account != nil, "end", s.end.json())
-	add(true, "served", s.servedJSON())
-	add(true, "timeline", s.timeline.columns())
+	add(s.peak.Account != nil, "peak", s.peak.json(s.hasSites()))
+	add(s.end.Account != nil, "end", s.end.json(s.hasSites()))
+	add(!s.Settings.IsTextbook(), "served", s.servedJSON())
+	add(true, "timeline", s.columns())
 	add(s.MinArena != nil, "min_arena", s.MinArena)
 	if r := s.Refusal; r != nil {
 		add(true, "error", r.Error())
@@ -36,13 +35,9 @@ func (s *Study) WriteJSON(w io.Writer, more ...report.Member) error {
 }
 
 func (s *Study) servedJSON() map[string]uint64 {
-	keys := [decision.SourceCount]string{
-		decision.FromExactBin: "exact_bin", decision.FromLargerBin: "split", decision.FromTree: "tree",
-		decision.FromDV: "dv", decision.FromTop: "top", decision.FromMapping: "mapping", decision.FromSystem: "system",
-	}
 	served := map[string]uint64{"in_place": s.inPlace}
 	for source, count := range s.served {
-		served[keys[source]] = count
+		served[sources[source].key] = count
 	}
 	return served
 }
@@ -52,7 +47,15 @@ type momentJSON struct {
 	Line    int    `json:"line"`
 	Halfway bool   `json:"inside_realloc,omitempty"`
 	*account.Account
-	Walls []wallJSON `json:"walls,omitempty"`
+	Walls   []wallJSON   `json:"walls,omitempty"`
+	Holders []holderJSON `json:"holders,omitempty"`
+}
+
+type holderJSON struct {
+	AllocatedAt *report.SiteJSON `json:"allocated_at,omitempty"`
+	Size        *uint64          `json:"size,omitempty"`
+	Blocks      uint64           `json:"blocks"`
+	Bytes       uint64           `json:"bytes"`
 }
 
 type wallJSON struct {
@@ -62,12 +65,19 @@ type wallJSON struct {
 	Apart       account.Count    `json:"keeps_apart"`
 }
 
-func (m *moment) json() momentJSON {
+func (m *moment) json(bySite bool) momentJSON {
 	out := momentJSON{Calls: m.calls, Line: m.line, Halfway: m.halfway, Account: m.Account}
 	if m.Account != nil {
 		for _, wall := range m.Walls {
 			out.Walls = append(out.Walls, wallJSON{report.JSONOf(wall.Site), wall.Blocks, wall.Bytes, wall.Apart})
 		}
+	}
+	for _, h := range m.holders {
+		holder := holderJSON{AllocatedAt: report.JSONOf(h.site), Blocks: h.blocks, Bytes: h.bytes}
+		if !bySite {
+			holder.Size = &h.size
+		}
+		out.Holders = append(out.Holders, holder)
 	}
 	return out
 }

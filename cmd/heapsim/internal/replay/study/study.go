@@ -1,12 +1,17 @@
-// Package study replays one process of a trace, and answers what its author
-// wants to know: what leaks, how much heap it needs, and where the rest went.
+// Package study replays the processes of a trace, and answers what their author
+// wants to know: what is never freed, how much heap each needs, who holds it,
+// and where the rest went.
 //
-// The first run streams. It notes only the moment of the peak, since a walk of
-// the heap at every new peak would take quadratic time. A second run, from the
-// tape, stops at that moment and takes the account.
+// A first player streams the calls. It notes only the moment of the peak, since a
+// walk of the heap at every new peak would take quadratic time. A second player
+// follows with the kept calls, stops at that moment, and takes the account.
+//
+// A child that goes on from its parent's heap is studied when the parent's first
+// player comes to the fork, on a copy of its machine.
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +21,6 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -25,187 +29,230 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// Options say how to make a study.
+// Options say how to make studies.
 type Options struct {
-	Settings  machine.Settings
-	EveryLeak bool // describe each leaked block, and not just the sites
-	WholeTape bool // read the trace to its end, even if the heap runs out
-	// OnMachine, if set, gets the machine of the first run, to watch it.
-	OnMachine func(*machine.Machine)
+	Chosen       []machine.Choice
+	EveryLeak    bool // describe each block that is left, and not just the sites
+	MaxProcesses int  // 0 for all that the reader keeps
+	// Watch, if set, gets the first player's machine for each process.
+	Watch func(*trace.Calls, *machine.Machine)
 }
 
-// A Study is the result of one process. Close it when done.
+// A Study is the result of one process.
 type Study struct {
-	Outcome   report.Outcome
-	Refusal   *replay.Refusal // why the replay ended early, if the heap ran out
-	Tape      *replay.Tape
-	Process   trace.Process   // zero if the format knows of none
-	Processes []trace.Process // all those in the trace
-	MinArena  *replay.MinArena
+	Calls    *trace.Calls
+	Process  trace.Process    // zero if the format knows of none
+	Settings machine.Settings // with the defaults filled in
+	Outcome  report.Outcome
+	Refusal  *replay.Refusal // why the replay ended early, if the heap ran out
+	MinArena *replay.MinArena
 
-	format    trace.Format
-	heap      heap.Options
+	measures
 	allocator string
 	notes     []string
-	peak, end moment
-	peakBytes uint64
-	timeline  timeline
-	leakSizes leakSizes
+	leftSizes []holder // of the blocks that are left, if there are many and no sites
 	served    [decision.SourceCount]uint64
-	inPlace   uint64 // reallocs that kept their address
 }
 
-// A moment is the state after a number of calls.
-type moment struct {
-	calls            uint64
-	line             int
-	footprint, live  uint64
-	halfway          bool // the last call is a realloc, which has not yet freed the old block
-	*account.Account      // nil if the heap is damaged
-}
-
-// Make replays the process that reader follows.
-func Make(ctx context.Context, file string, reader *trace.Reader, options Options) (*Study, error) {
-	s := &Study{Tape: replay.NewTape(reader), format: reader.Format()}
-	err := s.run(ctx, file, options)
-	if err == nil {
-		err = s.returnToPeak(ctx, file, options.Settings)
-	}
-	// Only now, since an exec in the unplayed rest would empty the tape.
-	if err == nil && (options.WholeTape || len(reader.Processes()) > 0) {
-		err = s.Tape.Fill(ctx)
+// Make replays the followed process and any others that the reader keeps. It
+// returns their studies in the order of [trace.Reader.Processes].
+func Make(ctx context.Context, calls *trace.Calls, options Options) (studies []*Study, err error) {
+	var last []machine.Choice
+	unwatched := options
+	unwatched.Watch = nil // until it is known which machine has room
+	_ = replay.WithRoom(options.Chosen, func(chosen []machine.Choice) error {
+		last = chosen
+		if studies, err = makeAll(ctx, calls, chosen, unwatched); err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(studies, func(s *Study) bool { return s.Refusal != nil }); i >= 0 {
+			return studies[i].Refusal
+		}
+		return nil
+	})
+	if err == nil && options.Watch != nil {
+		studies, err = makeAll(ctx, calls, last, options)
 	}
 	if err != nil {
-		s.Close()
 		return nil, err
 	}
-	s.Processes, s.notes = reader.Processes(), append(s.notes, reader.Notes()...)
-	s.Process = reader.Followed()
-	if failed := s.Tape.Failed(); failed > 0 {
-		s.notes = append(s.notes, "not replayed: "+words.Count(failed, "call")+" that failed in the recorded program")
+	if len(last) > len(options.Chosen) {
+		h := studies[0].Settings.Heap
+		studies[0].note("the default arena is too small, so this is a %d-bit machine with %s", h.Bits, humanize.IBytes(h.Arena))
 	}
-	return s, nil
+	return studies, nil
 }
 
-// Close drops the tape.
-func (s *Study) Close() { s.Tape.Close() }
+// shared is what the runs of all processes have in common.
+type shared struct {
+	Options
+	ctx      context.Context
+	file     string
+	settings machine.Settings
+	source   func(file string, line int) string
+	studies  []*Study
+}
+
+func makeAll(ctx context.Context, calls *trace.Calls, chosen []machine.Choice, options Options) ([]*Study, error) {
+	settings, err := replay.Settings(chosen)
+	if err != nil {
+		return nil, err
+	}
+	var sources tracker.Sources
+	sources.Add(calls.Reader().Name(), "") // the program's source is quoted, but not the trace
+	all := &shared{Options: options, ctx: ctx, file: calls.Reader().Name(), settings: settings, source: sources.Line}
+	if err := all.study(calls, nil); err != nil {
+		return nil, err
+	}
+	for _, other := range calls.Others() {
+		if err := all.study(other, nil); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(all.studies, func(a, b *Study) int { return a.Calls.Index - b.Calls.Index })
+	return all.studies, nil
+}
+
+// A run is a study being made.
+type run struct {
+	*Study
+	*shared
+	parent        *run // nil if the process starts with an empty heap
+	first, second *replay.Player
+	forkStep      uint64 // the last step that is the parent's
+	childErr      error
+}
+
+func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
+	if all.MaxProcesses != 0 && calls.Index >= all.MaxProcesses {
+		return nil
+	}
+	r := &run{Study: &Study{Calls: calls}, shared: all, parent: parent}
+	if parent != nil {
+		r.measures, r.forkStep = parent.measures.clone(), parent.first.Steps()
+	}
+	if r.first, err = r.newPlayer(all.settings); err != nil {
+		return err
+	}
+	defer r.close()
+	if all.Watch != nil {
+		all.Watch(calls, r.first.Machine)
+	}
+	ending := r.first.RunWith(all.ctx, r.afterStep)
+	if err := cmp.Or(r.childErr, r.conclude(ending)); err != nil {
+		return err
+	}
+	if err := r.accountForPeak(); err != nil {
+		return err
+	}
+	all.studies = append(all.studies, r.Study)
+	return nil
+}
+
+func (r *run) newPlayer(settings machine.Settings) (*replay.Player, error) {
+	if r.parent != nil {
+		return r.parent.first.Fork(r.Calls.All())
+	}
+	m, err := machine.New(r.file, settings)
+	if err != nil {
+		return nil, err
+	}
+	return replay.NewPlayer(r.file, r.Calls.All(), m), nil
+}
+
+func (r *run) close() {
+	closePlayer(&r.first)
+	closePlayer(&r.second)
+}
+
+func closePlayer(player **replay.Player) {
+	if *player != nil {
+		(*player).Machine.Close()
+		*player = nil
+	}
+}
+
+func (r *run) afterStep(c *trace.Call) {
+	switch {
+	case c.Op.IsCall() && !c.Failed:
+		r.measure(r.first, c)
+	case c.Op == trace.Spawn && r.childErr == nil:
+		r.childErr = r.study(r.Calls.Child(c), r)
+	case c.Op == trace.Exec:
+		r.note("line %d starts another program, so the figures start again; the footprint had peaked at %s", c.Line, humanize.IBytes(r.peak.footprint))
+		r.measures = measures{start: r.first.Steps()}
+	}
+}
+
+// conclude takes the findings, given how the first player ended.
+func (r *run) conclude(ending error) error {
+	m := r.first.Machine
+	r.Settings, r.allocator = m.Settings, m.Heap.Describe().Name
+	if m.Dlmalloc != nil {
+		r.served = m.Dlmalloc.Served()
+	}
+	if err := r.Calls.Fill(r.ctx); err != nil {
+		return err
+	}
+	r.Process, r.end.snapshot = r.Calls.Process(), r.takeSnapshot(r.first)
+
+	// Describing every block that is left can take longer than the replay.
+	const groupsOnAScreen = 32
+	var leaks tracker.ReportOptions
+	if !r.EveryLeak {
+		leaks.LargestGroups = groupsOnAScreen
+	}
+	outcome, err := r.first.Outcome(ending, r.Process.Crash, leaks)
+	if r.Refusal, _ = errors.AsType[*replay.Refusal](err); r.Refusal != nil {
+		outcome.Stopped = &report.Failure{Message: whyRefused(r.Refusal, r.end.Account, m.Heap.Describe().Noun), At: r.Refusal.Site}
+	} else if err != nil {
+		return err
+	}
+	outcome.Source = r.source
+	r.Outcome = *outcome
+	r.addNotes()
+	return nil
+}
+
+func (r *run) addNotes() {
+	// Fewer groups than this are all in the list of findings.
+	const manyGroups = 16
+	switch groups := r.Outcome.Report.Groups; {
+	case r.hasSites() && len(groups) > 0 && groups[0].First.AllocatedAt.Top().Line == 0:
+		r.note("the site with most still allocated has no source line: %s", r.Calls.Reader().LineAdvice())
+	case !r.hasSites() && len(groups) >= manyGroups && len(r.settings.Ignore) == 0:
+		r.leftSizes = r.end.holders
+	}
+	r.notes = append(r.notes, r.Calls.Notes()...)
+	if failed := r.first.Failed(); failed > 0 {
+		r.note("counted, but not replayed: %s that failed in the recorded program", words.Count(failed, "call"))
+	}
+}
+
+func (s *Study) hasSites() bool {
+	format := s.Calls.Reader().Format()
+	return format != trace.Course && format != trace.Valgrind
+}
+
+func (s *Study) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(s.notes[max(0, len(s.notes)-8):], text) {
+		s.notes = append(s.notes, text)
+	}
+}
+
+// FindMinArena adds how little memory serves the process.
+func (s *Study) FindMinArena(ctx context.Context) (err error) {
+	if s.Calls.NeedsParent() {
+		s.note("`--min-arena --pid %d` finds the smallest heap for this process", s.Process.PID)
+		return nil
+	}
+	settings := s.Settings
+	settings.Heap.Arena = heap.DefaultArena
+	s.MinArena, err = replay.FindMinArena(ctx, s.Calls, settings)
+	return err
+}
 
 // Utilization is the malloc lab's measure: peak live bytes over peak footprint.
 func Utilization(peakBytes, peakFootprint uint64) float64 { return share(peakBytes, peakFootprint) }
 
 func share(part, whole uint64) float64 { return float64(part) / float64(max(whole, 1)) }
-
-func (s *Study) run(ctx context.Context, file string, options Options) error {
-	m, err := machine.New(file, options.Settings)
-	if err != nil {
-		return err
-	}
-	defer m.Close()
-	if options.OnMachine != nil {
-		options.OnMachine(m)
-	}
-	player := replay.NewPlayer(file, s.Tape, m)
-	player.OnExec = s.startAgain
-	err = player.RunWith(ctx, func(c *trace.Call) { s.measure(player, c) })
-
-	s.Outcome = report.Outcome{File: file, Raw: m.Settings.Raw, Source: sourceOtherThan(file)}
-	s.heap, s.allocator = m.Settings.Heap, m.Heap.Describe().Name
-	if m.Dlmalloc != nil {
-		s.served = m.Dlmalloc.Served()
-	}
-	s.end.Account = s.accountOf(player)
-	s.Refusal, _ = errors.AsType[*replay.Refusal](err)
-	if stop, stopped := errors.AsType[*machine.Stop](err); stopped {
-		call, _ := player.Last()
-		s.Outcome.Stopped = &report.Failure{Message: stop.Error(), At: m.Tracker.Frames(call.Site)}
-	} else if s.Refusal != nil {
-		s.Outcome.Stopped = &report.Failure{Message: whyRefused(s.Refusal, s.end.Account), At: s.Refusal.Site}
-	} else if err != nil {
-		return err
-	}
-
-	// Describing every leaked block can take longer than the replay.
-	const groupsOnAScreen = 32
-	liveBlocksLeak := err == nil && !m.Settings.Raw && len(m.Settings.Ignore) == 0
-	leaks := tracker.ReportOptions{Unfinished: err != nil}
-	if !options.EveryLeak {
-		leaks.LargestGroups = groupsOnAScreen
-	}
-	s.Outcome.Report = player.Report(leaks)
-	hasSites := s.format != trace.Course && s.format != trace.Valgrind
-	if groups := s.Outcome.Report.Groups; hasSites && len(groups) > 0 && groups[0].First.AllocatedAt.Top().Line == 0 {
-		s.notes = append(s.notes, "the largest leak has no source line: build with -g and, if the program of an mtrace log has moved, give --binary")
-	}
-	if liveBlocksLeak && !hasSites && len(s.Outcome.Report.Groups) >= manyLeaks {
-		s.leakSizes = sizesOf(player)
-	}
-	return nil
-}
-
-// sourceOtherThan quotes the program's source, but not the trace.
-func sourceOtherThan(traceFile string) func(string, int) string {
-	var sources tracker.Sources
-	sources.Add(traceFile, "")
-	return sources.Line
-}
-
-// measure runs after each call. The peak is the fullest of the moments at
-// which the footprint is at its largest.
-func (s *Study) measure(player *replay.Player, c *trace.Call) {
-	if c.Op == trace.Fork || c.Op == trace.Exec {
-		return
-	}
-	h, now := player.Machine.Heap, &s.end
-	now.calls, now.line, now.footprint, now.live = now.calls+1, c.Line, h.Footprint(), player.LiveBytes()
-	s.peakBytes = max(s.peakBytes, now.live)
-	highest := now.footprint
-	if largest := h.MaxFootprint(); largest > s.peak.footprint {
-		s.peak, highest = *now, largest
-		s.peak.footprint, s.peak.halfway = largest, now.footprint < largest && c.Op == trace.Realloc
-	} else if now.footprint == largest && (now.live > s.peak.live || s.peak.halfway) {
-		s.peak = *now
-	}
-	s.timeline.add(now.live, highest)
-	if call, result := player.Last(); call.Op == machine.Realloc && !call.Ptr.IsNull() && call.Ptr.Addr() == result.Ptr.Addr() {
-		s.inPlace++
-	}
-}
-
-// startAgain forgets the program that an exec replaces.
-func (s *Study) startAgain(line int) {
-	s.notes = append(s.notes, fmt.Sprintf("line %d starts another program, so the figures start again; the footprint had peaked at %s",
-		line, humanize.IBytes(s.peak.footprint)))
-	s.peak, s.end, s.peakBytes, s.timeline, s.inPlace = moment{}, moment{}, 0, timeline{}, 0
-}
-
-func (s *Study) returnToPeak(ctx context.Context, file string, settings machine.Settings) error {
-	if s.peak.calls == s.end.calls && !s.peak.halfway {
-		s.peak.Account = s.end.Account
-		return nil
-	}
-	m, err := machine.New(file, s.Tape.Lighter(settings))
-	if err != nil {
-		return err
-	}
-	defer m.Close()
-	player := replay.NewPlayer(file, s.Tape.Rewound(), m)
-	for call := uint64(1); call <= s.peak.calls && err == nil; call++ {
-		if call == s.peak.calls && s.peak.halfway {
-			err = player.StepHalfway()
-		} else if err = ctx.Err(); err == nil {
-			_, err = player.Step()
-		}
-	}
-	if err == nil {
-		s.peak.Account = s.accountOf(player)
-	}
-	return err
-}
-
-func (s *Study) accountOf(player *replay.Player) *account.Account {
-	taken, err := account.Take(player)
-	if err != nil && !slices.Contains(s.notes, err.Error()) {
-		s.notes = append(s.notes, err.Error())
-	}
-	return taken
-}

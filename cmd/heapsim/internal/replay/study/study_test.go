@@ -3,6 +3,7 @@ package study
 import (
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -10,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
@@ -26,14 +26,21 @@ func studyOf(t *testing.T, text, choices string, watch func(*machine.Machine)) *
 		name, value, _ := strings.Cut(choice, "=")
 		chosen = append(chosen, machine.Choice{Name: name, Value: value})
 	}
-	settings, err := replay.Settings(chosen)
+	return studiesOf(t, text, 0, Options{Chosen: chosen, Watch: func(_ *trace.Calls, m *machine.Machine) {
+		if watch != nil {
+			watch(m)
+		}
+	}})[0]
+}
+
+func studiesOf(t *testing.T, text string, pid int, options Options) []*Study {
+	t.Helper()
+	reader, err := trace.NewReader("t", strings.NewReader(text), trace.Options{PID: pid, AllProcesses: true})
 	require.NoError(t, err)
-	reader, err := trace.NewReader("t", strings.NewReader(text), trace.Options{})
+	t.Cleanup(reader.Close)
+	studies, err := Make(t.Context(), reader.Keep(), options)
 	require.NoError(t, err)
-	s, err := Make(t.Context(), "t", reader, Options{Settings: settings, OnMachine: watch})
-	require.NoError(t, err)
-	t.Cleanup(s.Close)
-	return s
+	return studies
 }
 
 // churn is a recording with small, aligned and directly mapped blocks.
@@ -137,7 +144,7 @@ func TestPeakInsideARealloc(t *testing.T) {
 
 func TestRefusalBeforeAnExec(t *testing.T) {
 	s := studyOf(t, "heapsim trace 1\nprocess 1 10 0 \"a\" \"\"\nin 1\n"+
-		"malloc 70 0x10 0\nfree 0x10 0\nmalloc 5000000000 0x10 0\nexec \"b\"\nmalloc 1 0x10 0\nend\n", "", nil)
+		"malloc 70 0x10 0\nfree 0x10 0\nmalloc 5000000000 0x10 0\nexec \"b\"\nmalloc 1 0x10 0\nend\n", "bits=32", nil)
 	require.NotNil(t, s.Refusal)
 	assert.EqualValues(t, 70, s.peak.Bytes.Payload)
 }
@@ -178,16 +185,74 @@ func TestTextFitsATerminal(t *testing.T) {
 	}
 }
 
-func TestTimelineKeepsASpike(t *testing.T) {
-	var line timeline
-	for call := range uint64(100_000) {
-		if call == 50_500 {
-			line.add(9, 9)
-		} else {
-			line.add(1, 2)
+func TestTheMachineGrowsUnlessItsSizeIsChosen(t *testing.T) {
+	if strconv.IntSize == 32 {
+		t.Skip("needs gigabytes of address space")
+	}
+	for _, c := range []struct {
+		size, choices string
+		bits          int // or 0 for a refusal
+	}{
+		{"1500000000", "", 32}, {"3000000000", "bits=32", 32}, {"5000000000", "", 64}, {"5000000000", "allocator=implicit", 64},
+		{"1500000000", "arena=1GiB", 0}, {"1500000000", "limit=1MiB", 0}, {"5000000000", "bits=32", 0}, {"100000000000000000", "", 0},
+	} {
+		s := studyOf(t, "a 0 8\na 1 "+c.size+"\nf 1\n", c.choices, nil)
+		if c.bits == 0 {
+			assert.NotNil(t, s.Refusal, c)
+			continue
+		}
+		assert.Nil(t, s.Refusal, c)
+		assert.Equal(t, c.bits, s.Settings.Heap.Bits, c)
+		assert.Len(t, s.Outcome.Report.Groups, 1, c)
+	}
+}
+
+func TestHoldersAtThePeak(t *testing.T) {
+	s := studyOf(t, "@ a:[0x1] + 0x10 0x10\n@ a:[0x2] + 0x1000 0x100\n@ a:[0x2] + 0x2000 0x200\n- 0x1000\n- 0x2000\n", "", nil)
+	assert.Equal(t, []holder{
+		{site: tracker.Site{{File: "a+0x2"}}, blocks: 2, bytes: 0x300}, {site: tracker.Site{{File: "a+0x1"}}, blocks: 1, bytes: 0x10},
+	}, s.peak.holders)
+}
+
+// family is a recording whose processes fork at random, and now and then free a block twice.
+func family(seed uint64) string {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var header, body strings.Builder
+	header.WriteString("heapsim trace 1\nprocess 1 101 0 \"a\" \"\"\n")
+	live := [][8]bool{{}}
+	for range 150 {
+		in, block, size := random.IntN(len(live)), random.IntN(8), 1+random.IntN(1<<random.IntN(20))
+		fmt.Fprintln(&body, "in", in+1)
+		switch address, choice := (block+1)<<24, random.IntN(40); {
+		case choice < 3:
+			live = append(live, live[in])
+			fmt.Fprintf(&header, "process %d %d %d \"a\" \"\"\n", len(live), 100+len(live), in+1)
+			fmt.Fprintln(&body, "fork", len(live))
+		case !live[in][block] && choice > 3:
+			fmt.Fprintln(&body, "malloc", size, address, 0)
+			live[in][block] = true
+		case choice > 25:
+			fmt.Fprintln(&body, "realloc", address, size, address, 0)
+		default:
+			fmt.Fprintln(&body, "free", address, 0)
+			live[in][block] = false
 		}
 	}
-	columns := line.columns()
-	require.Len(t, columns, chartColumns)
-	assert.Equal(t, []point{{1, 2}, {9, 9}, {1, 2}}, columns[31:34])
+	return header.String() + body.String() + "end\n"
+}
+
+func TestAChildStudiedAtItsForkAgreesWithOneStudiedAlone(t *testing.T) {
+	asJSON := func(s *Study) string {
+		var text strings.Builder
+		require.NoError(t, s.WriteJSON(&text))
+		return text.String()
+	}
+	for seed := range uint64(12) {
+		options := Options{EveryLeak: true, Chosen: [][]machine.Choice{nil, {{Name: "raw", Value: "true"}}, {{Name: "allocator", Value: "explicit"}}}[seed%3]}
+		studies := studiesOf(t, family(seed), 0, options)
+		require.Len(t, studies, strings.Count(family(seed), "process"))
+		for _, s := range studies {
+			require.JSONEq(t, asJSON(studiesOf(t, family(seed), s.Process.PID, options)[0]), asJSON(s), "seed %d", seed)
+		}
+	}
 }

@@ -61,13 +61,23 @@ func (s *Study) writeAccounts(p printer) {
 		p.line("  The peak is inside a realloc, which holds both the old block and the new.")
 	}
 	p.line("")
-	t.title("Free chunks by size", "at the peak", end)
-	t.writeSizes()
-	p.line("")
-	if t.peak != t.end {
+	if s.isFragmented(t.peak) || s.isFragmented(t.end) || p.All {
+		t.title("Free chunks by size", "at the peak", end)
+		t.writeSizes()
+		p.line("")
+	}
+	if t.peak != t.end && (s.isFragmented(t.peak) || p.All) {
 		writeWalls(p, "at the peak", t.peak)
 	}
-	writeWalls(p, end, t.end)
+	if s.isFragmented(t.end) || p.All {
+		writeWalls(p, end, t.end)
+	}
+}
+
+// isFragmented reports whether holes take a part of the heap that is worth a look.
+func (s *Study) isFragmented(a *account.Account) bool {
+	const worthALook = 0.1
+	return a.FreeChunks > 1 && share(a.Bytes.Holes(), s.peak.footprint) >= worthALook
 }
 
 func (t sideBySide) writeParts() {

@@ -6,38 +6,44 @@ import (
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
-// WriteText writes the whole study for people.
+// WriteText writes the study for people: the findings, the tables that tell
+// something, and the totals.
 func (s *Study) WriteText(w io.Writer, text report.Text) { s.write(printer{w, text}, true) }
 
-// WriteBrief writes the findings and the totals only.
+// WriteBrief is WriteText with no tables.
 func (s *Study) WriteBrief(w io.Writer, text report.Text) { s.write(printer{w, text}, false) }
 
-// write puts the findings and the verdict last, where a terminal leaves them
-// in sight.
-func (s *Study) write(p printer, inFull bool) {
-	if inFull && s.peak.footprint > 0 {
-		p.heading("Live bytes (#) and footprint (.) over time")
-		s.timeline.draw(p.w, s.peak.footprint)
-		p.line("")
-		s.writeServed(p)
-		s.writeAccounts(p)
-	}
-	s.writeMinArena(p)
+func (s *Study) write(p printer, withTables bool) {
 	p.WriteFindings(p.w, &s.Outcome)
-	s.leakSizes.write(p)
-	for _, note := range s.notes {
+	if len(s.leftSizes) > 0 {
+		p.heading("The sizes that are still allocated")
+		p.writeHolders(s.leftSizes, s.end.live)
+		p.line("  This trace has no call sites. One from `heapsim record` would.")
+		p.line("")
+	}
+	notes := s.notes
+	if withTables && len(s.Outcome.Report.Groups) > 0 && s.Calls.Reader().Format() != trace.Course {
+		notes = append([]string{"a trace cannot show whether the program still held a pointer to these blocks; `heapsim run -- PROGRAM` tells which are lost"}, notes...)
+	}
+	for _, note := range notes {
 		p.paragraph("note: ", words.Printable(note))
 	}
-	if len(s.notes) > 0 {
+	if len(notes) > 0 {
 		p.line("")
 	}
-	p.line("heap       %s, %d bits", s.allocator, s.heap.Bits)
+	if withTables && s.peak.footprint > 0 {
+		s.writeTables(p)
+	}
+	s.writeMinArena(p)
+	p.line("heap       %s, %d bits", s.allocator, s.Settings.Heap.Bits)
 	fmt.Fprint(p.w, s.Outcome.Report.Stats)
 	if s.peak.footprint > 0 {
 		p.line("peaks      %s live / %s footprint = %s utilization",
@@ -46,19 +52,50 @@ func (s *Study) write(p printer, inFull bool) {
 	p.line("%s", p.Verdict(&s.Outcome))
 }
 
+// The tables say nothing of a heap that has hardly grown, and the first and the
+// last of them nothing of a few calls.
+const (
+	smallHeap = 8 << 10
+	fewCalls  = 100
+)
+
+func (s *Study) writeTables(p printer) {
+	grew := p.All || s.peak.footprint > smallHeap
+	long := p.All || grew && s.end.calls > fewCalls
+	if long {
+		p.heading("Live bytes (#) and footprint (.) over time")
+		s.drawChart(p.w)
+		p.line("")
+	}
+	// Blocks that stay to the end are among the findings already.
+	sameAsTheEnd := s.peak.snapshot == s.end.snapshot && len(s.Outcome.Report.Groups) > 0
+	if holders := s.peak.holders; len(holders) > 0 && (p.All || !sameAsTheEnd && (grew || s.hasSites() && len(holders) > 1)) {
+		p.heading("Who holds the memory at the peak")
+		p.writeHolders(holders, s.peak.held)
+		p.line("")
+	}
+	if grew || s.Refusal != nil {
+		s.writeAccounts(p)
+	}
+	if long && !s.Settings.IsTextbook() {
+		s.writeServed(p)
+	}
+}
+
 func (s *Study) utilization() float64 { return Utilization(s.peakBytes, s.peak.footprint) }
 
 // Percent writes a ratio as "78.4%".
 func Percent(ratio float64) string { return fmt.Sprintf("%.1f%%", 100*ratio) }
 
-var sourceMeanings = [decision.SourceCount]string{
-	decision.FromExactBin:  "a free small chunk of the right size",
-	decision.FromLargerBin: "cut from a larger small chunk",
-	decision.FromTree:      "the best fit in the tree bins",
-	decision.FromDV:        "cut from what the last split left",
-	decision.FromTop:       "cut from the end of the heap",
-	decision.FromMapping:   "given pages of its own",
-	decision.FromSystem:    "the heap had to grow",
+// sources has, for each way to serve a request, its key in JSON and what it means.
+var sources = [decision.SourceCount]struct{ key, meaning string }{
+	decision.FromExactBin:  {"exact_bin", "a free small chunk of the right size"},
+	decision.FromLargerBin: {"split", "cut from a larger small chunk"},
+	decision.FromTree:      {"tree", "the best fit in the tree bins"},
+	decision.FromDV:        {"dv", "cut from what the last split left"},
+	decision.FromTop:       {"top", "cut from the end of the heap"},
+	decision.FromMapping:   {"mapping", "given pages of its own"},
+	decision.FromSystem:    {"system", "the heap had to grow"},
 }
 
 func (s *Study) writeServed(p printer) {
@@ -73,7 +110,7 @@ func (s *Study) writeServed(p printer) {
 	}
 	p.heading("How requests were served")
 	for source := range decision.SourceCount {
-		row(source.String(), s.served[source], sourceMeanings[source])
+		row(source.String(), s.served[source], sources[source].meaning)
 	}
 	row("in place", s.inPlace, "a realloc that did not move")
 	p.line("")
@@ -84,24 +121,28 @@ func (s *Study) writeMinArena(p printer) {
 	if found == nil {
 		return
 	}
-	p.heading("Smallest arena")
-	switch {
-	case found.Size == 0 && s.heap.Bits == 32:
-		p.paragraph("  ", "No arena of a 32-bit heap serves this trace, not even the largest. Try --bits 64.")
-	case found.Size == 0:
-		p.paragraph("  ", "Not even the largest arena serves this trace.")
-	default:
-		p.line("  --arena %d (%s KiB, of which the first %d are reserved)", found.Size, words.Comma(found.Size>>10), chunk.Reserved>>10)
-		verified := "The whole trace was run in it."
-		if found.TriedFrom < found.Size {
-			verified += fmt.Sprintf(" Every smaller size down to %s KiB was run, and failed.", words.Comma(found.TriedFrom>>10))
+	p.heading("Smallest heap")
+	row := func(label string, m *replay.Minimum, flags string) {
+		if m.Size == 0 {
+			p.line("  %-13s none: not even the largest %d-bit machine serves this trace", label, s.Settings.Heap.Bits)
+			return
 		}
-		if found.Smallest {
-			verified += " Below that the live chunks alone do not fit, so this is the smallest."
-		} else {
-			verified += fmt.Sprintf(" One below that might still serve, but none below %s KiB, where the live chunks alone do not fit.", words.Comma(found.Floor>>10))
+		p.line("  %-13s %s (%s--limit %d)", label, words.Count(m.Size, "byte"), flags, m.Size)
+		if !m.Smallest {
+			p.paragraph(strings.Repeat(" ", 16), fmt.Sprintf("Sizes from %s to %s KiB were not all tried, and one might serve.", words.Comma(m.Floor>>10), words.Comma(m.TriedFrom>>10)))
 		}
-		p.paragraph("  ", verified+" A larger arena can still fail, since it may place blocks differently.")
+	}
+	if found.WithMmap == nil {
+		row("with sbrk", found.WithoutMmap, "")
+	} else {
+		row("without mmap", found.WithoutMmap, "--mmap=false ")
+		row("with mmap", found.WithMmap, "")
+	}
+	if found.Size != 0 {
+		p.line("  --arena %d serves too; it counts the %d KiB that are reserved.", found.Size, chunk.Reserved>>10)
+	}
+	if found.WithMmap != nil {
+		p.paragraph("  ", "A microcontroller, WebAssembly and the malloc lab have no mmap. With it, a larger size can still fail, since blocks are then placed differently.")
 	}
 	p.line("")
 }
@@ -117,10 +158,4 @@ func (p printer) line(format string, args ...any) {
 
 func (p printer) heading(text string) { p.line("%s", p.Style.Strong(text)) }
 
-func (p printer) paragraph(lead, text string) { fmt.Fprint(p.w, Fold(lead, text)) }
-
-// Fold breaks text into lines that fit a terminal. The first starts with lead,
-// and the others are indented as far.
-func Fold(lead, text string) string {
-	return strings.Join(style.Wrap(lead, strings.Repeat(" ", len(lead)), text), "\n") + "\n"
-}
+func (p printer) paragraph(lead, text string) { fmt.Fprint(p.w, style.Paragraph(lead, text)) }

@@ -1,4 +1,5 @@
-package replay
+// Package heapprofile writes the calls of a trace as a heap profile for pprof.
+package heapprofile
 
 import (
 	"cmp"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/google/pprof/profile"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -19,41 +22,83 @@ const (
 	allocSpace
 	inuseObjects
 	inuseSpace
+	peakObjects
+	peakSpace
 	valueCount
 )
 
-// WriteProfile writes the tape as a heap profile for pprof. What is in use is
-// what the last call leaves. A realloc counts as a free and a new allocation.
-func (t *Tape) WriteProfile(ctx context.Context, w io.Writer) error {
-	b := newProfileBuilder(t)
-	type owner struct {
-		sample *profile.Sample
-		size   int64
-	}
-	var owners table[owner] // by slot
-	err := t.Each(ctx, func(c *trace.Call) {
-		if old := owners.at(c.Block); c.Pointer == trace.Live && c.Op != trace.Write {
+// Kind knows a profile by the first of its sample types, in protobuf.
+var Kind = files.NewKind("a pprof profile", `^\n\x04\x08\x01\x10\x02`)
+
+// Write writes the profile of the last program in some filled calls. What is in
+// use is what the last call leaves. The peak is after so many calls, or halfway
+// through the last of them, a realloc. A realloc counts as a new allocation and a free.
+func Write(ctx context.Context, w io.Writer, calls *trace.Calls, peak uint64, halfway bool) error {
+	cursor := calls.LastProgram()
+	b := newProfileBuilder(cursor)
+	var step uint64
+	err := cursor.Each(ctx, func(c *trace.Call) {
+		old := b.ownerOf(c.Block)
+		if c.Result != 0 && !c.Pointer.Bad() {
+			b.allocate(c)
+		} else if c.Result != 0 {
+			b.setOwner(c.Result, owner{}) // the replay does not carry out a mistake
+		}
+		if step++; step == peak && halfway {
+			b.notePeak()
+		}
+		if c.Pointer == trace.Live && c.Op != trace.Write && !c.Failed && old.sample != nil {
 			old.sample.Value[inuseObjects]--
 			old.sample.Value[inuseSpace] -= old.size
 		}
-		if c.Result == 0 {
-			return
-		}
-		sample, size := b.sample(c), int64(c.Bytes())
-		*owners.at(c.Result) = owner{sample, size}
-		for i, more := range [...]int64{allocObjects: 1, allocSpace: size, inuseObjects: 1, inuseSpace: size} {
-			sample.Value[i] += more
+		if step == peak && !halfway {
+			b.notePeak()
 		}
 	})
 	if err != nil {
 		return err
 	}
-	return b.Write(w)
+	return b.Profile.Write(w)
+}
+
+// An owner is the sample that a live block counts in.
+type owner struct {
+	sample *profile.Sample
+	size   int64
+}
+
+func (b *profileBuilder) ownerOf(slot int) owner {
+	if slot >= len(b.owners) {
+		return owner{}
+	}
+	return b.owners[slot]
+}
+
+func (b *profileBuilder) setOwner(slot int, o owner) {
+	for slot >= len(b.owners) {
+		b.owners = append(b.owners, owner{})
+	}
+	b.owners[slot] = o
+}
+
+func (b *profileBuilder) allocate(c *trace.Call) {
+	sample, size := b.sample(c), int64(c.Bytes())
+	b.setOwner(c.Result, owner{sample, size})
+	for i, more := range [...]int64{allocObjects: 1, allocSpace: size, inuseObjects: 1, inuseSpace: size} {
+		sample.Value[i] += more
+	}
+}
+
+func (b *profileBuilder) notePeak() {
+	for _, sample := range b.Sample {
+		sample.Value[peakObjects], sample.Value[peakSpace] = sample.Value[inuseObjects], sample.Value[inuseSpace]
+	}
 }
 
 type profileBuilder struct {
 	*profile.Profile
-	source    Source
+	source    replay.Source
+	owners    []owner // by slot
 	samples   map[sampleKey]*profile.Sample
 	locations map[tracker.Frame]*profile.Location
 	functions map[tracker.Frame]*profile.Function
@@ -65,14 +110,16 @@ type sampleKey struct {
 	sizeBits int
 }
 
-func newProfileBuilder(source Source) *profileBuilder {
+func newProfileBuilder(source replay.Source) *profileBuilder {
 	return &profileBuilder{
 		Profile: &profile.Profile{
 			SampleType: []*profile.ValueType{
 				allocObjects: {Type: "alloc_objects", Unit: "count"}, allocSpace: {Type: "alloc_space", Unit: "bytes"},
 				inuseObjects: {Type: "inuse_objects", Unit: "count"}, inuseSpace: {Type: "inuse_space", Unit: "bytes"},
+				peakObjects: {Type: "peak_objects", Unit: "count"}, peakSpace: {Type: "peak_space", Unit: "bytes"},
 			},
-			PeriodType: &profile.ValueType{Type: "space", Unit: "bytes"}, Period: 1,
+			DefaultSampleType: "inuse_space",
+			PeriodType:        &profile.ValueType{Type: "space", Unit: "bytes"}, Period: 1,
 			// This tells pprof that it need not look for a binary.
 			Mapping: []*profile.Mapping{{ID: 1, HasFunctions: true, HasFilenames: true, HasLineNumbers: true}},
 		},
@@ -100,7 +147,7 @@ func (b *profileBuilder) sample(c *trace.Call) *profile.Sample {
 
 func (b *profileBuilder) frames(key sampleKey) tracker.Site {
 	if key.stack != 0 {
-		return Frames(b.source.Stack(key.stack))
+		return replay.Frames(b.source.Stack(key.stack))
 	}
 	limit := uint64(1) << key.sizeBits
 	return tracker.Site{{Function: fmt.Sprintf("blocks of %d to %d bytes", limit/2, limit-1)}}

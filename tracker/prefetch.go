@@ -1,0 +1,21 @@
+package tracker
+
+import "github.com/heapsim/heapsim/chunk"
+
+// Prefetch brings into the processor's cache what freeing these blocks will
+// read, for a caller that knows its calls ahead. It changes nothing, and any
+// pointer will do. The loads do not wait for each other, as those of the frees would.
+func (t *Tracker) Prefetch(pointers []Ptr) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var sum uint64
+	for _, p := range pointers {
+		if p.slot < t.records.used {
+			sum += t.records.at(p.slot).id
+		}
+		if c := t.mem.ChunkOf(p.addr); t.mem.Holds(c) {
+			sum += t.mem.Get(c, chunk.Head)
+		}
+	}
+	t.prefetched = sum
+}
