@@ -1,9 +1,7 @@
 package live
 
 import (
-	"bytes"
 	"context"
-	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
@@ -15,7 +13,7 @@ import (
 // serve makes a call on the machine, and returns its result as the program is to see it.
 func (p *process) serve(c *preload.Call) uint64 {
 	site := p.siteOf(c.Stack)
-	p.call = machine.Call{Site: site.id, Size: c.Size}
+	p.call = machine.Call{Site: site.id, Family: typeOf(c.Family), Size: c.Size}
 	call := &p.call
 	switch c.Op {
 	case preload.Malloc:
@@ -37,12 +35,6 @@ func (p *process) serve(c *preload.Call) uint64 {
 	default:
 		return 0
 	}
-	switch c.Family {
-	case preload.FamilyNew:
-		call.Family = tracker.OperatorNew
-	case preload.FamilyNewArray:
-		call.Family = tracker.OperatorNewArray
-	}
 	if p.machine.Watched() {
 		site.label(call)
 		if p.run.ctx.Err() != nil { // as when a page is full
@@ -57,24 +49,22 @@ func (p *process) serve(c *preload.Call) uint64 {
 	if p.result.Ptr.IsNull() {
 		return p.result.Number
 	}
+	if c.Op == preload.Calloc {
+		p.restock(c.Arg * c.Size)
+	} else if c.Op == preload.Malloc || c.Op == preload.Realloc && c.Arg == 0 {
+		p.restock(c.Size)
+	}
 	return p.base + uint64(p.result.Ptr.Addr())
 }
 
-var filled = bytes.Repeat([]byte{preload.FreedByte}, quickQuarantine)
-
-// freeFilled makes a free that the program did not wait for. The tracker will
-// fill the block as the program already has, so whatever was written to it
-// since then is put back, to be found in the quarantine.
-func (p *process) freeFilled(c *preload.Call) {
-	var block, written []byte
-	if start := c.Arg - p.base; c.Size <= quickQuarantine && start <= uint64(len(p.Arena))-c.Size {
-		block = p.Arena[start:][:c.Size]
+func typeOf(family preload.Family) tracker.Type {
+	switch family {
+	case preload.FamilyNew:
+		return tracker.OperatorNew
+	case preload.FamilyNewArray:
+		return tracker.OperatorNewArray
 	}
-	if !bytes.Equal(block, filled[:len(block)]) {
-		written = slices.Clone(block)
-	}
-	p.serve(c)
-	copy(block, written)
+	return tracker.Malloc
 }
 
 // A site is what one of the process's stacks stands for.

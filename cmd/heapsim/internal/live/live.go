@@ -55,16 +55,12 @@ func Run(ctx context.Context, config Config) (*report.Outcome, error) {
 	result, err := preload.Run(ctx, preload.Program{
 		Path: config.Path, Argv: config.Argv, Stdin: config.Stdin, Stdout: config.Stdout, Stderr: config.Stderr,
 		Start: r.start, ArenaSize: settings.Heap.Arena, Watched: config.Watch != nil,
-		QuickFrees: config.Watch == nil && !settings.Raw && settings.Quarantine >= quickQuarantine+uint64(max(settings.Guard, 0)),
 	})
 	if err = cmp.Or(r.failure, err); err != nil {
 		return nil, err
 	}
 	return r.outcome(result), nil
 }
-
-// quickQuarantine has room for any block that the program fills for itself.
-const quickQuarantine = 4096
 
 // resolve puts the user's settings over a program's defaults.
 func resolve(flags []machine.Choice, watched bool) (machine.Settings, error) {
@@ -105,11 +101,14 @@ func (r *run) start(p *preload.Process) (preload.Handler, error) {
 }
 
 func (r *run) add(p *process) *process {
-	p.run = r
+	p.run, p.stock = r, new(stock)
 	r.processes = append(r.processes, p)
 	if r.Watch != nil && p.subject {
 		r.Watch(p.machine, p.Process)
+	} else {
+		p.QuickFrees, p.keepsStock = freesQuickly(&p.machine.Settings), keepsStock(&p.machine.Settings)
 	}
+	p.Guard = p.machine.Tracker.Guard()
 	return p
 }
 

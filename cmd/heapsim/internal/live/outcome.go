@@ -74,7 +74,8 @@ func (r *run) noteDeath(result preload.Result) {
 		}
 		if !p.crashed && p.stopped == nil {
 			p.crashed = true
-			p.machine.Note(0, tracker.Crash, 0, died(result.Signal))
+			crash, _ := preload.UnseenCrash(result.Signal)
+			p.machine.Note(0, tracker.Crash, 0, crash.CrashMessage())
 			p.report.Mistakes = p.machine.Tracker.Findings()
 		}
 		return

@@ -22,6 +22,9 @@ type process struct {
 	born    tracker.Mark // earlier blocks are the parent's to answer for
 	sites   []site       // by the number of the stack
 
+	keepsStock bool
+	stock      *stock
+
 	call   machine.Call
 	result machine.Result
 
@@ -41,6 +44,8 @@ func (p *process) Calls(calls []preload.Call) {
 		case p.stopped != nil:
 		case c.Op == preload.FilledFree:
 			p.freeFilled(c)
+		case c.Op == preload.FromStock:
+			p.claim(c)
 		case c.Op == preload.Crash:
 			p.crash(c)
 		case c.Op == preload.Exit:
@@ -86,7 +91,7 @@ func (p *process) findLeaks() {
 func (p *process) End() {
 	p.report = p.machine.Report(tracker.ReportOptions{Unfinished: true})
 	_ = p.machine.Close() // which cannot fail for memory that is not its own
-	if p.sites = nil; p.PID != p.run.processes[0].PID {
+	if p.sites, p.stock = nil, nil; p.PID != p.run.processes[0].PID {
 		p.machine = nil // that of the first process may yet have to note its death
 	}
 }

@@ -2,36 +2,34 @@ package preload
 
 import (
 	"fmt"
+	"slices"
 	"syscall"
 )
 
 // CrashMessage returns the sentence for a [Crash].
 func (c *Call) CrashMessage() string {
-	const page, longestFrame = 4 << 10, 1 << 20
+	const nearNull, nearStack = 64 << 10, 1 << 20
 	signal, address, sp := syscall.Signal(c.Arg), c.Size, c.Result
+	died := fmt.Sprintf("the program died of %s (%v)", SignalName(signal), signal)
 	switch {
 	case signal == syscall.SIGABRT:
-		return "the program aborted"
+		return died + "; it called abort, as a failed assert or an uncaught exception does"
 	case signal == syscall.SIGFPE:
-		return "the program died of an arithmetic error, such as a division by zero"
-	case signal != syscall.SIGSEGV && signal != syscall.SIGBUS:
-		return fmt.Sprintf("the program died of a signal (%v)", signal)
-	case address == NoAddress:
-		return fmt.Sprintf("the program died of a %v", signal)
-	case address < page:
-		return fmt.Sprintf("the program died of a %v at address %#x: it used a null pointer", signal, address)
-	case address-(sp-page) < longestFrame && signal == syscall.SIGSEGV:
-		return fmt.Sprintf("the program died of a %v: it ran out of stack", signal)
+		return died + "; it may have divided by zero"
+	case signal != syscall.SIGSEGV && signal != syscall.SIGBUS || address == NoAddress:
+		return died
+	case address < nearNull:
+		return fmt.Sprintf("%s; it touched address %#x, as through a null pointer", died, address)
+	case address-(sp-nearNull) < nearStack && signal == syscall.SIGSEGV:
+		return died + "; it ran out of stack, as in endless recursion or with a huge local array"
 	}
-	return fmt.Sprintf("the program died of a %v at address %#x", signal, address)
+	return fmt.Sprintf("%s; it touched address %#x", died, address)
 }
 
-// UnseenCrash returns a [Crash] with no stack if the signal is a crash's. It is
-// for a process that has died without sending one, as its own handler was in place.
-func UnseenCrash(signal syscall.Signal) (crash Call, ok bool) {
-	switch signal {
-	case syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGILL, syscall.SIGABRT, syscall.SIGTRAP:
-		return Call{Op: Crash, Arg: uint64(signal), Size: NoAddress}, true
-	}
-	return Call{}, false
+// UnseenCrash returns a [Crash] with no stack for a process that has died of a
+// signal without sending one, as its own handler was in place. It reports
+// whether the signal is that of a fault.
+func UnseenCrash(signal syscall.Signal) (crash Call, isFault bool) {
+	faults := []syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGILL, syscall.SIGABRT, syscall.SIGTRAP}
+	return Call{Op: Crash, Arg: uint64(signal), Size: NoAddress}, slices.Contains(faults, signal)
 }

@@ -72,14 +72,12 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 
 	c := p.channel
 	c.number, c.heapsimPID, c.arenaSize = number, uint32(os.Getpid()), s.ArenaSize
-	if s.QuickFrees {
-		c.options |= optionQuickFrees
-	}
 	if s.Watched {
 		c.options |= optionWatched
 	}
 	if p.Parent != nil {
 		c.base, c.sizeTable = p.Parent.channel.base, p.Parent.channel.sizeTable
+		p.QuickFrees, p.Guard = p.Parent.QuickFrees, p.Parent.Guard
 	}
 	return l, nil
 }
@@ -112,6 +110,9 @@ func (l *link) begin(start func(*Process) (Handler, error)) {
 		s.failure = cmp.Or(s.failure, err)
 		l.close()
 		return
+	}
+	if l.channel.guard = uint32(l.Guard); l.QuickFrees {
+		l.channel.options |= optionQuickFrees
 	}
 	s.links[l.channel.number], s.byPID[l.PID] = l, l
 	go l.serve()

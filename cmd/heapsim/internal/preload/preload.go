@@ -34,9 +34,6 @@ type Program struct {
 
 	// ArenaSize, if not 0, gives each process an arena in place of its own allocator.
 	ArenaSize uint64
-	// QuickFrees lets a process fill a small block itself, and send a
-	// [FilledFree] without waiting.
-	QuickFrees bool
 	// Watched has standard output written line by line, as to a terminal, and
 	// passed on before the next call.
 	Watched bool

@@ -35,7 +35,9 @@ func TestBothSidesAgreeOnTheChannel(t *testing.T) {
 		"offsetof(struct mailbox, message)": unsafe.Offsetof(box.call), "offsetof(struct channel, nudges)": unsafe.Offsetof(c.nudges),
 		"offsetof(struct channel, tail)": unsafe.Offsetof(c.tail), "offsetof(struct channel, head)": unsafe.Offsetof(c.head),
 		"offsetof(struct channel, attempt)": unsafe.Offsetof(c.attempt), "offsetof(struct channel, ring)": unsafe.Offsetof(c.ring),
-		"RING_BYTES": ringBytes, "SECRET_BYTES": secretBytes, "FREED_BYTE": FreedByte, "EXIT": uintptr(Exit), "CLEANED": uintptr(opCleaned),
+		"RING_BYTES": ringBytes, "SECRET_BYTES": secretBytes, "FREED_BYTE": FreedByte, "GUARD_BYTE": GuardByte,
+		"QUICK_FREE_BYTES": QuickFreeBytes, "STOCK_STEP": StockStep, "SHELF_DEPTH": ShelfDepth, "offsetof(struct channel, guard)": unsafe.Offsetof(c.guard),
+		"EXIT": uintptr(Exit), "CLEANED": uintptr(opCleaned),
 	} {
 		source += fmt.Sprintf("_Static_assert(%s == %d, %[1]q);\n", expression, value)
 	}

@@ -20,6 +20,10 @@ type Process struct {
 	Previous   *Process // if it began as an exec by a process that we followed
 	Arena      []byte   // nil when recording
 
+	// With an arena, Start may set these, and a child inherits them.
+	QuickFrees bool   // the process may fill a small block itself, and send a [FilledFree]
+	Guard      uint64 // how many bytes of [GuardByte] follow each block
+
 	// One of these is true at the end, unless the process was killed or went alone.
 	Exited, Replaced, Outlived bool
 
@@ -42,6 +46,14 @@ type exitState struct {
 // Base returns the address at which the process sees its arena. It is known
 // from the first call on.
 func (p *Process) Base() uint64 { return p.channel.base }
+
+// Restock gives a process that waits for an answer so many chunks for an empty
+// shelf. The caller stores their addresses in the arena; the last is taken first.
+func (p *Process) Restock(shelf, chunks int) []uint64 {
+	s := &p.channel.shelves[shelf]
+	s.left = uint64(chunks)
+	return s.addresses[:chunks]
+}
 
 // Stop ends a process that waits for an answer, instead of answering it.
 func (p *Process) Stop() { p.stopped = true }

@@ -14,6 +14,7 @@ const (
 	Memalign                 // Arg is the alignment
 	Free                     // Arg is the pointer
 	FilledFree               // the same, but Size bytes hold [FreedByte] already
+	FromStock                // Arg is the Op that it stands for, and Result the chunk that it took
 	UsableSize               // Arg is the pointer
 	Trim                     // Size is the padding
 	Mallopt                  // Arg is the parameter, and Size its value
@@ -48,8 +49,26 @@ const (
 // Constants of messages.
 const (
 	FreedByte = 0xDD
+	GuardByte = 0xFD
 	NoAddress = 1<<64 - 1
 )
+
+// The limits of the calls that do not wait.
+const (
+	QuickFreeBytes = 16 << 10
+	StockBytes     = 2048
+	StockStep      = 8 // between the sizes of one shelf and the next
+	Shelves        = StockBytes/StockStep + 1
+	ShelfDepth     = 255
+)
+
+// ShelfFor returns the shelf that serves a size.
+func ShelfFor(size uint64) int { return int((size + StockStep - 1) / StockStep) }
+
+type shelf struct {
+	left      uint64
+	addresses [ShelfDepth]uint64
+}
 
 // A Call is one message. Its pointers are as the program sees them.
 type Call struct {
@@ -89,10 +108,10 @@ type channel struct {
 	state                       atomic.Uint32
 	arenaSize                   uint64
 	heapsimSleeps, heapsimCPU   atomic.Uint32
+	guard, _                    uint32
 
 	base, sizeTable uint64
 	pid, nudges     atomic.Uint32
-	_               [8]byte
 
 	tail    atomic.Uint32
 	_       [60]byte
@@ -102,5 +121,6 @@ type channel struct {
 	_       [24]byte
 
 	mailboxes [2]mailbox
+	shelves   [Shelves]shelf
 	ring      [ringBytes + callBytes + maxTail]byte
 }

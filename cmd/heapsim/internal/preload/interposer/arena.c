@@ -9,7 +9,7 @@ struct arena arena;
 
 /* A byte for each place where a block may start holds 0, or the size plus one,
  * or LARGE. Large blocks lie far enough apart for a coarser table of words. */
-enum { GRAIN = 8, LARGE = 255, LARGE_GRAIN = 256 };
+enum { GRAIN = 8, SMALL_BLOCK = 253, LARGE = 255, LARGE_GRAIN = 256 };
 static uint8_t *small_sizes;
 static size_t *large_sizes;
 

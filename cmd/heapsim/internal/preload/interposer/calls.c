@@ -58,12 +58,15 @@ static void *record(struct message *call) {
 /* The simulated heap. */
 
 static void *serve(struct message *call) {
+  size_t size = call->kind == CALLOC ? call->argument * call->size : call->size;
   struct hold hold;
   hold_channel(&hold);
-  bool served = ask(&hold, call, 0, 0);
-  if (served && call->kind == REALLOC && (call->result || !call->size)) forget_block(as_pointer(call->argument));
-  if (served) note_block(as_pointer(call->result), call->kind == CALLOC ? call->argument * call->size : call->size);
+  void *stocked = allocate_quickly(&hold, call, size);
+  bool served = !stocked && ask(&hold, call, 0, 0);
+  if (served && call->kind == REALLOC && (call->result || !size)) forget_block(as_pointer(call->argument));
+  if (served) note_block(as_pointer(call->result), size);
   release_channel(&hold);
+  if (stocked) return stocked;
   if (!served) return pass(call);
   if (!call->result && call->size) errno = ENOMEM;
   return as_pointer(call->result);
@@ -98,17 +101,8 @@ static void serve_free(struct hold *hold, struct message *call) {
   size_t size;
   bool known = find_block(block, &size);
   if (known) forget_block(block);
-  if (block && !(known && size <= SMALL_BLOCK && channel->options & QUICK_FREES)) {
-    ask(hold, call, 0, 0);
-    return;
-  }
-  /* The block is filled now, so that a write to it shows whenever heapsim looks. */
-  if (block) {
-    memset(block, FREED_BYTE, size);
-    call->kind = FILLED_FREE;
-    call->size = size;
-  }
-  post(hold, call, 0, 0);
+  if (!block && channel->options & QUICK_FREES) post(hold, call, 0, 0);
+  else if (!known || !free_quickly(hold, call, block, size)) ask(hold, call, 0, 0);
 }
 
 void release(enum family family, void *block, void *caller) {
@@ -163,6 +157,7 @@ static bool query(struct message *call, void *caller) {
 EXPORT size_t malloc_usable_size(void *block) {
   struct message call = {.kind = USABLE_SIZE, .argument = (uintptr_t)block};
   size_t size = 0;
+  if (current_mode() == LIVE && channel->guard && find_block(block, &size)) return size; /* the guard starts there */
   if (query(&call, CALLER)) {
     if (call.result) note_block(block, call.result); /* all of which the program may now use */
     return call.result;

@@ -46,7 +46,7 @@ static void clean_up_in_copy(void) {
 static void clean_up(void) {
   /* Unlike fork, this runs none of the program's handlers and sends no SIGCHLD. */
   madvise(channel, sizeof *channel, MADV_DOFORK);
-  long copy = syscall(SYS_clone, 0, 0, 0, 0, 0);
+  long copy = find_syscall()(SYS_clone, 0, 0, 0, 0, 0);
   if (copy == 0) {
     prctl(PR_SET_DUMPABLE, 0); /* a damaged heap may crash it */
     clean_up_in_copy();

@@ -9,8 +9,10 @@
 
 #include "interposer.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdarg.h>
 
 void _IO_list_lock(void) WEAK, _IO_list_unlock(void) WEAK, _IO_list_resetlock(void) WEAK;
 
@@ -118,12 +120,62 @@ static void in_child(void) {
 
 void watch_forks(void) { pthread_atfork(before_fork, in_parent, in_child); }
 
-/* This is fork without the handlers. */
-EXPORT pid_t _Fork(void) {
-  pid_t (*next)(void) = NEXT(_Fork);
-  before_fork();
-  pid_t child = next();
+/* The ways to fork that run no handlers. */
+
+static long after_bare_fork(long child) {
   if (child == 0) in_child();
   else in_parent();
   return child;
+}
+
+EXPORT pid_t _Fork(void) {
+  pid_t (*next)(void) = NEXT(_Fork);
+  before_fork();
+  return after_bare_fork(next());
+}
+
+/* A parent that waits for its child's exec could not have the arena copied. */
+static bool is_fork(long clone_flags) { return !(clone_flags & (CLONE_VM | CLONE_VFORK)); }
+
+long (*find_syscall(void))(long, ...) {
+  static void *next;
+  return next ? next : (next = dlsym(RTLD_NEXT, "syscall"));
+}
+
+EXPORT long syscall(long number, ...) {
+  long a[6];
+  va_list rest;
+  va_start(rest, number);
+  for (int i = 0; i < 6; i++) a[i] = va_arg(rest, long);
+  va_end(rest);
+  bool forks = number == SYS_clone && is_fork(a[0]) && !a[1];
+#ifdef SYS_fork
+  forks |= number == SYS_fork;
+#endif
+  if (forks) before_fork();
+  long result = find_syscall()(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+  return forks ? after_bare_fork(result) : result;
+}
+
+struct task {
+  int (*function)(void *);
+  void *argument;
+};
+
+static int run_clone(void *task) {
+  after_bare_fork(0);
+  int status = ((struct task *)task)->function(((struct task *)task)->argument);
+  announce_exit(0);
+  return status;
+}
+
+EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...) {
+  va_list rest;
+  va_start(rest, argument);
+  void *parent_id = va_arg(rest, void *), *storage = va_arg(rest, void *), *child_id = va_arg(rest, void *);
+  va_end(rest);
+  __typeof__(clone) *next = NEXT(clone);
+  if (!is_fork(flags) || !function) return next(function, stack, flags, argument, parent_id, storage, child_id);
+  before_fork();
+  return after_bare_fork(next(run_clone, stack, flags, &(struct task){function, argument}, parent_id, storage, child_id));
 }

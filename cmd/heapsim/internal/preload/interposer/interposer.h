@@ -107,13 +107,17 @@ extern struct arena {
 
 static inline bool in_arena(const void *pointer) { return (uintptr_t)pointer - (uintptr_t)arena.base < arena.size; }
 
-enum { SMALL_BLOCK = 253 }; /* the largest that is freed without waiting */
 bool open_arena(struct link *);
 void fence_arena(void);
 void make_arena_private(void);
 void note_block(void *, size_t size);
 bool find_block(void *, size_t *size);
 void forget_block(void *);
+
+/* quick.c */
+
+bool free_quickly(struct hold *, struct message *, void *block, size_t size);
+void *allocate_quickly(struct hold *, const struct message *, size_t size);
 
 /* reuse.c */
 
@@ -131,6 +135,7 @@ void release(enum family, void *, void *caller);
 extern pid_t owner; /* a child of vfork shares our memory, but has another ID */
 void watch_forks(void);
 void notice_fork(void);
+long (*find_syscall(void))(long, ...); /* the C library's, which does not watch for forks */
 void watch_exits(void);
 void announce_exit(void *unused);
 extern bool exit_after_fork;

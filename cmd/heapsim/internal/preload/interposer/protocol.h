@@ -10,6 +10,7 @@ enum kind {
   MEMALIGN,     /* alignment  size        pointer                     */
   FREE,         /* pointer                                            */
   FILLED_FREE,  /* pointer    bytes that the library has filled       */
+  FROM_STOCK,   /* its kind   size        pointer that it has taken   */
   USABLE_SIZE,  /* pointer    -           bytes                       */
   TRIM,         /* -          padding     success                     */
   MALLOPT,      /* parameter  value       success                     */
@@ -37,7 +38,13 @@ struct message {
   uint64_t argument, size, result;
 };
 
-enum { RING_BYTES = 1 << 21, MAX_TAIL = 4096, FREED_BYTE = 0xDD };
+enum { RING_BYTES = 1 << 21, MAX_TAIL = 4096 };
+
+/* A shelf holds chunks for the sizes that round up to one multiple of STOCK_STEP. See quick.c. */
+enum { FREED_BYTE = 0xDD, GUARD_BYTE = 0xFD, QUICK_FREE_BYTES = 16 << 10, STOCK_BYTES = 2048, STOCK_STEP = 8, SHELF_DEPTH = 255 };
+struct shelf {
+  uint64_t left, addresses[SHELF_DEPTH]; /* in the arena */
+};
 
 /* A mailbox holds a message whose sender waits. Question and answer share one
  * cache line, since moving a line between cores is most of what a call costs. */
@@ -62,15 +69,16 @@ struct channel {
   /* What heapsim writes. */
   uint32_t number, options, heapsim_pid, state;
   uint64_t arena_size;
-  uint32_t heapsim_sleeps, heapsim_cpu;
+  uint32_t heapsim_sleeps, heapsim_cpu, guard, unused;
   /* What the process writes, once or seldom. */
   uint64_t base, size_table;
-  uint32_t pid, nudges, unused[2];
+  uint32_t pid, nudges;
 
   _Alignas(64) uint32_t tail;          /* bytes read from the ring so far */
   _Alignas(64) uint32_t head;          /* bytes written to it */
   _Alignas(8) struct message attempt;            /* a realloc that the program's own allocator is busy with */
   _Alignas(64) struct mailbox mailbox[2]; /* the second is for nested holds */
+  struct shelf shelves[STOCK_BYTES / STOCK_STEP + 1];
   char ring[RING_BYTES + sizeof(struct message) + MAX_TAIL]; /* a message never wraps, but may overhang */
 };
 

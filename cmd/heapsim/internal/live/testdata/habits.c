@@ -1,0 +1,286 @@
+/* Things that programs do. The first argument picks one. A test finds a line by
+ * the word in the comment at its end. */
+#define _GNU_SOURCE
+#include <assert.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char **arguments;
+static void *volatile kept;
+static volatile int done;
+
+static void lose(size_t size) { kept = malloc(size), kept = 0; } /* lose */
+
+static void churn(int calls) {
+  for (int i = 0; i < calls; i++) {
+    char *p = malloc(i % 100 + 1);
+    memset(p, 'a', i % 100 + 1);
+    free(p);
+  }
+}
+
+static void reap(pid_t child) {
+  int status;
+  while (waitpid(child, &status, 0) < 0) assert(errno == EINTR);
+  assert(status == 0);
+}
+
+static pthread_t start(void *(*function)(void *), void *argument) {
+  pthread_t thread;
+  assert(pthread_create(&thread, 0, function, argument) == 0);
+  return thread;
+}
+
+/* Mistakes. */
+
+static void mistakes(void) {
+  char *p = malloc(24), *q = malloc(24), *r = calloc(3, 8);
+  free(p);
+  p[3] = 1; /* before heapsim has heard of the free */
+  q[24] = 0;
+  free(q); /* overrun */
+  free(r);
+  free(r); /* twice */
+  lose(24);
+}
+
+static void busy_mistakes(void) {
+  churn(20000);
+  mistakes();
+  char *zeros = calloc(10, 10);
+  for (int i = 0; i < 100; i++) assert(zeros[i] == 0);
+  free(zeros);
+}
+
+static void refused(void) {
+  errno = 0;
+  for (int i = 1; i <= 3; i++) printf("%s ", (kept = malloc(30000)) ? "ok" : strerror(errno));
+  kept = 0;
+}
+
+static void sizes(void) {
+  void *aligned;
+  assert(posix_memalign(&aligned, 3, 8) == EINVAL && posix_memalign(&aligned, 4096, 8) == 0 && (size_t)aligned % 4096 == 0);
+  char *text = realloc(strdup("text"), 1 << 20), *huge = calloc(3, 1 << 30);
+  assert(!strcmp(text, "text") && malloc_usable_size(text) == 1 << 20 && huge && huge[(3ul << 30) - 1] == 0);
+  assert(!malloc((size_t)1 << 60) && errno == ENOMEM);
+  free(aligned), free(huge);
+  assert(!realloc(text, 0));
+}
+
+/* Crashes. */
+
+static int recurse(int depth) {
+  volatile char frame[100];
+  return frame[0] = recurse(depth + 1); /* recurse */
+}
+
+static void overflow(void) { recurse(0); }
+static void *overflow_there(void *unused) { return recurse(0), unused; }
+static void thread_overflow(void) { pthread_join(start(overflow_there, 0), 0); }
+static void fail_assert(void) { printf("so far"), assert(!arguments); } /* assert */
+static void killed(void) { lose(5), raise(SIGKILL); }
+
+static void run_away(void) {
+  for (char *p = malloc(10);; p++) *p = 'x'; /* run away */
+}
+
+static void follow_freed(void) {
+  void **node = malloc(8);
+  *node = node;
+  free(node);
+  kept = **(void ***)node; /* follow */
+}
+
+/* Where pointers are kept. */
+
+static __thread void *volatile own;
+
+static void *hold_in_register(void *unused) {
+  own = malloc(31);
+#ifdef __x86_64__
+  register void *held __asm__("r12") = malloc(32);
+  __asm__ volatile("mov $64, %%ecx; 1: movq $0, -520(%%rsp,%%rcx,8); loop 1b; incl %1; 2: jmp 2b" : : "r"(held), "m"(done) : "rcx");
+#endif
+  for (done = 1;;) pause();
+}
+
+static void *lose_argument(void *argument) { return lose(34), argument; }
+
+static void roots(void) {
+  start(hold_in_register, 0);
+  while (!done) sched_yield();
+  pthread_join(start(lose_argument, malloc(33)), 0); /* argument */
+  void **page = mmap(0, 1 << 30, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  page[1 << 20] = malloc(35);
+  own = (char *)malloc(36) + 10;
+  void *volatile local = malloc(37);
+  exit(!local);
+}
+
+static void *leave(void *unused) { return lose(38), exit(0), unused; }
+
+static void exit_in_thread(void) {
+  void *volatile local = malloc(39);
+  pthread_join(start(leave, 0), 0);
+}
+
+static void libc_holdings(void) {
+  fclose(fopen("/dev/null", "r"));
+  pthread_join(start((void *)getpid, 0), 0);
+  dlerror(), dlopen("missing.so", RTLD_NOW);
+  setenv("HABIT", "1", 1);
+  printf("%ld", (long)getchar());
+  kept = malloc(40); /* kept */
+}
+
+/* Threads, forks and signals. */
+
+static void *work(void *log) {
+  while (!done) {
+    churn(50);
+    fputs("line\n", log);
+    fclose(fopen("/dev/null", "r"));
+  }
+  return 0;
+}
+
+static void forks(void) {
+  FILE *log = fopen("/dev/null", "w");
+  pthread_t threads[] = {start(work, log), start(work, log)};
+  char *text = strdup("parent");
+  for (int i = 0; i < 20; i++) {
+    pid_t child = fork();
+    if (child == 0) {
+      assert(!strcmp(text, "parent"));
+      strcpy(text, "child");
+      fputs(text, log);
+      churn(100);
+      free(text);
+      _exit(0);
+    }
+    reap(child);
+    assert(!strcmp(text, "parent"));
+  }
+  done = 1;
+  pthread_join(threads[0], 0), pthread_join(threads[1], 0);
+  free(text), fclose(log);
+}
+
+static void family(void) {
+  lose(41);
+  char *text = strdup("a");
+  text[2] = 0;
+  free(text); /* family */
+  if (fork() == 0) {
+    if (fork() == 0) lose(43), exit(0);
+    wait(0), lose(42), exit(0);
+  }
+  wait(0);
+}
+
+static int scribble(void *text) { return !strcpy(text, "child"); }
+
+static void raw_fork(void) {
+  char *text = strdup("parent");
+  pid_t child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+  if (child == 0) strcpy(text, "child"), free(text), lose(44), _exit(0);
+  reap(child);
+  assert(!strcmp(text, "parent"));
+  char *stack = malloc(1 << 16);
+  reap(clone(scribble, stack + (1 << 16), SIGCHLD, text));
+  assert(!strcmp(text, "parent"));
+  free(text), free(stack);
+}
+
+static void exit_while_busy(void) {
+  FILE *log = fopen("/dev/null", "w");
+  for (int i = 0; i < 3; i++) start(work, log);
+  churn(5000);
+}
+
+static sigjmp_buf escape;
+
+static void on_alarm(int signal) {
+  churn(3);
+  if (++done == 200) siglongjmp(escape, 1);
+}
+
+static void alarms(void) {
+  signal(SIGALRM, on_alarm);
+  if (!sigsetjmp(escape, 1)) {
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, 0);
+    for (;;) churn(100), free(malloc(100000));
+  }
+  signal(SIGALRM, SIG_IGN);
+  churn(100);
+}
+
+static void lose_one(void) { lose(45); }
+
+static void starts(void) {
+  char *argv[] = {arguments[0], "lose_one", 0}, *nothing[] = {0}, command[4096];
+  pid_t child;
+  for (int fd = 3; fd < 1024; fd++) close(fd);
+  assert(posix_spawn(&child, argv[0], 0, 0, argv, nothing) == 0);
+  reap(child);
+  if ((child = vfork()) == 0) execve(argv[0], argv, nothing), _exit(1);
+  reap(child);
+  snprintf(command, sizeof command, "%s lose_one", argv[0]);
+  assert(system(command) == 0);
+  assert(execl("/missing", "missing", (char *)0) < 0);
+  clearenv();
+  execl(argv[0], argv[0], "lose_one", (char *)0);
+}
+
+/* It goes on when a byte comes, and says whether its blocks are still good. */
+static void carry_on(void) {
+  char *text = strdup("unharmed"), *large = memset(malloc(5000), 7, 5000), byte;
+  churn(5000);
+  assert(write(1, "waiting\n", 8) == 8 && read(0, &byte, 1) == 1);
+  churn(100000);
+  text = realloc(text, 100), large = realloc(large, 9000);
+  assert(large[4999] == 7);
+  pid_t child = fork();
+  if (child == 0) _exit(!strcpy(text, "harmed"));
+  reap(child);
+  puts(text);
+}
+
+static void outlive(void) {
+  if (fork() == 0) carry_on();
+}
+
+static void deep_plugin(void) {
+  void *plugin = dlopen(arguments[2], RTLD_NOW | RTLD_DEEPBIND);
+  free(((void *(*)(void *))dlsym(plugin, "swap"))(malloc(46)));
+  dlclose(plugin);
+}
+
+#define HABIT(name) {#name, name}
+static const struct { const char *name; void (*run)(void); } habits[] = {
+    HABIT(mistakes), HABIT(busy_mistakes), HABIT(refused), HABIT(sizes), HABIT(overflow), HABIT(thread_overflow),
+    HABIT(fail_assert), HABIT(killed), HABIT(run_away), HABIT(follow_freed), HABIT(roots), HABIT(exit_in_thread),
+    HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
+    HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin)};
+
+int main(int argc, char **argv) {
+  arguments = argv;
+  for (size_t i = 0; i < sizeof habits / sizeof *habits; i++)
+    if (!strcmp(habits[i].name, argv[1])) return habits[i].run(), 0;
+  return 99;
+}
