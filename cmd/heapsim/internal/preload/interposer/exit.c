@@ -107,7 +107,7 @@ __attribute__((noinline)) void announce_exit(void *unused) {
 
   struct hold hold;
   hold_channel(&hold);
-  if (*mode != ALONE && __libc_freeres) clean_up();
+  if (*mode != ALONE && __libc_freeres && !in_arena(&hold)) clean_up(); /* the copy would share a stack that is a block */
   struct message exit = {.kind = EXIT, .argument = syscall(SYS_gettid), .size = caller.stack};
   ask(&hold, &exit, caller.registers, sizeof caller.registers);
   release_channel(&hold);
