@@ -108,12 +108,15 @@ const (
 	PreviousFree
 )
 
+// AnyField is a word of an allocator that does not say what its words are for.
+const AnyField = PreviousFree + 1
+
 // IsLink reports whether the field is one that a bin or a free list keeps.
-func (f Field) IsLink() bool { return f >= Fd && f <= Index || f >= NextFree }
+func (f Field) IsLink() bool { return f >= Fd && f <= Index || f == NextFree || f == PreviousFree }
 
 // String returns the allocator's name for the field.
 func (f Field) String() string {
 	return [...]string{
-		"prev_foot", "head", "fd", "bk", "child[0]", "child[1]", "parent", "index", "header", "footer", "next", "prev",
+		"prev_foot", "head", "fd", "bk", "child[0]", "child[1]", "parent", "index", "header", "footer", "next", "prev", "word",
 	}[f]
 }

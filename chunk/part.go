@@ -16,6 +16,7 @@ const (
 	Number               // a size, an offset, an index or a check value
 	Link                 // the address of another chunk or of a list's head
 	UserBytes
+	Pattern // bytes that a checker has set, to notice a change
 	Nothing // whatever was there before
 )
 

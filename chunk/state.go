@@ -14,11 +14,12 @@ const (
 	Fenceposts              // the end of a closed segment; not a real chunk
 	Prologue                // the textbook's first block, which is never freed
 	Epilogue                // the textbook's last header; not a real block
+	Opaque                  // tags, padding or free space, in an allocator that does not say which
 )
 
 // IsFree reports whether malloc may hand the chunk out.
 func (s State) IsFree() bool { return s == Binned || s == DV || s == Top }
 
 func (s State) String() string {
-	return [...]string{"live", "mapped", "free", "dv", "top", "record", "fenceposts", "prologue", "epilogue"}[s]
+	return [...]string{"live", "mapped", "free", "dv", "top", "record", "fenceposts", "prologue", "epilogue", "gap"}[s]
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/heap"
 )
 
 // What the bins that hold chunks share between them.
@@ -19,10 +20,14 @@ const (
 
 // Bins draws every bin that holds a chunk, both bitmaps, and the two free
 // chunks that are in no bin.
-func (a *Artist) Bins() string {
-	h := a.machine.Dlmalloc
-	s := a.survey()
-	b := binPage{machine: a.machine, page: page{style: a.style}}
+func (dr *Drawer) Bins() string {
+	b := binPicture{machine: dr.machine, picture: picture{style: dr.style}}
+	b.bins(dr.machine.Dlmalloc)
+	b.listDamage(dr.survey().damage)
+	return b.String()
+}
+
+func (b *binPicture) bins(h *heap.Heap) {
 	occupied := h.BinMap()
 	b.bitmap("smallmap", occupied.Small())
 	for bin := range bins.FirstTree {
@@ -32,25 +37,23 @@ func (a *Artist) Bins() string {
 	for bin := bins.FirstTree; bin < bins.Count; bin++ {
 		b.trie(bin, share(trieNodesShown, occupied.Tree()))
 	}
-	b.loner("dv", h.DV())
-	b.loner("top", h.Top())
-	b.listDamage(s.damage)
-	return b.String()
+	b.unbinned("dv", h.DV())
+	b.unbinned("top", h.Top())
 }
 
-type binPage struct {
+type binPicture struct {
 	machine *machine.Machine
-	page
+	picture
 }
 
 // share divides a budget among the bins of a bitmap.
 func share(budget int, bitmap uint32) int { return max(1, budget/max(1, bits.OnesCount32(bitmap))) }
 
-func (b *binPage) bitmap(name string, m uint32) {
+func (b *binPicture) bitmap(name string, m uint32) {
 	b.add(b.style.Strong, "%-8s  %08b %08b %08b %08b  (bins 31 to 0)", name, m>>24, m>>16&0xff, m>>8&0xff, m&0xff)
 }
 
-func (b *binPage) loner(name string, s chunk.Span) {
+func (b *binPicture) unbinned(name string, s chunk.Span) {
 	if s.Size == 0 {
 		b.add(unpainted, "%-8s  none", name)
 	} else {
@@ -59,7 +62,7 @@ func (b *binPage) loner(name string, s chunk.Span) {
 }
 
 // label returns a free chunk's address, with the name that its block had.
-func (b *binPage) label(s chunk.Span) string {
+func (b *binPicture) label(s chunk.Span) string {
 	if name := formerName(b.machine, s); name != "" {
 		return fmt.Sprintf("%v (%s)", s.Chunk, name)
 	}
@@ -90,10 +93,10 @@ func (c *chain) labels(label func(chunk.Span) string) (labels []string) {
 	return labels
 }
 
-func (b *binPage) ring(bin bins.Bin, limit int) {
+func (b *binPicture) ring(bin bins.Bin, limit int) {
 	var ring chain
 	end, paint := "head", unpainted
-	for entry, fault := range b.machine.Dlmalloc.Bin(bin) {
+	for entry, fault := range b.machine.Heap.Entries(int(bin)) {
 		if fault != nil {
 			end, paint = "! broken link", b.style.Bad
 		} else {
@@ -102,6 +105,6 @@ func (b *binPage) ring(bin bins.Bin, limit int) {
 	}
 	if len(ring.shown) > 0 || end != "head" {
 		links := append(append([]string{"head"}, ring.labels(b.label)...), end)
-		b.flow(paint, fmt.Sprintf("  bin %d, size %s: ", bin.Index(), Sizes(bin)), strings.Join(links, " <-> "))
+		b.flow(paint, fmt.Sprintf("  bin %d, size %d: ", bin.Index(), bin.MinSize()), strings.Join(links, " <-> "))
 	}
 }

@@ -6,21 +6,21 @@ import "github.com/heapsim/heapsim/heap"
 // runs of the others summed up between them.
 
 const (
-	fullDump     = 64 // pieces that are all shown
+	fullDump     = 64 // extents that are all shown
 	endsShown    = 3  // at the start, and again at the end
 	changesShown = 10
 	stretches    = 12 // into which the rest is divided, to show where the free memory is
 )
 
-// run is the pieces from one index up to another: one row of a dump.
+// run is the extents from one index up to another: one row of a dump.
 type run struct{ from, to int }
 
 func (d *dump) rows() (rows []run) {
-	stretch := len(d.pieces)/stretches + 1
+	stretch := len(d.extents)/stretches + 1
 	shown := d.notable()
-	for from := 0; from < len(d.pieces); {
+	for from := 0; from < len(d.extents); {
 		to := from + 1
-		for !shown[from] && to < len(d.pieces) && !shown[to] && to%stretch != 0 {
+		for !shown[from] && to < len(d.extents) && !shown[to] && to%stretch != 0 {
 			to++
 		}
 		rows, from = append(rows, run{from, to}), to
@@ -28,14 +28,14 @@ func (d *dump) rows() (rows []run) {
 	return rows
 }
 
-// notable reports for each piece whether it gets a row of its own.
+// notable reports for each extent whether it gets a row of its own.
 func (d *dump) notable() []bool {
-	count := len(d.pieces)
+	count := len(d.extents)
 	shown := make([]bool, count)
 	damaged, changed := 0, 0
-	for i, p := range d.pieces {
-		shown[i] = count <= fullDump || i < endsShown || i >= count-endsShown || p.state == heap.Top || p.state == heap.DV
-		if p.damaged && damaged < damageShown {
+	for i, e := range d.extents {
+		shown[i] = count <= fullDump || i < endsShown || i >= count-endsShown || e.state == heap.Top || e.state == heap.DV
+		if e.damaged && damaged < damageShown {
 			damaged++
 			shown[max(i-1, 0)], shown[i] = true, true // the culprit is often the chunk before
 		} else if d.changed[i] && changed < changesShown {
@@ -53,17 +53,17 @@ type tally struct {
 
 func (d *dump) tally(r run) (t tally) {
 	for i := r.from; i < r.to; i++ {
-		p := d.pieces[i]
-		t.bytes += p.Size
-		if p.isLive() || p.block != 0 {
-			t.live, t.liveBytes = t.live+1, t.liveBytes+p.Size
-		} else if p.state.IsFree() {
-			t.free, t.freeBytes = t.free+1, t.freeBytes+p.Size
+		e := d.extents[i]
+		t.bytes += e.Size
+		if e.isLive() || e.block != 0 {
+			t.live, t.liveBytes = t.live+1, t.liveBytes+e.Size
+		} else if e.state.IsFree() {
+			t.free, t.freeBytes = t.free+1, t.freeBytes+e.Size
 		}
 		if d.changed[i] {
 			t.changed++
 		}
-		if p.damaged {
+		if e.damaged {
 			t.damaged++
 		}
 	}

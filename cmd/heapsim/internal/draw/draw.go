@@ -16,32 +16,32 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
-// Artist draws one machine. Each picture is lines of text, with no final newline.
-type Artist struct {
+// Drawer draws one machine. Each picture is lines of text, with no final newline.
+type Drawer struct {
 	machine  *machine.Machine
 	style    style.Style
-	lastDump []piece // nil before the first
+	lastDump []extent // nil before the first
 
 	latest   *Survey
 	latestAt uint64 // the machine's changes when it was made
 }
 
 // Current reports whether the next picture can do without a walk of the heap.
-func (a *Artist) Current() bool { return a.latest != nil && a.latestAt == a.machine.Changes() }
+func (dr *Drawer) Current() bool { return dr.latest != nil && dr.latestAt == dr.machine.Changes() }
 
 // survey keeps a loop that asks about every block from taking quadratic time.
-func (a *Artist) survey() *Survey {
-	if !a.Current() {
-		a.latest, a.latestAt = NewSurvey(a.machine), a.machine.Changes()
+func (dr *Drawer) survey() *Survey {
+	if !dr.Current() {
+		dr.latest, dr.latestAt = NewSurvey(dr.machine), dr.machine.Changes()
 	}
-	return a.latest
+	return dr.latest
 }
 
-// New returns an artist for m.
-func New(m *machine.Machine, s style.Style) *Artist { return &Artist{machine: m, style: s} }
+// New returns a drawer for m.
+func New(m *machine.Machine, s style.Style) *Drawer { return &Drawer{machine: m, style: s} }
 
-// page is a picture being drawn.
-type page struct {
+// picture is the lines drawn so far.
+type picture struct {
 	style style.Style
 	lines []string
 }
@@ -49,13 +49,13 @@ type page struct {
 func unpainted(text string) string { return text }
 
 // add appends a line, which is cut off if it is too wide.
-func (p *page) add(paint func(string) string, format string, args ...any) {
+func (p *picture) add(paint func(string) string, format string, args ...any) {
 	line := strings.TrimRight(fmt.Sprintf(format, args...), " ")
 	p.lines = append(p.lines, paint(style.Clip(line, style.Columns)))
 }
 
 // flow appends text after lead, and wraps it to line up with its own start.
-func (p *page) flow(paint func(string) string, lead, text string) {
+func (p *picture) flow(paint func(string) string, lead, text string) {
 	for _, line := range style.Wrap(lead, strings.Repeat(" ", style.Width(lead)), text) {
 		p.lines = append(p.lines, paint(strings.TrimRight(line, " ")))
 	}
@@ -64,7 +64,7 @@ func (p *page) flow(paint func(string) string, lead, text string) {
 // damageShown is how many damaged places a picture spells out.
 const damageShown = 6
 
-func (p *page) listDamage(damage []string) {
+func (p *picture) listDamage(damage []string) {
 	for _, text := range damage[:min(len(damage), damageShown)] {
 		p.flow(p.style.Bad, "! ", text)
 	}
@@ -73,7 +73,7 @@ func (p *page) listDamage(damage []string) {
 	}
 }
 
-func (p *page) String() string { return strings.Join(p.lines, "\n") }
+func (p *picture) String() string { return strings.Join(p.lines, "\n") }
 
 // shortName makes a user's name for a block fit into a picture.
 func shortName(name string) string {

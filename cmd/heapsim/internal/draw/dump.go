@@ -5,27 +5,25 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/fatih/color"
-
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
 
 // Dump draws the chunks in address order, and marks those that have changed
 // since the last time.
-func (a *Artist) Dump() string {
-	s := a.survey()
-	d := dump{Survey: s, page: page{style: a.style}, changed: changes(a.lastDump, s.pieces), area: -1}
-	a.lastDump = s.pieces
-	if len(s.pieces) == 0 {
-		a.lastDump = []piece{}
+func (dr *Drawer) Dump() string {
+	s := dr.survey()
+	d := dump{Survey: s, picture: picture{style: dr.style}, changed: changes(dr.lastDump, s.extents), area: -1}
+	dr.lastDump = s.extents
+	if len(s.extents) == 0 {
+		dr.lastDump = []extent{}
 		return "the heap is empty: it holds no memory from the system"
 	}
-	whole := d.tally(run{0, len(s.pieces)})
-	d.addrWidth = len(s.pieces[len(s.pieces)-1].Chunk.String())
+	whole := d.tally(run{0, len(s.extents)})
+	d.addrWidth = len(s.extents[len(s.extents)-1].Chunk.String())
 	d.sizeWidth = len(fmt.Sprint(whole.bytes))
 	for _, r := range d.rows() {
-		d.heading(s.pieces[r.from])
+		d.heading(s.extents[r.from])
 		if r.to-r.from == 1 {
 			d.single(r.from)
 		} else {
@@ -38,46 +36,46 @@ func (a *Artist) Dump() string {
 
 type dump struct {
 	*Survey
-	page
-	changed              []bool // for each piece
+	picture
+	changed              []bool // for each extent
 	area                 int32  // of the last heading
 	addrWidth, sizeWidth int
 }
 
-// changes reports for each piece whether it differs from what was there before.
-func changes(before, now []piece) []bool {
+// changes reports for each extent whether it differs from what was there before.
+func changes(before, now []extent) []bool {
 	changed := make([]bool, len(now))
 	if before == nil {
 		return changed
 	}
-	for i, p := range now {
-		for len(before) > 0 && before[0].Chunk < p.Chunk {
+	for i, e := range now {
+		for len(before) > 0 && before[0].Chunk < e.Chunk {
 			before = before[1:]
 		}
-		changed[i] = len(before) == 0 || !before[0].sameAs(p)
+		changed[i] = len(before) == 0 || !before[0].sameAs(e)
 	}
 	return changed
 }
 
-func (p piece) sameAs(other piece) bool {
-	other.area = p.area
-	return p == other
+func (e extent) sameAs(other extent) bool {
+	other.area, other.first = e.area, e.first
+	return e == other
 }
 
-// heading introduces the area that p is in, unless that has been done.
-func (d *dump) heading(p piece) {
-	previous, a := d.area, d.areas[p.area]
-	d.area = p.area
+// heading introduces the area that e is in, unless that has been done.
+func (d *dump) heading(e extent) {
+	previous, a := d.area, d.areas[e.area]
+	d.area = e.area
 	switch {
-	case previous == p.area, previous >= 0 && a.origin == directMapping && d.areas[previous].origin == directMapping:
+	case previous == e.area, previous >= 0 && a.origin == directMapping && d.areas[previous].origin == directMapping:
 		return
 	case a.origin == directMapping:
-		d.page.add(d.style.Strong, "direct mappings")
+		d.picture.add(d.style.Strong, "direct mappings")
 	case a.origin == foreignBreak:
-		d.page.add(d.style.Strong, "not the allocator's")
+		d.picture.add(d.style.Strong, "not the allocator's")
 	default:
 		call := map[origin]string{sbrkSegment: "sbrk", mmapSegment: "mmap"}[a.origin]
-		d.page.add(d.style.Strong, "segment %v to %v, %d bytes from %s", a.base, a.end, a.end-a.base, call)
+		d.picture.add(d.style.Strong, "segment %v to %v, %d bytes from %s", a.base, a.end, a.end-a.base, call)
 	}
 	if previous < 0 {
 		d.row(d.style.Faint, ' ', "chunk", "size", "flags", "state", "")
@@ -89,19 +87,19 @@ func (d *dump) row(paint func(string) string, mark rune, addr, size any, flags, 
 }
 
 func (d *dump) single(i int) {
-	p, paint, flags := d.pieces[i], unpainted, ""
+	e, paint, flags := d.extents[i], unpainted, ""
 	switch {
-	case p.damaged:
+	case e.damaged:
 		paint = d.style.Bad
-	case p.state.IsFree():
-		paint = func(text string) string { return d.style.Paint(text, color.FgCyan) }
-	case !p.isLive():
+	case e.state.IsFree():
+		paint = d.style.Free
+	case !e.isLive():
 		paint = d.style.Faint
 	}
-	if p.isChunk() {
-		flags = letterIf(p.head.InUse(), "C") + " " + letterIf(p.head.PrevInUse(), "P")
+	if e.isChunk() {
+		flags = letterIf(e.head.InUse(), "C") + " " + letterIf(e.head.PrevInUse(), "P")
 	}
-	d.row(paint, mark(p.damaged, d.changed[i]), p.Chunk, p.Size, flags, stateName(p.state), d.describe(p))
+	d.row(paint, mark(e.damaged, d.changed[i]), e.Chunk, e.Size, flags, stateName(e.state), d.describe(e))
 }
 
 func letterIf(set bool, letter string) string {
@@ -121,31 +119,31 @@ func mark(damaged, changed bool) rune {
 	return ' '
 }
 
-func (d *dump) describe(p piece) string {
-	addr := d.layout.Payload(p.Chunk)
+func (d *dump) describe(e extent) string {
+	addr := d.layout.Payload(e.Chunk)
 	text := ""
-	if name := d.nameOf(p); name != "" {
+	if name := d.nameOf(e); name != "" {
 		text = fmt.Sprintf("%s = %v", name, addr)
 	}
-	if block, ok := d.blockIn(p); ok {
+	if block, ok := d.machine.Tracker.StatusAt(addr); ok {
 		text += ", " + words.Count(block.Size, "byte")
 	}
 	switch held, isHeld := d.held[addr]; {
-	case p.state == unknown:
-		return strings.TrimPrefix(fmt.Sprintf("%s; its head is %#x", text, uint64(p.head)), "; ")
+	case e.state == unknown:
+		return strings.TrimPrefix(fmt.Sprintf("%s; its head is %#x", text, uint64(e.head)), "; ")
 	case isHeld:
 		return nameOf(held) + ", freed and in quarantine"
-	case p.block != 0:
+	case e.block != 0:
 		return text
-	case p.isLive() && !d.machine.Settings.Raw:
+	case e.isLive() && !d.machine.Settings.Raw:
 		return "no live block: kept back after a mistake"
-	case p.isLive():
+	case e.isLive():
 		return cmp.Or(text, "pointer "+addr.String())
-	case p.state == heap.Binned:
-		if name := formerName(d.machine, p.Span); name != "" {
-			return d.home(p) + ", was " + name
+	case e.state == heap.Binned:
+		if name := formerName(d.machine, e.Span); name != "" {
+			return d.listName(e) + ", was " + name
 		}
-		return d.home(p)
+		return d.listName(e)
 	}
 	return map[heap.State]string{
 		heap.DV:         "free, in no bin",
@@ -154,13 +152,13 @@ func (d *dump) describe(p piece) string {
 		heap.Fenceposts: "fenceposts, which no merge can pass",
 		reserve:         "held back, to close the segment with",
 		foreign:         "taken with sbrk by someone else",
-	}[p.state]
+	}[e.state]
 }
 
 func (d *dump) summary(r run) {
 	t := d.tally(r)
 	text := fmt.Sprintf("%s live, %s free", words.Comma(t.live), words.Comma(t.free))
-	if areas := d.pieces[r.to-1].area - d.pieces[r.from].area; areas > 0 {
+	if areas := d.extents[r.to-1].area - d.extents[r.from].area; areas > 0 {
 		text += fmt.Sprintf(", over %s areas", words.Comma(int(areas)+1))
 	}
 	if t.changed > 0 {
@@ -170,7 +168,7 @@ func (d *dump) summary(r run) {
 	if t.damaged > 0 {
 		text, paint = text+fmt.Sprintf(", %s damaged", words.Comma(t.damaged)), d.style.Bad
 	}
-	d.row(paint, mark(t.damaged > 0, t.changed > 0), d.pieces[r.from].Chunk, t.bytes, "", "...", text)
+	d.row(paint, mark(t.damaged > 0, t.changed > 0), d.extents[r.from].Chunk, t.bytes, "", "...", text)
 }
 
 func (d *dump) footer(t tally) {
@@ -180,6 +178,6 @@ func (d *dump) footer(t tally) {
 	if t.changed > 0 {
 		legend += "  *: changed."
 	}
-	d.page.add(d.style.Faint, "%s", legend)
+	d.picture.add(d.style.Faint, "%s", legend)
 	d.listDamage(d.damage)
 }

@@ -3,7 +3,6 @@ package draw
 import (
 	"fmt"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/heap"
@@ -19,12 +18,12 @@ func nameOf(block tracker.Block) string {
 	return shortName(block.Name)
 }
 
-// nameOf returns the program's name for the block in p, or "".
-func (s *Survey) nameOf(p piece) string {
-	if p.block == 0 && !p.isLive() && p.state != unknown {
+// nameOf returns the program's name for the block in e, or "".
+func (s *Survey) nameOf(e extent) string {
+	if e.block == 0 && !e.isLive() && e.state != unknown {
 		return ""
 	}
-	return shortName(s.machine.Label(s.layout.Payload(p.Chunk)))
+	return shortName(s.machine.Label(s.layout.Payload(e.Chunk)))
 }
 
 // formerName returns the variable whose block was just this free chunk, or "".
@@ -52,7 +51,8 @@ func stateName(state heap.State) string {
 	return state.String()
 }
 
-// home returns where a binned chunk is kept.
-func (s *Survey) home(p piece) string {
-	return bins.For(p.Size).String()
+// listName returns where a binned chunk is kept.
+func (s *Survey) listName(e extent) string {
+	d := s.machine.Heap.Describe()
+	return d.Lists[d.ListFor(e.Size)].Name
 }

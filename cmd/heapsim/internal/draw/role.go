@@ -2,56 +2,45 @@ package draw
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"sort"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/heap"
 )
 
-// Role is what some bytes are for at present.
+// Role is a part of a chunk, or what lies between chunks, as a picture names it.
 type Role struct {
-	Kind       Kind
-	Start, End heap.Addr  // the bytes that share it
-	Chunk      chunk.Span // the chunk that they serve, if any
-	Name       string     // such as "head of a" or "fd of 0x10018"
-	Meaning    string     // of what they hold, such as "24 | PINUSE"; may be empty
-	// InNextChunk is set for a live chunk's last word, which lies where the
-	// next chunk's prev_foot would be.
-	InNextChunk bool
+	chunk.Part        // its name says whose it is, as in "head of a"
+	Meaning    string // of what it holds, such as "24 | PINUSE"; may be empty
+	Unmapped   bool   // the system has not handed it out
+	// Borrowed is set for a live chunk's last word, which lies where the next
+	// chunk's prev_foot would be.
+	Borrowed bool
 }
 
-// Kind is a class of roles.
-type Kind string
-
-// The kinds of role.
-const (
-	Tag      Kind = "tag"  // a head, a foot, a footer or a fencepost
-	Link     Kind = "link" // what a bin keeps in a free chunk
-	Payload  Kind = "payload"
-	Guard    Kind = "guard"
-	Unused   Kind = "unused"   // padding, or the inside of a free chunk
-	Unmapped Kind = "unmapped" // not handed out by the system
-)
-
-// Links returns the words that a bin keeps in a free chunk of this size.
-func Links(size uint64) []chunk.Field {
-	if size < bins.MinTreeSize {
-		return []chunk.Field{chunk.Fd, chunk.Bk}
+// String returns the role's name and its meaning.
+func (r Role) String() string {
+	if r.Meaning == "" {
+		return r.Name
 	}
-	return []chunk.Field{chunk.Fd, chunk.Bk, chunk.Left, chunk.Right, chunk.Parent, chunk.Index}
+	return r.Name + ": " + r.Meaning
+}
+
+// isWord reports whether the role is that of a tag or a link.
+func (r Role) isWord() bool {
+	return r.Holds == chunk.SizeAndFlags || r.Holds == chunk.Number || r.Holds == chunk.Link
 }
 
 // RoleOf returns the role of the byte at a.
 func (s *Survey) RoleOf(a heap.Addr) Role {
-	if owner, ok := s.ownerOf(a); ok {
-		roles := s.partsOf(owner)
+	if owner := s.ownerOf(a); owner != nil {
+		roles := s.rolesIn(*owner)
 		return roles[slices.IndexFunc(roles, func(role Role) bool { return a < role.End })]
 	}
-	role, above := Role{Kind: Unmapped, End: math.MaxUint64, Name: "not mapped"}, s.areaFrom(a)
+	role, above := Role{Part: chunk.Part{Name: "not mapped", Holds: chunk.Nothing, End: math.MaxUint64}, Unmapped: true}, s.areaFrom(a)
 	if above > 0 {
 		role.Start = s.areas[above-1].end
 	}
@@ -66,147 +55,90 @@ func (s *Survey) areaFrom(a heap.Addr) int {
 	return sort.Search(len(s.areas), func(i int) bool { return s.areas[i].end > a })
 }
 
-// ownerOf returns the index of the piece that the byte at a serves. A piece's
-// own bytes start at its head, so that may be the piece before.
-func (s *Survey) ownerOf(a heap.Addr) (index int, mapped bool) {
+// ownerOf returns the extent that the byte at a serves, or nil if it is not
+// mapped. A chunk's own bytes start at its head, so that may be the one before.
+func (s *Survey) ownerOf(a heap.Addr) *extent {
 	if i := s.areaFrom(a); i == len(s.areas) || a < s.areas[i].base {
-		return 0, false
+		return nil
 	}
-	return sort.Search(len(s.pieces), func(i int) bool { return s.endOf(s.pieces[i]) > a }), true
+	return &s.extents[sort.Search(len(s.extents), func(i int) bool { return s.endOf(s.extents[i]) > a })]
 }
 
-// endOf returns the address after the last byte that p has a use for.
-func (s *Survey) endOf(p piece) heap.Addr {
-	if p.state == heap.Mapped {
-		return s.areas[p.area].end
-	}
-	return min(heap.Addr(p.Next().Plus(s.layout.Word)), s.areas[p.area].end)
+// headOf returns where the head of c is.
+func (s *Survey) headOf(c chunk.Chunk) heap.Addr {
+	return heap.Addr(c.Plus(max(s.layout.PayloadOffset, s.layout.Word) - s.layout.Word))
 }
 
-// parts lays roles end to end.
-type parts struct {
-	*Survey
-	piece
-	name    string
-	at, end heap.Addr
+// endOf returns the address after the last byte that e has a use for.
+func (s *Survey) endOf(e extent) heap.Addr {
+	if e.state == heap.Mapped {
+		return s.areas[e.area].end
+	}
+	return min(s.headOf(e.Next()), s.areas[e.area].end)
+}
+
+// roleList lays roles end to end, and cuts off what lies past its own end.
+type roleList struct {
 	roles   []Role
+	at, end heap.Addr
 }
 
-// upTo gives a role to the bytes from the last role's end up to end, if any.
-func (p *parts) upTo(end heap.Addr, kind Kind, name, meaning string) {
-	if end = min(end, p.end); end > p.at {
-		p.roles = append(p.roles, Role{Kind: kind, Start: p.at, End: end, Chunk: p.Span, Name: name, Meaning: meaning})
-		p.at = end
+func (l *roleList) upTo(end heap.Addr, name string, holds chunk.Content, meaning string) {
+	if end = min(end, l.end); end > l.at {
+		l.roles = append(l.roles, Role{Part: chunk.Part{Name: name, Holds: holds, Start: l.at, End: end}, Meaning: meaning})
+		l.at = end
 	}
 }
 
-func (p *parts) word(kind Kind, name, meaning string) {
-	p.upTo(p.at+heap.Addr(p.layout.Word), kind, name, meaning)
-}
-
-// partsOf divides the bytes of one piece by their roles.
-func (s *Survey) partsOf(index int) []Role {
-	piece := s.pieces[index]
-	p := parts{Survey: s, piece: piece, at: s.layout.FieldAddr(piece.Chunk, chunk.Head), end: s.endOf(piece)}
-	if p.name = cmp.Or(s.nameOf(piece), piece.Chunk.String()); p.state == heap.Top || p.state == heap.DV {
-		p.name = p.state.String()
+// rolesIn divides the bytes of one extent by their roles.
+func (s *Survey) rolesIn(e extent) []Role {
+	l, owner := roleList{at: s.headOf(e.Chunk), end: s.endOf(e)}, s.ownerName(e)
+	if e.first {
+		l.at = s.areas[e.area].base
 	}
-	if index == 0 || s.pieces[index-1].area != piece.area {
-		p.at = s.areas[piece.area].base
-		p.startOfArea()
-	}
-	foot := heap.Addr(p.Next())
-	switch p.state {
+	switch e.state {
+	case foreign:
+		l.upTo(l.end, "memory from someone else's sbrk", chunk.Nothing, "")
+		return l.roles
 	case reserve:
-		p.word(Tag, "head after top", "the size of the reserve")
-		p.upTo(p.end, Unused, "reserve after top", "")
-	case heap.Fenceposts:
-		p.upTo(p.end, Tag, "fencepost", "")
-	case heap.Binned, heap.DV, heap.Top:
-		p.word(Tag, "head of "+p.name, HeadMeaning(p.head))
-		p.free(foot)
-	case heap.Mapped:
-		p.word(Tag, "head of "+p.name, HeadMeaning(p.head))
-		p.live(foot)
-		p.footer()
-		p.word(Tag, "fencepost", "")
-		p.upTo(p.end, Unused, "end of the mapping", "")
-	default:
-		p.word(Tag, "head of "+p.name, HeadMeaning(p.head))
-		p.live(foot)
-		p.footer()
+		l.upTo(l.at+heap.Addr(s.layout.Word), "head after top", chunk.Number, "the size of the reserve")
+		l.upTo(l.end, "reserve after top", chunk.Nothing, "")
+		return l.roles
 	}
-	return p.roles
-}
-
-func (p *parts) startOfArea() {
-	if p.state == foreign {
-		p.upTo(p.end, Unused, "memory from someone else's sbrk", "")
-		return
+	l.upTo(heap.Addr(e.Chunk), "gap for alignment", chunk.Nothing, "")
+	state := e.state
+	if state == unknown {
+		state = heap.Live
 	}
-	p.upTo(heap.Addr(p.Chunk), Unused, "gap for alignment", "")
-	if p.state == heap.Mapped {
-		prevFoot, _ := p.machine.Dlmalloc.Word(p.Chunk, chunk.PrevFoot)
-		p.word(Tag, "prev_foot of "+p.name, OffsetMeaning(prevFoot))
-	} else {
-		p.word(Unused, "prev_foot of "+p.name, "unused, as nothing is before it")
-	}
-}
-
-func (p *parts) free(foot heap.Addr) {
-	for _, field := range Links(p.Size) {
-		if value, _ := p.machine.Dlmalloc.Word(p.Chunk, field); p.state == heap.Binned {
-			p.word(Link, fmt.Sprintf("%v of %s", field, p.name), p.linkValue(field, value))
+	for _, part := range parts.Of(s.machine, e.Span, state) {
+		l.upTo(part.Start, "prev_foot of "+owner, chunk.Nothing, "unused, as nothing is before it")
+		name, meaning := part.Name+" of "+owner, parts.Meaning(s.machine.Heap, e.Chunk, part)
+		switch {
+		case part.Name == parts.Quarantined:
+			held, _ := parts.InQuarantine(s.machine, part.Start)
+			name = part.Name + " of " + nameOf(held)
+		case e.state == unknown && e.block == 0 && part.Holds == chunk.UserBytes:
+			name, part.Holds = "unknown, after a damaged head", chunk.Nothing
+		case slices.Contains(ownerless, part.Name):
+			name = part.Name
 		}
-	}
-	if p.state == heap.Top { // which has no foot
-		p.upTo(p.end, Unused, "free space of top", "")
-		return
-	}
-	size, _ := p.machine.Dlmalloc.Word(p.Next(), chunk.PrevFoot)
-	p.upTo(foot, Unused, "free space of "+p.name, "")
-	p.word(Tag, "foot of "+p.name, fmt.Sprintf("%d, in the next prev_foot", size))
-}
-
-func (p *parts) linkValue(field chunk.Field, value uint64) string {
-	if field == chunk.Index {
-		return fmt.Sprint("tree bin ", value)
-	}
-	return cmp.Or(LinkMeaning(p.Chunk, field, chunk.Chunk(value)), chunk.Chunk(value).String())
-}
-
-// live gives roles to the inside of a live chunk, up to end.
-func (p *parts) live(end heap.Addr) {
-	block, tracked := p.blockIn(p.piece)
-	held, isHeld := p.held[p.layout.Payload(p.Chunk)]
-	switch blockEnd := block.Addr + heap.Addr(block.Size); {
-	case tracked:
-		p.upTo(min(end, blockEnd), Payload, "payload of "+p.name, "")
-		p.upTo(min(end, blockEnd+heap.Addr(p.machine.Tracker.Guard())), Guard, "guard of "+p.name, "")
-		p.upTo(end, Unused, "padding of "+p.name, "")
-	case isHeld:
-		p.upTo(end, Unused, "quarantined payload of "+nameOf(held), "")
-	case p.state == heap.Record:
-		p.upTo(end, Unused, "record of a closed segment", "")
-	case p.state == unknown:
-		p.upTo(end, Unused, "unknown, after a damaged head", "")
-	default:
-		p.upTo(end, Payload, "payload of "+p.name, "")
-	}
-}
-
-// footer gives a role to the word after a live chunk. Without footers the
-// chunk borrows it, unless it is a direct mapping.
-func (p *parts) footer() {
-	switch first := len(p.roles); {
-	case p.layout.Footers:
-		p.word(Tag, "footer of "+p.name, "")
-	case p.state == heap.Mapped:
-		p.word(Unused, "end of the mapping", "")
-	default:
-		p.live(p.end)
-		for i := first; i < len(p.roles); i++ {
-			p.roles[i].InNextChunk = true
+		if next := heap.Addr(e.Next()); part.End > next && !s.layout.Footers && (state == heap.Live || state == heap.Record) {
+			l.upTo(next, name, part.Holds, meaning)
+			if l.upTo(part.End, name, part.Holds, meaning); l.at > next {
+				l.roles[len(l.roles)-1].Borrowed = true
+			}
 		}
+		l.upTo(part.End, name, part.Holds, meaning)
 	}
+	return l.roles
+}
+
+// ownerless has the parts whose names say all there is to say.
+var ownerless = []string{"fencepost", "end of the mapping", "record of a closed segment"}
+
+func (s *Survey) ownerName(e extent) string {
+	if e.state == heap.Top || e.state == heap.DV {
+		return e.state.String()
+	}
+	return cmp.Or(s.nameOf(e), e.Chunk.String())
 }

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -15,8 +15,8 @@ import (
 type Survey struct {
 	machine  *machine.Machine
 	layout   *chunk.Layout
-	areas    []area  // in address order
-	pieces   []piece // likewise
+	areas    []area   // in address order
+	extents  []extent // likewise
 	held     map[heap.Addr]tracker.Block
 	blocks   uint64             // the tracker's live blocks that the walk has met
 	overlaps []string           // the heads that it found to claim too much
@@ -40,25 +40,26 @@ const (
 	foreignBreak
 )
 
-// piece is a chunk, or a stretch of an area that is none.
-type piece struct {
+// extent is a chunk, or a stretch of an area that is none.
+type extent struct {
 	chunk.Span
 	head    chunk.Tag
 	block   uint64 // the tracker's ID, or 0
 	area    int32
 	state   heap.State
+	first   bool // of its area
 	damaged bool
 }
 
-// The states of the pieces that are no chunks.
+// The states of the extents that are no chunks.
 const (
-	reserve heap.State = heap.Fenceposts + 1 + iota // held back after top
-	foreign                                         // from someone else's sbrk
-	unknown                                         // hidden by a damaged head
+	reserve heap.State = 100 + iota // held back after top
+	foreign                         // from someone else's sbrk
+	unknown                         // hidden by a damaged head
 )
 
-func (p piece) isChunk() bool { return p.state < heap.Fenceposts }
-func (p piece) isLive() bool  { return p.state == heap.Live || p.state == heap.Mapped }
+func (e extent) isChunk() bool { return e.state < heap.Fenceposts }
+func (e extent) isLive() bool  { return e.state == heap.Live || e.state == heap.Mapped }
 
 // NewSurvey walks the heap of m.
 func NewSurvey(m *machine.Machine) *Survey {
@@ -67,7 +68,7 @@ func NewSurvey(m *machine.Machine) *Survey {
 		s.held[block.Addr] = block
 	}
 	faults := m.Heap.Check()
-	s.findPieces(len(faults) > 0)
+	s.findExtents(len(faults) > 0)
 	for _, fault := range faults {
 		s.addFault(fault)
 	}
@@ -79,13 +80,13 @@ func NewSurvey(m *machine.Machine) *Survey {
 }
 
 func (s *Survey) addFault(fault *chunk.Fault) {
-	text, word := fault.Error(), s.layout.FieldAddr(fault.Chunk, fault.Field)
-	if bin, isHead := bins.HeadedBy(fault.Chunk); isHead {
+	text := fault.Error()
+	if list, isHead := parts.HeadedBy(s.machine.Heap.Describe(), fault.Chunk); isHead {
 		_, what, _ := strings.Cut(text, ":")
-		text = fmt.Sprintf("the head of %v:%s", bin, what)
+		text = fmt.Sprintf("the head of %s:%s", list.Name, what)
 	}
-	s.damage, s.faulty[word] = append(s.damage, text), true
-	if owner, ok := s.ownerOf(word); ok {
-		s.pieces[owner].damaged = true
+	s.damage, s.faulty[fault.Addr] = append(s.damage, text), true
+	if owner := s.ownerOf(fault.Addr); owner != nil {
+		owner.damaged = true
 	}
 }

@@ -1,28 +1,19 @@
 package draw
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker"
 )
 
-// How a survey finds the pieces of a heap, damaged or not.
+// How a survey finds the extents of a heap, damaged or not.
 
-// findPieces trusts the heads, unless they are faulty or hide a live block.
-func (s *Survey) findPieces(faulty bool) {
-	m := s.machine
-	name := m.Name
-	m.Name = nil // naming every block would take most of the time
-	defer func() { m.Name = name }()
-
-	live := m.Stats().ActiveBlocks
-	s.pieces = make([]piece, 0, live+live/2)
+// findExtents trusts the heads, unless they are faulty or hide a live block.
+func (s *Survey) findExtents(faulty bool) {
+	live := s.machine.Stats().ActiveBlocks
+	s.extents = make([]extent, 0, live+live/2)
 	if !faulty {
 		s.walk(nil)
 	}
@@ -34,16 +25,18 @@ func (s *Survey) findPieces(faulty bool) {
 // landmarks returns the chunks that are known without trusting any head, in
 // address order. A walk that has lost its way goes on from the next of them.
 func (s *Survey) landmarks() []chunk.Chunk {
-	h := s.machine.Dlmalloc
-	known := []chunk.Chunk{h.DV().Chunk}
+	var known []chunk.Chunk
+	if h := s.machine.Dlmalloc; h != nil {
+		known = append(known, h.DV().Chunk)
+	}
 	for _, block := range s.machine.Tracker.Live() {
 		known = append(known, s.layout.ChunkOf(block.Addr))
 	}
 	for addr := range s.held {
 		known = append(known, s.layout.ChunkOf(addr))
 	}
-	for bin := range bins.Count {
-		for entry, fault := range h.Bin(bin) {
+	for list := range s.machine.Heap.Describe().Lists {
+		for entry, fault := range s.machine.Heap.Entries(list) {
 			if fault == nil && s.layout.FirstChunk(heap.Addr(entry.Chunk)) == entry.Chunk {
 				known = append(known, entry.Chunk)
 			}
@@ -54,8 +47,8 @@ func (s *Survey) landmarks() []chunk.Chunk {
 }
 
 func (s *Survey) walk(landmarks []chunk.Chunk) {
-	s.areas, s.pieces, s.overlaps, s.overrun, s.blocks = nil, s.pieces[:0], nil, nil, 0
-	h := s.machine.Dlmalloc
+	s.areas, s.extents, s.overlaps, s.overrun, s.blocks = nil, s.extents[:0], nil, nil, 0
+	h := s.machine.Heap
 	segments, mappings := h.Segments(), h.Mappings()
 	for len(segments)+len(mappings) > 0 {
 		if len(segments) == 0 || len(mappings) > 0 && mappings[0].Base < segments[0].Base {
@@ -82,34 +75,33 @@ func (s *Survey) addForeign(limit heap.Addr) {
 	}
 	if start < end {
 		s.areas = append(s.areas, area{start, end, foreignBreak})
-		s.add(piece{Span: between(chunk.Chunk(start), chunk.Chunk(end)), state: foreign})
+		s.add(extent{Span: between(chunk.Chunk(start), chunk.Chunk(end)), state: foreign})
 	}
 }
 
 func (s *Survey) addMapping(m heap.Mapping) {
 	s.startArea(area{m.Base, m.Base + heap.Addr(m.Size), directMapping})
-	head, _ := s.machine.Dlmalloc.Word(m.Chunk.Chunk, chunk.Head)
-	s.add(piece{Span: m.Chunk, head: chunk.Tag(head), state: heap.Mapped})
+	s.add(extent{Span: m.Chunk, head: s.machine.Heap.Memory().Head(m.Chunk.Chunk), state: heap.Mapped})
 }
 
 func (s *Survey) addSegment(segment heap.Segment, landmarks []chunk.Chunk) {
-	h, end := s.machine.Dlmalloc, chunk.Chunk(segment.End())
+	h, end := s.machine.Heap, chunk.Chunk(segment.End())
 	if segment.Mapped {
 		s.startArea(area{segment.Base, segment.End(), mmapSegment})
 	} else {
 		s.startArea(area{segment.Base, segment.End(), sbrkSegment})
 	}
-	last := end // becomes top or the record, whose places the heap itself knows
+	last := end // becomes top, the record or the epilogue, whose places the heap itself knows
 	for c, fault := range h.ChunksFrom(segment, end) {
 		if fault == nil {
 			last = min(last, c.Chunk)
 		}
 	}
-	for from := s.layout.FirstChunk(segment.Base); from != 0; {
+	for from := chunk.Chunk(segment.Base); from != 0; {
 		from = s.followHeads(segment, from, last, landmarks)
 	}
-	if top := h.Top(); top.Chunk == last {
-		s.add(piece{Span: between(top.Next(), end), state: reserve})
+	if top := s.extents[len(s.extents)-1]; top.state == heap.Top {
+		s.add(extent{Span: between(top.Next(), end), state: reserve})
 	}
 }
 
@@ -126,13 +118,13 @@ func (s *Survey) followHeads(segment heap.Segment, start, last chunk.Chunk, land
 			next = min(next, landmarks[passed])
 		}
 		if c.Chunk >= last || fault == nil && c.Next() <= next {
-			s.add(piece{Span: c.Span, head: c.Head, state: c.State})
+			s.add(extent{Span: c.Span, head: c.Head, state: c.State})
 			continue
 		}
 		if fault == nil {
 			s.overlaps = append(s.overlaps, fmt.Sprintf("chunk %v: its size, %d, runs over the chunk %v", c.Chunk, c.Size, next))
 		}
-		s.add(piece{Span: between(c.Chunk, next), head: c.Head, state: unknown, damaged: true})
+		s.add(extent{Span: between(c.Chunk, next), head: c.Head, state: unknown, damaged: true})
 		return next
 	}
 	return 0
@@ -142,30 +134,17 @@ func between(start, end chunk.Chunk) chunk.Span {
 	return chunk.Span{Chunk: start, Size: uint64(end - start)}
 }
 
-func (s *Survey) add(p piece) {
-	p.area = int32(len(s.areas) - 1)
-	if block, ok := s.blockIn(p); ok {
-		p.block = block.ID
+func (s *Survey) add(e extent) {
+	e.area = int32(len(s.areas) - 1)
+	e.first = len(s.extents) == 0 || s.extents[len(s.extents)-1].area != e.area
+	addr := s.layout.Payload(e.Chunk)
+	if block, ok := s.machine.Tracker.StatusAt(addr); ok {
+		e.block = block.ID
 		s.blocks++
-		if !s.guardIntact(block) {
-			p.damaged = true
-			s.overrun = append(s.overrun, block.Addr)
+		if !block.GuardIntact {
+			e.damaged = true
+			s.overrun = append(s.overrun, addr)
 		}
 	}
-	s.pieces = append(s.pieces, p)
-}
-
-// blockIn returns the tracker's live block that starts in p's payload.
-func (s *Survey) blockIn(p piece) (tracker.Block, bool) {
-	if s.machine.Settings.Raw {
-		return tracker.Block{}, false
-	}
-	addr := s.layout.Payload(p.Chunk)
-	block, ok := s.machine.Tracker.Lookup(tracker.At(addr))
-	return block, ok && block.Addr == addr
-}
-
-func (s *Survey) guardIntact(block tracker.Block) bool {
-	guard, _ := s.machine.Heap.Bytes(block.Addr+heap.Addr(block.Size), s.machine.Tracker.Guard())
-	return bytes.Count(guard, []byte{cmp.Or(s.machine.Settings.GuardByte, tracker.GuardByte)}) == len(guard)
+	s.extents = append(s.extents, e)
 }

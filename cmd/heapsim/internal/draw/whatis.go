@@ -11,23 +11,23 @@ import (
 )
 
 // Whatis says what p points to, in one line of any length.
-func (a *Artist) Whatis(p tracker.Ptr) string {
-	s, addr := a.survey(), p.Addr()
+func (dr *Drawer) Whatis(p tracker.Ptr) string {
+	s, addr := dr.survey(), p.Addr()
 	role := s.RoleOf(addr)
 	switch {
 	case addr == 0:
 		return "0x0 is NULL"
 	case addr < chunk.Reserved:
 		return fmt.Sprintf("%v is in the first 64 KiB, which hold NULL and the heads of the bins, and are never handed out", addr)
-	case uint64(addr) >= a.machine.Settings.Heap.Arena:
+	case uint64(addr) >= dr.machine.Settings.Heap.Arena:
 		return fmt.Sprintf("%v is beyond the end of the arena", addr)
 	}
 	clauses := []string{s.place(addr, role)}
-	if role.InNextChunk {
+	if role.Borrowed {
 		clauses = append(clauses, "a live chunk borrows this word, the next one's prev_foot")
 	}
-	if i, mapped := s.ownerOf(addr); mapped && s.pieces[i].isChunk() {
-		clauses = append(clauses, s.aboutChunk(s.pieces[i]))
+	if e := s.ownerOf(addr); e != nil && e.isChunk() {
+		clauses = append(clauses, s.aboutChunk(*e))
 	}
 	if s.faulty[addr&^heap.Addr(s.layout.Word-1)] {
 		clauses = append(clauses, "this word is damaged")
@@ -37,28 +37,28 @@ func (a *Artist) Whatis(p tracker.Ptr) string {
 
 func (s *Survey) place(addr heap.Addr, role Role) string {
 	switch {
-	case role.Kind == Unmapped:
+	case role.Unmapped:
 		return fmt.Sprintf("%v is not mapped: the system has not handed it out, or has taken it back", addr)
-	case role.Kind == Payload:
-		return fmt.Sprintf("%v is byte %d of the %v", addr, addr-s.layout.Payload(role.Chunk.Chunk), role)
-	case addr == role.Start && (role.Kind == Tag || role.Kind == Link):
+	case role.Holds == chunk.UserBytes:
+		return fmt.Sprintf("%v is byte %d of the %v", addr, addr-s.layout.Payload(s.ownerOf(addr).Chunk), role)
+	case addr == role.Start && role.isWord():
 		return fmt.Sprintf("%v is the %v", addr, role)
 	}
 	return fmt.Sprintf("%v is in the %v", addr, role)
 }
 
-func (s *Survey) aboutChunk(p piece) string {
-	state := p.state.String()
-	switch p.state {
+func (s *Survey) aboutChunk(e extent) string {
+	state := e.state.String()
+	switch e.state {
 	case heap.Binned:
-		state = "free, in " + s.home(p)
+		state = "free, in " + s.listName(e)
 	case heap.Mapped:
 		state = "a direct mapping"
 	case heap.Record:
 		state = "the allocator's own"
 	}
-	text := fmt.Sprintf("the chunk %v (%d bytes) is %s", p.Chunk, p.Size, state)
-	if block, ok := s.blockIn(p); ok {
+	text := fmt.Sprintf("the chunk %v (%d bytes) is %s", e.Chunk, e.Size, state)
+	if block, ok := s.machine.Tracker.Lookup(tracker.At(s.layout.Payload(e.Chunk))); ok && e.block != 0 {
 		text += fmt.Sprintf(", and holds %v", block)
 	}
 	return text
@@ -71,7 +71,7 @@ func (s *Survey) history(p tracker.Ptr, role Role) (clauses []string) {
 	if !live && p.ID() != 0 {
 		clauses = append(clauses, fmt.Sprintf("the pointer is stale, since its block, #%d, has been freed or moved", p.ID()))
 	}
-	if block, freedAt, ok := t.LastFreed(p.Addr()); ok && !live && (role.Kind != Payload || block.ID == p.ID()) {
+	if block, freedAt, ok := t.LastFreed(p.Addr()); ok && !live && (role.Holds != chunk.UserBytes || block.ID == p.ID()) {
 		clauses = append(clauses, fmt.Sprintf("%v lay here until line %d", block, freedAt.Top().Line))
 	}
 	return clauses

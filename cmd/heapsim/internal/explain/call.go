@@ -14,7 +14,7 @@ import (
 // What a call is and what it returned: all that is said before the first event
 // and after the last.
 
-func (t *telling) opening() {
+func (t *story) opening() {
 	switch step := t.step; {
 	case step.Op == machine.Calloc && comes[event.Requested](t):
 		t.say("%d times %d is %s", step.Count, step.Size, words.Count(step.Count*step.Size, "byte"))
@@ -33,7 +33,7 @@ func (t *telling) opening() {
 	}
 }
 
-func (t *telling) openRealloc() {
+func (t *story) openRealloc() {
 	switch step := t.step; {
 	case step.Call.Ptr.IsNull():
 		t.say("realloc of NULL is malloc")
@@ -45,7 +45,7 @@ func (t *telling) openRealloc() {
 	}
 }
 
-func (t *telling) sayIfQuarantined() {
+func (t *story) sayIfQuarantined() {
 	newest := heap.Addr(0)
 	for block := range t.machine.Tracker.Quarantined() {
 		newest = block.Addr
@@ -57,12 +57,12 @@ func (t *telling) sayIfQuarantined() {
 }
 
 // refused reports whether the pointer to free or resize was not a live block's.
-func (t *telling) refused() bool {
+func (t *story) refused() bool {
 	err := t.step.Err
 	return errors.Is(err, tracker.DoubleFree) || errors.Is(err, tracker.InvalidFree) || errors.Is(err, tracker.InvalidRealloc)
 }
 
-func (t *telling) closing() {
+func (t *story) closing() {
 	if t.told < t.read {
 		t.say("the call gets no further")
 	}
@@ -87,7 +87,7 @@ func (t *telling) closing() {
 // findingsShown is how many findings of one call are spelt out.
 const findingsShown = 5
 
-func (t *telling) findings() {
+func (t *story) findings() {
 	if t.step.Err != nil && len(t.step.Findings) == 0 && !t.gaveUp { // a mistake made before, or a forced failure
 		t.say("%v", t.step.Err)
 	}
@@ -101,7 +101,7 @@ func (t *telling) findings() {
 	}
 }
 
-func (t *telling) allocated() {
+func (t *story) allocated() {
 	step := t.step
 	if t.mapped && step.Op == machine.Calloc {
 		t.say("fresh pages are zero already")
@@ -120,7 +120,7 @@ func (t *telling) allocated() {
 	}
 }
 
-func (t *telling) returns(value string) {
+func (t *story) returns(value string) {
 	if t.step.Target == "" {
 		t.say("returns %s", value)
 	} else {
@@ -128,7 +128,7 @@ func (t *telling) returns(value string) {
 	}
 }
 
-func (t *telling) freed() {
+func (t *story) freed() {
 	switch step := t.step; {
 	case step.Call.Ptr.IsNull():
 		t.say("free(NULL) does nothing")
@@ -149,7 +149,7 @@ var meaningOf = map[heap.Param]string{
 }
 
 // answered closes the calls that return a number.
-func (t *telling) answered() {
+func (t *story) answered() {
 	switch step := t.step; {
 	case step.Op == machine.Check:
 		t.say("every tag, link and guard is checked: %s", words.Count(step.Number, "new finding"))
@@ -173,7 +173,7 @@ func (t *telling) answered() {
 }
 
 // accessed tells of a read or a write, in which the allocator has no part.
-func (t *telling) accessed() {
+func (t *story) accessed() {
 	step := t.step
 	verb, p := "read", step.Call.Ptr
 	if step.Op.Stores() {

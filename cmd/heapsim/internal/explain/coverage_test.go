@@ -2,16 +2,13 @@ package explain_test
 
 import (
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
@@ -22,24 +19,15 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// eventTypes reads the allocator's source, so that a new event cannot be missed.
-func eventTypes(t *testing.T) []string {
-	names := []string{"event.Wrote"}
-	files, err := filepath.Glob("../../../../*/events*.go")
-	require.NoError(t, err)
-	for _, path := range files {
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
-		require.NoError(t, err)
-		for node := range ast.Preorder(file) {
-			if spec, ok := node.(*ast.TypeSpec); ok && !strings.HasSuffix(path, "_test.go") {
-				if _, isStruct := spec.Type.(*ast.StructType); isStruct {
-					names = append(names, file.Name.Name+"."+spec.Name.Name)
-				}
-			}
-		}
-	}
-	require.Greater(t, len(names), 30)
-	return names
+// allEvents must be exactly those that the workloads emit.
+var allEvents = []event.Event{
+	event.Wrote{}, event.Marked{}, event.Split{}, event.Merged{}, event.Listed{}, event.Unlisted{}, event.Requested{},
+	event.Failed{}, event.Freeing{}, event.Copied{}, event.Zeroed{}, event.SystemCall{}, event.Grew{},
+	bins.Placed{}, bins.Replaced{}, bins.Searching{}, bins.Examined{}, bins.Stepped{},
+	decision.Missed{}, decision.PreferredDV{}, decision.Chose{}, decision.RetiredDV{}, decision.GivingBack{},
+	decision.FoundPrevious{}, decision.FoundNext{}, decision.Resizing{}, decision.Planned{}, decision.Aligning{},
+	decision.Aligned{}, decision.Carving{}, decision.OverMmapThreshold{}, decision.Growing{}, decision.BreakMoved{},
+	decision.Closing{}, decision.OverTrimMark{}, decision.Trimming{}, decision.Releasing{}, decision.TrimDisabled{},
 }
 
 // requireWholeStory checks that a narration tells of every event, once and in order.
@@ -84,9 +72,10 @@ func TestEveryEventIsNarrated(t *testing.T) {
 		for w.step() {
 		}
 	}
-	for _, name := range eventTypes(t) {
-		assert.True(t, seen[name], "no workload emits %s", name)
+	for _, ev := range allEvents {
+		assert.Contains(t, seen, fmt.Sprintf("%T", ev))
 	}
+	assert.Len(t, seen, len(allEvents))
 	assert.Len(t, plans, int(decision.MoveOutOfMapping)+1)
 	assert.Len(t, growths, int(event.NewSegment)+1)
 }
@@ -98,26 +87,26 @@ func FuzzDamage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, choices []byte) {
 		w := newWorkload(t, choices[:min(len(choices), 2000)], true)
-		narrator, artist := explain.New(w.Machine), draw.New(w.Machine, style.Style{})
+		narrator, drawer := explain.New(w.Machine), draw.New(w.Machine, style.Style{})
 		w.Watch(func(step *machine.Step) { requireWholeStory(t, step, narrator.Narrate(step)) })
 		for calls, more := 1, true; more; calls++ {
 			if more = w.step(); calls%16 == 0 || !more {
-				drawEverything(t, w, artist)
+				drawEverything(t, w, drawer)
 			}
 		}
 	})
 }
 
-func drawEverything(t *testing.T, w *workload, artist *draw.Artist) {
+func drawEverything(t *testing.T, w *workload, drawer *draw.Drawer) {
 	findings := len(w.Tracker.Findings())
-	dump := artist.Dump()
-	requireFitsTerminal(t, dump+"\n"+artist.Bins())
+	dump := drawer.Dump()
+	requireFitsTerminal(t, dump+"\n"+drawer.Bins())
 	if len(w.Heap.Check()) > 0 {
 		require.Contains(t, dump, "\n! ", "the dump hides damage")
 	}
 	for _, p := range append(w.pointers[:3:3], tracker.At(heap.Addr(w.Dlmalloc.Top().Next()))) {
-		requireFitsTerminal(t, artist.HexdumpChunk(p.Addr())+"\n"+artist.Hexdump(p.Addr()-21, 100))
-		require.NotContains(t, artist.Whatis(p), "\x1b")
+		requireFitsTerminal(t, drawer.HexdumpChunk(p.Addr())+"\n"+drawer.Hexdump(p.Addr()-21, 100))
+		require.NotContains(t, drawer.Whatis(p), "\x1b")
 	}
 	require.Len(t, w.Tracker.Findings(), findings, "a picture made a finding")
 
@@ -125,7 +114,7 @@ func drawEverything(t *testing.T, w *workload, artist *draw.Artist) {
 	for a := heap.Addr(0); uint64(a) < w.Settings.Heap.Arena; {
 		role := survey.RoleOf(a)
 		_, err := w.Heap.Bytes(a, 1)
-		if role.Start != a || role.End <= a || (role.Kind == draw.Unmapped) != (err != nil) {
+		if role.Start != a || role.End <= a || role.Unmapped != (err != nil) {
 			require.Fail(t, "the roles do not tile the arena", "at %v: %#v\n%s", a, role, dump)
 		}
 		a = role.End

@@ -2,12 +2,12 @@
 //
 // It reads the events that the allocator emitted during the call, and never
 // works a decision out for itself. A cursor moves along those events
-// (telling.go), and each sentence uses up the ones that it tells of:
+// (story.go), and each sentence uses up the ones that it tells of:
 //
 //	Requested                    20 + 4 for the head makes a 24-byte chunk
 //	Missed                       small bins 3 and 4 are empty, ...
 //	Searching, Examined, Chose   tree bin 2 is the lowest with a chunk; ...
-//	Removed                      take it out of tree bin 2
+//	Unlisted                     take it out of tree bin 2
 //	Split, Marked, Marked        split: 24 bytes for d, and 584 become dv
 //
 // The result is data, a [Narration], so that a page can step through it one
@@ -57,27 +57,25 @@ type Narrator struct {
 	machine *machine.Machine
 	layout  *chunk.Layout
 	guard   uint64
-	version heap.Version
 }
 
 // New returns a narrator for m.
 func New(m *machine.Machine) *Narrator {
-	options := m.Settings.Heap
 	return &Narrator{
 		machine: m,
 		layout:  m.Heap.Layout(),
 		guard:   m.Tracker.Guard(),
-		version: options.Version,
 	}
 }
 
 // Narrate explains a step. Call it from a watcher of the machine, since it
 // looks up the names of blocks.
 func (n *Narrator) Narrate(step *machine.Step) Narration {
-	t := telling{Narrator: n, step: step}
+	t := &story{Narrator: n, step: step}
+	tell := (&dlmalloc{story: t}).tell
 	t.opening()
 	for event := t.next(); event != nil; event = t.next() {
-		t.tell(event)
+		tell(event)
 	}
 	t.closing()
 	return Narration{Line: step.Line, Heading: heading(step.Call), Sentences: t.sentences}

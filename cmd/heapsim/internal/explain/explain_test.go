@@ -65,7 +65,6 @@ func TestReasons(t *testing.T) {
 		{hole + "b = malloc(20); free(wall)", "which is dv\nmerge: 584 + 16 = 600 bytes at 0x10018\nthe next chunk is top"},
 		{hole + "malloc(580)", "split: 584 bytes for the request, and the other 24 stay free"},
 		{hole + "p = malloc(596)", "the spare 8 bytes are too few for a chunk, so all 608 go to p"},
-		{"heap(fit='best'); " + hole + "malloc(20)", "best fit looks at 1 of 1 free chunk: the smallest that is big enough is 0x10000"},
 		{"heap(dlmalloc='2.8.6'); p = malloc(20); " + hole + "realloc(p, 99)", "together they have 632 bytes, which is enough"},
 		{"malloc(1); p = malloc(300000); realloc(p, 900000)", "mremap moves the mapping"},
 		{"memalign(64, 20)", "split: a lead of 56 bytes"},

@@ -14,7 +14,7 @@ import (
 // The functions that draw and explain.
 
 type display struct {
-	artist   *draw.Artist
+	drawer   *draw.Drawer
 	printer  *explain.Printer
 	watching bool
 }
@@ -25,7 +25,7 @@ func (in *Interpreter) startDisplay() {
 	if in.display.printer != nil {
 		level = in.display.printer.Level
 	}
-	in.display = display{artist: draw.New(in.machine, in.config.Style), printer: &explain.Printer{Out: in.out, Style: in.config.Style}}
+	in.display = display{drawer: draw.New(in.machine, in.config.Style), printer: &explain.Printer{Out: in.out, Style: in.config.Style}}
 	in.SetExplain(level)
 }
 
@@ -57,11 +57,11 @@ func setExplain(c *invocation) starlark.Value {
 	return starlark.None
 }
 
-// artist gets ready for a picture.
-func (c *invocation) artist() *draw.Artist {
+// drawer gets ready for a picture.
+func (c *invocation) drawer() *draw.Drawer {
 	c.in.names.effort = max(c.in.names.effort, deepIfCheap)
 	c.in.charge(walkCost)
-	return c.in.display.artist
+	return c.in.display.drawer
 }
 
 // show prints a picture. That has made its names safe, and may have colour.
@@ -76,21 +76,21 @@ func (c *invocation) show(picture string) starlark.Value {
 func dump(c *invocation) starlark.Value {
 	c.in.names.effort = deep
 	c.in.chargeForWalk()
-	return c.show(c.artist().Dump())
+	return c.show(c.drawer().Dump())
 }
 
-func drawBins(c *invocation) starlark.Value { return c.show(c.artist().Bins()) }
+func drawBins(c *invocation) starlark.Value { return c.show(c.drawer().Bins()) }
 
 func hexdump(c *invocation) starlark.Value {
 	addr := c.pointer(0).Addr()
 	if c.args[1] == nil {
-		return c.show(c.artist().HexdumpChunk(addr))
+		return c.show(c.drawer().HexdumpChunk(addr))
 	}
-	return c.show(c.artist().Hexdump(addr, c.size(1)))
+	return c.show(c.drawer().Hexdump(addr, c.size(1)))
 }
 
 func whatis(c *invocation) starlark.Value {
-	text := c.artist().Whatis(c.pointer(0))
+	text := c.drawer().Whatis(c.pointer(0))
 	if !c.site.unused {
 		return starlark.String(text)
 	}

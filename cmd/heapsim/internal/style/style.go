@@ -42,3 +42,6 @@ func (s Style) Strong(text string) string { return s.Paint(text, color.Bold) }
 
 // Faint is for detail.
 func (s Style) Faint(text string) string { return s.Paint(text, color.Faint) }
+
+// Free is for free memory and its links.
+func (s Style) Free(text string) string { return s.Paint(text, color.FgCyan) }

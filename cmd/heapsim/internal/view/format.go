@@ -6,8 +6,9 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
+	"github.com/heapsim/heapsim/heap"
 )
 
 // format is what stays the same throughout a run, and the page must be told.
@@ -50,7 +51,8 @@ type binFormat struct {
 	Bits  []int       `json:"bits,omitempty"` // the bit that a trie tests at each depth
 }
 
-func formatOf(layout *chunk.Layout) format {
+func formatOf(a heap.Allocator) format {
+	layout, d := a.Layout(), a.Describe()
 	offset := func(field chunk.Field) uint64 { return uint64(layout.FieldAddr(0, field)) }
 	f := format{
 		Word:  layout.Word,
@@ -59,7 +61,7 @@ func formatOf(layout *chunk.Layout) format {
 		Roles: roles,
 	}
 	for bin := range bins.Count {
-		described := binFormat{Name: bin.String(), Index: bin.Index(), Sizes: draw.Sizes(bin) + " bytes", Head: bin.Head()}
+		described := binFormat{Name: bin.String(), Index: bin.Index(), Sizes: parts.Sizes(d, int(bin)) + " bytes", Head: bin.Head()}
 		for bit := bin.FirstBit(layout); bin.IsTree() && bit >= 0; bit-- {
 			described.Bits = append(described.Bits, bit)
 		}

@@ -3,7 +3,6 @@ package view
 import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -90,7 +89,7 @@ func (b *board) file(s chunk.Span, bin bins.Bin) {
 	if bin.IsTree() {
 		state = inTreeBin
 	}
-	b.put(s, piece{State: state, Bin: &bin, Parts: b.freeParts(s, draw.Links(s.Size))})
+	b.put(s, piece{State: state, Bin: &bin, Parts: b.freeParts(s, []chunk.Field{chunk.Fd, chunk.Bk, chunk.Left, chunk.Right, chunk.Parent, chunk.Index}[:map[bool]int{false: 2, true: 6}[bin.IsTree()]])})
 	b.count(bin, b.binned[bin]+1)
 }
 

@@ -64,7 +64,7 @@ func newRecorder(file string, wanted Range, stop context.CancelCauseFunc) *recor
 // watch starts on a machine that has not been used.
 func (r *recorder) watch(m *machine.Machine) {
 	r.machine, r.narrator = m, explain.New(m)
-	r.Settings, r.Format = describe(m), formatOf(m.Heap.Layout())
+	r.Settings, r.Format = describe(m), formatOf(m.Heap)
 	m.Watch(r.record)
 	r.startOver()
 }

@@ -9,21 +9,21 @@ import (
 
 // The calls that reshape a chunk: realloc, memalign and the independent ones.
 
-func (t *telling) resizing(e decision.Resizing) {
+func (t *dlmalloc) resizing(e decision.Resizing) {
 	t.need = e.Need
 	t.concerns(e.Span)
 	t.say("%s; %v has %d now", t.sizing(e.Bytes, e.Need), e.Chunk, e.Size)
-	next, looked := accept[decision.FoundNext](t)
+	next, looked := accept[decision.FoundNext](t.story)
 	if looked {
 		t.say("%s", t.nextChunk(next))
 	}
-	if planned, ok := accept[decision.Planned](t); ok {
+	if planned, ok := accept[decision.Planned](t.story); ok {
 		t.concerns(e.Span, next.Span)
 		t.planned(planned.Plan, e.Size, next)
 	}
 }
 
-func (t *telling) planned(plan decision.Plan, size uint64, next decision.FoundNext) {
+func (t *dlmalloc) planned(plan decision.Plan, size uint64, next decision.FoundNext) {
 	together := size + next.Size
 	switch plan {
 	case decision.Keep:
@@ -52,13 +52,13 @@ func (t *telling) planned(plan decision.Plan, size uint64, next decision.FoundNe
 	}
 }
 
-func (t *telling) aligning(e decision.Aligning) {
+func (t *dlmalloc) aligning(e decision.Aligning) {
 	t.need, t.interim = e.Need, true
 	t.say("%s", t.sizing(e.Bytes, e.Need))
 	t.say("ask for %d + %d more, to be sure of room at a multiple of %[1]d", e.Alignment, t.layout.MinSize)
 }
 
-func (t *telling) aligned(e decision.Aligned) {
+func (t *dlmalloc) aligned(e decision.Aligned) {
 	t.interim = false
 	t.concerns(e.Span)
 	p := t.layout.Payload(e.Chunk)
@@ -72,7 +72,7 @@ func (t *telling) aligned(e decision.Aligned) {
 	}
 }
 
-func (t *telling) startCarving(e decision.Carving) {
+func (t *dlmalloc) startCarving(e decision.Carving) {
 	t.need, t.interim, t.carving = e.Total, true, e.Count
 	extras := "head"
 	if t.guard != 0 {
@@ -82,7 +82,7 @@ func (t *telling) startCarving(e decision.Carving) {
 }
 
 // carved sums up the rest of an independent call, however many elements it has.
-func (t *telling) carved(whole chunk.Span) {
+func (t *dlmalloc) carved(whole chunk.Span) {
 	t.read = len(t.step.Events)
 	t.say("cut %s into %s, side by side; the last keeps any excess", t.span(whole), words.Count(t.carving, "live chunk"))
 }

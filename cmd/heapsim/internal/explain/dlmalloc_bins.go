@@ -6,16 +6,15 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // Walking down a trie, and entering and leaving a bin.
 
-func (t *telling) searching(e bins.Searching) {
+func (t *dlmalloc) searching(e bins.Searching) {
 	switch {
 	case e.Stage == bins.OwnBin:
-		t.say("walk down %v (sizes %s) by the bits of %d = %[3]b", e.Bin, draw.Sizes(e.Bin), t.need)
+		t.say("walk down %v (sizes %s) by the bits of %d = %[3]b", e.Bin, t.sizes(e.Bin), t.need)
 	case e.Stage == bins.PassedSubtree:
 		t.say("the next larger sizes are in the last right branch passed by: keep left there")
 	case bins.For(t.need).IsTree():
@@ -27,21 +26,21 @@ func (t *telling) searching(e bins.Searching) {
 
 // smallestOf tells of a search in a bin whose chunks are all big enough. With
 // only one node on the way, there is no walk to tell of.
-func (t *telling) smallestOf(which string) {
+func (t *dlmalloc) smallestOf(which string) {
 	start := t.read
-	root, ok := accept[bins.Examined](t)
-	if !ok || comes[bins.Examined](t) {
+	root, ok := accept[bins.Examined](t.story)
+	if !ok || comes[bins.Examined](t.story) {
 		t.read = start
 		t.say("%s: keep left in it", which)
 		return
 	}
-	if chosen, ok := peek[decision.Chose](t); ok && chosen.DV.Size < t.need {
+	if chosen, ok := peek[decision.Chose](t.story); ok && chosen.DV.Size < t.need {
 		t.next()
 	}
 	t.say("%s; its smallest is %s", which, t.span(root.Span))
 }
 
-func (t *telling) examined(e bins.Examined) {
+func (t *dlmalloc) examined(e bins.Examined) {
 	verdict := "fits, but is no tighter"
 	switch {
 	case e.Size == e.Need:
@@ -51,9 +50,9 @@ func (t *telling) examined(e bins.Examined) {
 	case e.Size < e.Need:
 		verdict = "is too small"
 	}
-	if step, ok := accept[bins.Stepped](t); ok {
+	if step, ok := accept[bins.Stepped](t.story); ok {
 		verdict += "; " + turn(step)
-		if !comes[bins.Examined](t) {
+		if !comes[bins.Examined](t.story) {
 			verdict += ": a dead end"
 		}
 	}
@@ -68,31 +67,31 @@ func turn(step bins.Stepped) string {
 }
 
 // filed tells of a chunk's way into its bin, from the first event of that on.
-func (t *telling) filed(first event.Event) {
+func (t *dlmalloc) filed(first event.Event) {
 	step, stepped := first.(bins.Stepped)
 	if !stepped {
 		t.inserted(first.(event.Listed), false)
 		return
 	}
 	bin := bins.For(step.Key)
-	t.say("it belongs in %v (sizes %s): walk down by %d = %[3]b", bin, draw.Sizes(bin), step.Key)
-	for ; stepped; step, stepped = accept[bins.Stepped](t) {
+	t.say("it belongs in %v (sizes %s): walk down by %d = %[3]b", bin, t.sizes(bin), step.Key)
+	for ; stepped; step, stepped = accept[bins.Stepped](t.story) {
 		t.say("%s is in the way; %s", t.span(step.From), turn(step))
 	}
-	if e, ok := accept[event.Listed](t); ok {
+	if e, ok := accept[event.Listed](t.story); ok {
 		t.inserted(e, true)
 	}
 }
 
-func (t *telling) inserted(listed event.Listed, walked bool) {
-	e, _ := accept[bins.Placed](t)
+func (t *dlmalloc) inserted(listed event.Listed, walked bool) {
+	e, _ := accept[bins.Placed](t.story)
 	bin := bins.Bin(listed.List)
 	t.concerns(listed.Span)
 	switch {
 	case e.Place == bins.AtFront:
 		t.say("it goes to the front of %v, since %d / 8 = %d", bin, listed.Size, bin.Index())
 	case e.Place == bins.AsRoot:
-		t.say("it belongs in %v (sizes %s), which was empty: it is the root", bin, draw.Sizes(bin))
+		t.say("it belongs in %v (sizes %s), which was empty: it is the root", bin, t.sizes(bin))
 	case e.Place == bins.AsLeft:
 		t.say("that place is empty: it becomes the left child of %v", e.At)
 	case e.Place == bins.AsRight:
@@ -104,10 +103,10 @@ func (t *telling) inserted(listed event.Listed, walked bool) {
 	}
 }
 
-func (t *telling) removed(e event.Unlisted) {
+func (t *dlmalloc) removed(e event.Unlisted) {
 	bin := bins.Bin(e.List)
 	t.concerns(e.Span)
-	heir, replaced := accept[bins.Replaced](t)
+	heir, replaced := accept[bins.Replaced](t.story)
 	switch {
 	case e.Emptied:
 		t.say("take it out of %v, which is now empty", bin)

@@ -2,15 +2,13 @@ package explain
 
 import (
 	"github.com/heapsim/heapsim/chunk/event"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // Getting memory from the system, and giving it back.
 
-func (t *telling) tellOfSystem(ev event.Event) {
+func (t *dlmalloc) tellOfSystem(ev event.Event) {
 	switch e := ev.(type) {
 	case event.SystemCall:
 		t.systemCall(e)
@@ -38,41 +36,13 @@ func (t *telling) tellOfSystem(ev event.Event) {
 	}
 }
 
-func (t *telling) systemCall(e event.SystemCall) {
-	end := e.Addr + heap.Addr(e.Size)
-	switch failed := e.Addr == 0; {
-	case e.Call == event.Sbrk && failed && t.step.Op == machine.Sbrk:
-		t.say("there is no room to move the break up by %d bytes", e.Size)
-	case e.Call == event.Sbrk && failed:
-		t.say("sbrk(%d) fails; from now on the heap grows by mmap alone", e.Size)
-	case e.Call == event.Sbrk && t.step.Op == machine.Sbrk:
-		t.say("the break moves from %v to %v, and the allocator is not told", e.Addr, end)
-	case e.Call == event.Sbrk:
-		t.say("sbrk(%d) moves the break from %v to %v", e.Size, e.Addr, end)
-	case e.Call == event.SbrkDown:
-		t.say("sbrk(-%d) moves the break down to %v", e.Size, e.Addr)
-	case e.Call == event.Mmap && failed:
-		t.say("mmap(%d) fails: no run of free pages is that long", e.Size)
-	case e.Call == event.Mmap:
-		t.say("mmap(%d) gives the pages from %v to %v", e.Size, e.Addr, end)
-	case e.Call == event.Munmap:
-		t.say("munmap gives the %d bytes at %v back to the system", e.Size, e.Addr)
-	case failed:
-		t.say("mremap to %d bytes fails, so the block must move", e.Size)
-	case e.Addr == e.OldAddr:
-		t.say("mremap resizes the mapping in place, from %d bytes to %d", e.OldSize, e.Size)
-	default:
-		t.say("the pages above are not free, so mremap moves the mapping to %v, with %d bytes", e.Addr, e.Size)
-	}
-}
-
-func (t *telling) choseMapping(e decision.Chose) {
+func (t *dlmalloc) choseMapping(e decision.Chose) {
 	t.acceptMark(heap.Mapped)
 	t.mapped = true
 	t.say("they hold one chunk, %s, which has no neighbours", t.span(e.Span))
 }
 
-func (t *telling) growing(e decision.Growing) {
+func (t *dlmalloc) growing(e decision.Growing) {
 	how := ""
 	if !e.Contiguous {
 		how = "; sbrk has failed before, so use mmap"
@@ -80,7 +50,7 @@ func (t *telling) growing(e decision.Growing) {
 	t.say("the heap must grow, in steps of %d, until top can hold %d bytes and a margin of %d%s", e.Unit, e.Need, e.Pad, how)
 }
 
-func (t *telling) grew(e event.Grew) {
+func (t *dlmalloc) grew(e event.Grew) {
 	top, _ := t.acceptMark(heap.Top)
 	switch e.How {
 	case event.FirstSegment:
@@ -94,7 +64,7 @@ func (t *telling) grew(e event.Grew) {
 	}
 }
 
-func (t *telling) closingSegment(e decision.Closing) {
+func (t *dlmalloc) closingSegment(e decision.Closing) {
 	record, _ := t.acceptMark(heap.Record)
 	fence, _ := t.acceptMark(heap.Fenceposts)
 	t.say("close the old segment with a record at %v and fenceposts at %v, which look live, so no merge passes them", record.Chunk, fence.Chunk)
@@ -104,7 +74,7 @@ func (t *telling) closingSegment(e decision.Closing) {
 	}
 }
 
-func (t *telling) trim(e decision.Trimming) {
+func (t *dlmalloc) trim(e decision.Trimming) {
 	t.trimming = true
 	t.concerns(e.Top)
 	switch {
@@ -117,7 +87,7 @@ func (t *telling) trim(e decision.Trimming) {
 	}
 }
 
-func (t *telling) releasing(e decision.Releasing) {
+func (t *dlmalloc) releasing(e decision.Releasing) {
 	if !t.trimming {
 		t.trimming = true
 		t.say("now and then, dlmalloc 2.8.6 has a free look for unused segments")
@@ -130,27 +100,4 @@ func (t *telling) releasing(e decision.Releasing) {
 func isReleasing(ev event.Event) bool {
 	_, ok := ev.(decision.Releasing)
 	return ok
-}
-
-// longEnough is how many sentences a narration has before repeats are summed up.
-const longEnough = 24
-
-// manyMore sums up the rest of a long narration, if that is a run of episodes
-// like the one whose first event has just been read.
-func (t *telling) manyMore(startsEpisode func(event.Event) bool, what string) bool {
-	if len(t.sentences) < longEnough {
-		return false
-	}
-	episodes := 1
-	for _, ev := range t.step.Events[t.read:] {
-		if startsEpisode(ev) {
-			episodes++
-		}
-	}
-	if episodes == 1 {
-		return false
-	}
-	t.read = len(t.step.Events)
-	t.say("%s more %s", words.Comma(episodes), what)
-	return true
 }

@@ -11,7 +11,7 @@ import (
 
 // Splitting, freeing and merging.
 
-func (t *telling) split(e event.Split) {
+func (t *dlmalloc) split(e event.Split) {
 	if t.served && t.carving != 0 {
 		t.carved(e.Whole)
 		return
@@ -38,7 +38,7 @@ func (t *telling) split(e event.Split) {
 }
 
 // marked tells of new tags that no split or merge has accounted for.
-func (t *telling) marked(e event.Marked) {
+func (t *dlmalloc) marked(e event.Marked) {
 	switch {
 	case e.State == heap.Live && t.served && t.carving != 0:
 		t.carved(e.Span)
@@ -57,7 +57,7 @@ func (t *telling) marked(e event.Marked) {
 	}
 }
 
-func (t *telling) takenWhole(s chunk.Span) {
+func (t *dlmalloc) takenWhole(s chunk.Span) {
 	t.served = true
 	t.concerns(s)
 	usedUp := ""
@@ -71,7 +71,7 @@ func (t *telling) takenWhole(s chunk.Span) {
 	}
 }
 
-func (t *telling) merged(e event.Merged) {
+func (t *dlmalloc) merged(e event.Merged) {
 	t.concerns(e.Low, e.High)
 	sum := fmt.Sprintf("merge: %d + %d = %d bytes at %v", e.Low.Size, e.High.Size, e.Low.Size+e.High.Size, e.Low.Chunk)
 	if _, isTop := t.acceptMark(heap.Top); isTop && t.tookDV {
@@ -82,7 +82,7 @@ func (t *telling) merged(e event.Merged) {
 	t.say("%s", sum)
 }
 
-func (t *telling) freeing(e event.Freeing) {
+func (t *dlmalloc) freeing(e event.Freeing) {
 	t.tookDV = false
 	t.concerns(e.Span)
 	if t.step.Call.Ptr.Addr() != t.layout.Payload(e.Chunk) && t.machine.Settings.Quarantine != 0 {
@@ -93,8 +93,8 @@ func (t *telling) freeing(e event.Freeing) {
 		t.concerns(e.Span)
 	}
 	head := fmt.Sprintf("%v has head %#x: %d bytes", e.Chunk, uint64(e.Head), e.Size)
-	switch unmapped := comes[event.SystemCall](t); {
-	case unmapped && t.version == heap.V283:
+	switch unmapped := comes[event.SystemCall](t.story); {
+	case unmapped && t.machine.Settings.Heap.Version == heap.V283:
 		t.say("%s; PINUSE is clear and prev_foot is odd, the mark of a direct mapping", head)
 	case unmapped:
 		t.say("%s and neither flag, the mark of a direct mapping", head)
@@ -105,12 +105,7 @@ func (t *telling) freeing(e event.Freeing) {
 	}
 }
 
-func isFreeing(ev event.Event) bool {
-	_, ok := ev.(event.Freeing)
-	return ok
-}
-
-func (t *telling) foundPrevious(e decision.FoundPrevious) {
+func (t *dlmalloc) foundPrevious(e decision.FoundPrevious) {
 	t.concerns(e.Span)
 	which := ""
 	if t.tookDV = e.State == heap.DV; t.tookDV {
@@ -119,7 +114,7 @@ func (t *telling) foundPrevious(e decision.FoundPrevious) {
 	t.say("prev_foot is %d, so that chunk starts %[1]d bytes back, at %v%s", e.Size, e.Chunk, which)
 }
 
-func (t *telling) foundNext(e decision.FoundNext) {
+func (t *dlmalloc) foundNext(e decision.FoundNext) {
 	if t.nextIsLive = e.State == heap.Live; t.nextIsLive {
 		t.say("%s, so no merge forwards", t.nextChunk(e))
 	} else {
@@ -127,21 +122,8 @@ func (t *telling) foundNext(e decision.FoundNext) {
 	}
 }
 
-// nameOf words a live chunk, as "b at 0x10018" if the block has a name.
-func (t *telling) nameOf(c chunk.Chunk) string {
-	p := t.layout.Payload(c)
-	name := t.machine.Label(p)
-	if p == t.step.Result.Ptr.Addr() { // its variable has yet to be set
-		name = t.step.Target
-	}
-	if name == "" {
-		return c.String()
-	}
-	return fmt.Sprintf("%s at %v", name, c)
-}
-
 // nextChunk says what was found after the chunk being freed or grown.
-func (t *telling) nextChunk(e decision.FoundNext) string {
+func (t *dlmalloc) nextChunk(e decision.FoundNext) string {
 	switch e.State {
 	case heap.Live:
 		t.concerns(e.Span)

@@ -1,20 +1,17 @@
 package explain
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
-	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
 // How a request finds its chunk.
 
-func (t *telling) requested(e event.Requested) {
+func (t *dlmalloc) requested(e event.Requested) {
 	firstMention := t.need == 0
 	t.need, t.served, t.cutFrom = e.Need, false, ""
 	kind := ": a small request"
@@ -28,59 +25,28 @@ func (t *telling) requested(e event.Requested) {
 	}
 }
 
-// sizing shows how the bytes asked of the allocator came to a chunk size.
-func (t *telling) sizing(bytes, need uint64) string {
-	tags := "head"
-	if t.layout.Footers {
-		tags = "head and footer"
-	}
-	sum := fmt.Sprintf("%d + %d for the %s", bytes, t.layout.Overhead, tags)
-	if t.guard != 0 {
-		sum = fmt.Sprintf("%d + %d (guard) + %d (%s)", bytes-t.guard, t.guard, t.layout.Overhead, tags)
-	}
-	switch added := need - bytes - t.layout.Overhead; {
-	case added == 0:
-		return fmt.Sprintf("%s makes %s", sum, chunkOf(need))
-	case added >= t.layout.Align:
-		return fmt.Sprintf("%s is raised to the smallest chunk, %d bytes", sum, need)
-	}
-	return fmt.Sprintf("%s rounds up to %s", sum, chunkOf(need))
-}
-
-// chunkOf returns "a 24-byte chunk" or "an 80-byte chunk".
-func chunkOf(size uint64) string {
-	spokenFirst := size
-	for spokenFirst >= 1000 {
-		spokenFirst /= 1000
-	}
-	if fmt.Sprint(size)[0] == '8' || spokenFirst == 11 || spokenFirst == 18 {
-		return fmt.Sprintf("an %d-byte chunk", size)
-	}
-	return fmt.Sprintf("a %d-byte chunk", size)
-}
-
-func (t *telling) missed(e decision.Missed) {
+func (t *dlmalloc) missed(e decision.Missed) {
 	switch e.Source {
 	case decision.FromExactBin:
 		t.missedSmallBins(e.Bin)
 	case decision.FromTree:
-		t.say("no chunk in %v (sizes %s) or above is big enough", e.Bin, draw.Sizes(e.Bin))
+		t.say("no chunk in %v (sizes %s) or above is big enough", e.Bin, t.sizes(e.Bin))
 	default:
-		top, _ := accept[decision.Missed](t)
+		top, _ := accept[decision.Missed](t.story)
 		t.missedTop(e.Span, top.Span)
 	}
 }
 
-func (t *telling) missedSmallBins(own bins.Bin) {
+func (t *dlmalloc) missedSmallBins(own bins.Bin) {
 	empty := fmt.Sprintf("small bins %d and %d are empty", own.Index(), own.Index()+1)
 	if (own + 1).IsTree() {
 		empty = fmt.Sprintf("%v is empty", own)
 	}
-	chosen, known := ahead[decision.Chose](t)
-	switch _, allEmpty := accept[decision.Missed](t); {
+	chosen, known := ahead[decision.Chose](t.story)
+	switch _, allEmpty := accept[decision.Missed](t.story); {
 	case allEmpty:
 		t.say("%s, and so is every larger bin", empty)
-	case comes[decision.PreferredDV](t) || !known:
+	case comes[decision.PreferredDV](t.story) || !known:
 		t.say("%s", empty)
 	case chosen.Source == decision.FromTree:
 		t.say("%s, as is any larger small bin, and %s", empty, t.lackOfDV(chosen.DV))
@@ -89,7 +55,7 @@ func (t *telling) missedSmallBins(own bins.Bin) {
 	}
 }
 
-func (t *telling) lackOfDV(dv chunk.Span) string {
+func (t *dlmalloc) lackOfDV(dv chunk.Span) string {
 	if dv.Size == 0 {
 		return "there is no dv"
 	}
@@ -97,7 +63,7 @@ func (t *telling) lackOfDV(dv chunk.Span) string {
 	return fmt.Sprintf("dv has only %d bytes", dv.Size)
 }
 
-func (t *telling) missedTop(dv, top chunk.Span) {
+func (t *dlmalloc) missedTop(dv, top chunk.Span) {
 	before := t.lackOfDV(dv) + ", and "
 	t.concerns(top)
 	switch top.Size {
@@ -110,8 +76,8 @@ func (t *telling) missedTop(dv, top chunk.Span) {
 	}
 }
 
-func (t *telling) preferredDV(e decision.PreferredDV) {
-	accept[decision.Chose](t)
+func (t *dlmalloc) preferredDV(e decision.PreferredDV) {
+	accept[decision.Chose](t.story)
 	t.cutFrom = "dv"
 	if e.Rival.Size == 0 {
 		t.say("dv, %s, is big enough, so no larger bin is tried", t.span(e.DV))
@@ -120,7 +86,7 @@ func (t *telling) preferredDV(e decision.PreferredDV) {
 	}
 }
 
-func (t *telling) chose(e decision.Chose) {
+func (t *dlmalloc) chose(e decision.Chose) {
 	bin, own := bins.For(e.Size), bins.For(t.need)
 	switch e.Source {
 	case decision.FromExactBin:
@@ -143,26 +109,17 @@ func (t *telling) chose(e decision.Chose) {
 	case decision.FromMapping:
 		t.choseMapping(e)
 	default: // new space, which the sentence before has told of
-		if split, ok := accept[event.Split](t); ok {
+		if split, ok := accept[event.Split](t.story); ok {
 			t.split(split)
 		}
 	}
 }
 
-func (t *telling) choseFromTree(e decision.Chose) {
+func (t *dlmalloc) choseFromTree(e decision.Chose) {
 	if e.DV.Size >= t.need {
 		t.concerns(e.DV)
 		t.say("the best fit is %s, which is tighter than dv (%d bytes)", t.span(e.Span), e.DV.Size)
 	} else {
 		t.say("the best fit is %s", t.span(e.Span))
-	}
-}
-
-func (t *telling) failed(e event.Failed) {
-	t.gaveUp = true
-	if errors.Is(e.Cause, heap.ErrOverflow) {
-		t.say("with its padding the size would not fit in %d bits, so the call fails at once", 8*t.layout.Word)
-	} else {
-		t.say("there is nowhere left to look: out of memory")
 	}
 }
