@@ -38,6 +38,7 @@ type Searched struct {
 type Growing struct {
 	event.Decision
 	Need, By uint64
+	Free     uint64 // bytes in all the free blocks
 }
 
 // Coalescing is what a block that has just become free found on either side.

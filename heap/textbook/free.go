@@ -19,6 +19,7 @@ func (h *Heap) Free(p heap.Addr) error {
 		return err
 	}
 	event.Emit(&h.events, event.Freeing{Span: b.span, Head: b.header})
+	h.freeBytes += b.Size
 	h.setPrevFlag(next, 0)
 	_, err = h.coalesce(h.markFree(b.span, b.prevFlag()))
 	return err

@@ -58,7 +58,7 @@ func (h *Heap) grow(need uint64) (span, error) {
 	if fault != nil {
 		return span{}, fault
 	}
-	event.Emit(&h.events, Growing{Need: need, By: size})
+	event.Emit(&h.events, Growing{Need: need, By: size, Free: h.freeBytes})
 	start := h.sys.Sbrk(size)
 	event.Emit(&h.events, event.SystemCall{Call: event.Sbrk, Addr: start, Size: size})
 	if start == 0 {
@@ -66,7 +66,7 @@ func (h *Heap) grow(need uint64) (span, error) {
 	}
 	event.Emit(&h.events, event.Grew{How: event.Appended, Base: chunk.Reserved, Size: h.Footprint(), By: size})
 
-	h.epilogue = h.epilogue.Plus(size)
+	h.epilogue, h.freeBytes = h.epilogue.Plus(size), h.freeBytes+size
 	b := h.markFree(span{Chunk: epilogue.Chunk, Size: size}, epilogue.prevFlag())
 	h.markEpilogue(0)
 	return h.coalesce(b) // the last block may have been free
@@ -87,9 +87,11 @@ func (h *Heap) place(c chunk.Chunk, need uint64) (block, error) {
 	}
 	h.rover.allocated(h.options.Order)
 	if free.Size-need < h.mem.MinSize {
+		h.freeBytes -= free.Size
 		h.setPrevFlag(next, h.mem.PrevFlag)
 		return h.markAllocated(free.span, free.prevFlag()), nil
 	}
+	h.freeBytes -= need
 	taken, rest := h.split(free.span, need)
 	b := h.markAllocated(taken, free.prevFlag())
 	h.markFree(rest, h.mem.PrevFlag)

@@ -44,6 +44,7 @@ type Heap struct {
 	rover    rover
 
 	requests, examined, passed uint64
+	freeBytes                  uint64
 
 	options     Options
 	description *heap.Description

@@ -18,11 +18,21 @@ const (
 	trieNodesShown  = 32
 )
 
+// longestChain is the most that is shown of one ring or list.
+const longestChain = 12
+
 // Bins draws every bin that holds a chunk, both bitmaps, and the two free
-// chunks that are in no bin.
+// chunks that are in no bin; or another allocator's free lists.
 func (dr *Drawer) Bins() string {
 	b := binPicture{machine: dr.machine, picture: picture{style: dr.style}}
-	b.bins(dr.machine.Dlmalloc)
+	switch m := dr.machine; {
+	case m.Dlmalloc != nil:
+		b.bins(m.Dlmalloc)
+	case len(m.Heap.Describe().Lists) > 0:
+		b.lists()
+	default:
+		b.implicitList(dr.survey())
+	}
 	b.listDamage(dr.survey().damage)
 	return b.String()
 }
@@ -93,17 +103,23 @@ func (c *chain) labels(label func(chunk.Span) string) (labels []string) {
 	return labels
 }
 
-func (b *binPicture) ring(bin bins.Bin, limit int) {
-	var ring chain
-	end, paint := "head", unpainted
-	for entry, fault := range b.machine.Heap.Entries(int(bin)) {
-		if fault != nil {
-			end, paint = "! broken link", b.style.Bad
-		} else {
-			ring.add(entry.Span, min(limit, 12))
+// follow walks a ring or a list, and reports whether a link of it is broken.
+func (b *binPicture) follow(list, limit int) (c chain, broken bool) {
+	for entry, fault := range b.machine.Heap.Entries(list) {
+		if broken = fault != nil; !broken {
+			c.add(entry.Span, limit)
 		}
 	}
-	if len(ring.shown) > 0 || end != "head" {
+	return c, broken
+}
+
+func (b *binPicture) ring(bin bins.Bin, limit int) {
+	ring, broken := b.follow(int(bin), min(limit, longestChain))
+	end, paint := "head", unpainted
+	if broken {
+		end, paint = "! broken link", b.style.Bad
+	}
+	if len(ring.shown) > 0 || broken {
 		links := append(append([]string{"head"}, ring.labels(b.label)...), end)
 		b.flow(paint, fmt.Sprintf("  bin %d, size %d: ", bin.Index(), bin.MinSize()), strings.Join(links, " <-> "))
 	}

@@ -47,8 +47,8 @@ func (d *dump) notable() []bool {
 }
 
 type tally struct {
-	live, free, changed, damaged int
-	bytes, liveBytes, freeBytes  uint64
+	live, free, changed, damaged             int
+	bytes, liveBytes, freeBytes, largestFree uint64
 }
 
 func (d *dump) tally(r run) (t tally) {
@@ -58,7 +58,7 @@ func (d *dump) tally(r run) (t tally) {
 		if e.isLive() || e.block != 0 {
 			t.live, t.liveBytes = t.live+1, t.liveBytes+e.Size
 		} else if e.state.IsFree() {
-			t.free, t.freeBytes = t.free+1, t.freeBytes+e.Size
+			t.free, t.freeBytes, t.largestFree = t.free+1, t.freeBytes+e.Size, max(t.largestFree, e.Size)
 		}
 		if d.changed[i] {
 			t.changed++

@@ -58,7 +58,7 @@ poke(blocks[12345] - 4, "AAAA")
 `
 	text, lines := printed(t, large+"dump()")
 	assert.Less(t, lines, 48)
-	assert.Contains(t, text, "? blocks[12345] = ")
+	assert.Regexp(t, `\? +blocks\[12345\] = `, text)
 	assert.Contains(t, text, "in 10,000 chunks")
 
 	text, lines = printed(t, large+"bins()")

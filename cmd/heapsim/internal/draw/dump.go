@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -22,6 +23,9 @@ func (dr *Drawer) Dump() string {
 	whole := d.tally(run{0, len(s.extents)})
 	d.addrWidth = len(s.extents[len(s.extents)-1].Chunk.String())
 	d.sizeWidth = len(fmt.Sprint(whole.bytes))
+	if d.flagsTitle, d.flagsWidth, d.stateWidth = "flags", 5, 7; d.machine.Dlmalloc == nil {
+		d.flagsTitle, d.flagsWidth, d.stateWidth = "header", max(6, len(fmt.Sprintf("%#x", whole.bytes))), len(d.terms.Live)
+	}
 	for _, r := range d.rows() {
 		d.heading(s.extents[r.from])
 		if r.to-r.from == 1 {
@@ -37,9 +41,11 @@ func (dr *Drawer) Dump() string {
 type dump struct {
 	*Survey
 	picture
-	changed              []bool // for each extent
-	area                 int32  // of the last heading
-	addrWidth, sizeWidth int
+	changed                []bool // for each extent
+	area                   int32  // of the last heading
+	addrWidth, sizeWidth   int
+	flagsTitle             string
+	flagsWidth, stateWidth int
 }
 
 // changes reports for each extent whether it differs from what was there before.
@@ -71,6 +77,8 @@ func (d *dump) heading(e extent) {
 		return
 	case a.origin == directMapping:
 		d.picture.add(d.style.Strong, "direct mappings")
+	case d.machine.Dlmalloc == nil:
+		d.picture.add(d.style.Strong, "heap %v to %v, %d bytes from sbrk", a.base, a.end, a.end-a.base)
 	case a.origin == foreignBreak:
 		d.picture.add(d.style.Strong, "not the allocator's")
 	default:
@@ -78,16 +86,12 @@ func (d *dump) heading(e extent) {
 		d.picture.add(d.style.Strong, "segment %v to %v, %d bytes from %s", a.base, a.end, a.end-a.base, call)
 	}
 	if previous < 0 {
-		d.row(d.style.Faint, ' ', "chunk", "size", "flags", "state", "")
+		d.row(d.style.Faint, ' ', d.terms.Chunk, "size", d.flagsTitle, "state", "")
 	}
 }
 
-func (d *dump) row(paint func(string) string, mark rune, addr, size any, flags, state, text string) {
-	d.flow(paint, fmt.Sprintf("%c %*v  %*v  %-5s  %-7s  ", mark, d.addrWidth, addr, d.sizeWidth, size, flags, state), text)
-}
-
 func (d *dump) single(i int) {
-	e, paint, flags := d.extents[i], unpainted, ""
+	e, paint := d.extents[i], unpainted
 	switch {
 	case e.damaged:
 		paint = d.style.Bad
@@ -96,10 +100,27 @@ func (d *dump) single(i int) {
 	case !e.isLive():
 		paint = d.style.Faint
 	}
-	if e.isChunk() {
-		flags = letterIf(e.head.InUse(), "C") + " " + letterIf(e.head.PrevInUse(), "P")
+	if e.state == chunk.Epilogue { // which takes a word, but says 0
+		e.Size = 0
 	}
-	d.row(paint, mark(e.damaged, d.changed[i]), e.Chunk, e.Size, flags, stateName(e.state), d.describe(e))
+	d.row(paint, mark(e.damaged, d.changed[i]), e.Chunk, e.Size, d.flags(e), d.stateName(e.state), d.describe(e))
+}
+
+func (d *dump) row(paint func(string) string, mark rune, addr, size any, flags, state, text string) {
+	d.flow(paint, fmt.Sprintf("%c %*v  %*v  %-*s  %-*s  ", mark, d.addrWidth, addr, d.sizeWidth, size, d.flagsWidth, flags, d.stateWidth, state), text)
+}
+
+// flags returns dlmalloc's as letters, and the whole of a textbook's header, as
+// its exercises ask for that.
+func (d *dump) flags(e extent) string {
+	switch {
+	case len(d.machine.Heap.Describe().Flags) == 0:
+	case e.state == chunk.Prologue, e.state == chunk.Epilogue, e.isChunk() && d.machine.Dlmalloc == nil:
+		return fmt.Sprintf("%#x", uint64(e.head))
+	case e.isChunk():
+		return letterIf(e.head.InUse(), "C") + " " + letterIf(e.head.PrevInUse(), "P")
+	}
+	return ""
 }
 
 func letterIf(set bool, letter string) string {
@@ -130,7 +151,7 @@ func (d *dump) describe(e extent) string {
 	}
 	switch held, isHeld := d.held[addr]; {
 	case e.state == unknown:
-		return strings.TrimPrefix(fmt.Sprintf("%s; its head is %#x", text, uint64(e.head)), "; ")
+		return strings.TrimPrefix(fmt.Sprintf("%s; its %s is %#x", text, d.terms.Head, uint64(e.head)), "; ")
 	case isHeld:
 		return nameOf(held) + ", freed and in quarantine"
 	case e.block != 0:
@@ -141,7 +162,7 @@ func (d *dump) describe(e extent) string {
 		return cmp.Or(text, "pointer "+addr.String())
 	case e.state == heap.Binned:
 		if name := formerName(d.machine, e.Span); name != "" {
-			return d.listName(e) + ", was " + name
+			return strings.TrimPrefix(d.listName(e)+", was "+name, ", ")
 		}
 		return d.listName(e)
 	}
@@ -157,7 +178,7 @@ func (d *dump) describe(e extent) string {
 
 func (d *dump) summary(r run) {
 	t := d.tally(r)
-	text := fmt.Sprintf("%s live, %s free", words.Comma(t.live), words.Comma(t.free))
+	text := fmt.Sprintf("%s %s, %s free", words.Comma(t.live), d.terms.Live, words.Comma(t.free))
 	if areas := d.extents[r.to-1].area - d.extents[r.from].area; areas > 0 {
 		text += fmt.Sprintf(", over %s areas", words.Comma(int(areas)+1))
 	}
@@ -172,12 +193,33 @@ func (d *dump) summary(r run) {
 }
 
 func (d *dump) footer(t tally) {
-	d.flow(unpainted, "", fmt.Sprintf("%s live in %s, %s free in %s",
-		words.Count(t.liveBytes, "byte"), words.Count(t.live, "chunk"), words.Comma(t.freeBytes), words.Comma(t.free)))
+	d.flow(unpainted, "", fmt.Sprintf("%s %s in %s, %s free in %s",
+		words.Count(t.liveBytes, "byte"), d.terms.Live, words.Count(t.live, d.terms.Chunk), words.Comma(t.freeBytes), words.Comma(t.free)))
 	legend := "C: CINUSE, it is live.  P: PINUSE, the one before is live."
+	if d.machine.Dlmalloc == nil {
+		d.fragmentation(t)
+		legend = "header: the size"
+		for _, flag := range d.machine.Heap.Describe().Flags {
+			legend += fmt.Sprintf(", + %d if %s", flag.Bit, flag.Name)
+		}
+		legend += "."
+	}
 	if t.changed > 0 {
 		legend += "  *: changed."
 	}
 	d.picture.add(d.style.Faint, "%s", legend)
 	d.listDamage(d.damage)
+}
+
+// fragmentation gives the textbook's two kinds of waste, where there is any.
+func (d *dump) fragmentation(t tally) {
+	if t.damaged > 0 {
+		return
+	}
+	if t.live > 0 && !d.machine.Settings.Raw {
+		d.flow(unpainted, "internal fragmentation: ", fmt.Sprintf("%s of the allocated bytes are not payload", words.Comma(t.liveBytes-min(t.liveBytes, d.machine.Stats().ActiveBytes))))
+	}
+	if t.free > 1 {
+		d.flow(unpainted, "external fragmentation: ", fmt.Sprintf("the largest free block has %s of the free bytes", words.Comma(t.largestFree)))
+	}
 }

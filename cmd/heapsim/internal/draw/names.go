@@ -37,7 +37,7 @@ func formerName(m *machine.Machine, free chunk.Span) string {
 	return shortName(block.Name)
 }
 
-func stateName(state heap.State) string {
+func (s *Survey) stateName(state heap.State) string {
 	switch state {
 	case reserve:
 		return "reserve"
@@ -48,11 +48,14 @@ func stateName(state heap.State) string {
 	case heap.Fenceposts:
 		return "fence"
 	}
-	return state.String()
+	return s.terms.State(state)
 }
 
-// listName returns where a binned chunk is kept.
+// listName returns where a free chunk is kept, or "" if there are no lists.
 func (s *Survey) listName(e extent) string {
 	d := s.machine.Heap.Describe()
+	if len(d.Lists) == 0 {
+		return ""
+	}
 	return d.Lists[d.ListFor(e.Size)].Name
 }

@@ -105,7 +105,7 @@ func (s *Survey) rolesIn(e extent) []Role {
 		l.upTo(l.end, "reserve after top", chunk.Nothing, "")
 		return l.roles
 	}
-	l.upTo(heap.Addr(e.Chunk), "gap for alignment", chunk.Nothing, "")
+	l.upTo(heap.Addr(e.Chunk), s.gapName(), chunk.Nothing, "")
 	state := e.state
 	if state == unknown {
 		state = heap.Live
@@ -118,7 +118,7 @@ func (s *Survey) rolesIn(e extent) []Role {
 			held, _ := parts.InQuarantine(s.machine, part.Start)
 			name = part.Name + " of " + nameOf(held)
 		case e.state == unknown && e.block == 0 && part.Holds == chunk.UserBytes:
-			name, part.Holds = "unknown, after a damaged head", chunk.Nothing
+			name, part.Holds = "unknown, after a damaged "+s.terms.Head, chunk.Nothing
 		case slices.Contains(ownerless, part.Name):
 			name = part.Name
 		}
@@ -137,8 +137,19 @@ func (s *Survey) rolesIn(e extent) []Role {
 var ownerless = []string{"fencepost", "end of the mapping", "record of a closed segment"}
 
 func (s *Survey) ownerName(e extent) string {
-	if e.state == heap.Top || e.state == heap.DV {
+	switch e.state {
+	case heap.Top, heap.DV:
 		return e.state.String()
+	case chunk.Prologue, chunk.Epilogue:
+		return "the " + e.state.String()
 	}
 	return cmp.Or(s.nameOf(e), e.Chunk.String())
+}
+
+// gapName returns what lies before the first chunk of an area.
+func (s *Survey) gapName() string {
+	if s.machine.Dlmalloc == nil {
+		return "padding for alignment"
+	}
+	return "gap for alignment"
 }

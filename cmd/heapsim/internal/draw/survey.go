@@ -15,6 +15,7 @@ import (
 type Survey struct {
 	machine  *machine.Machine
 	layout   *chunk.Layout
+	terms    *parts.Terms
 	areas    []area   // in address order
 	extents  []extent // likewise
 	held     map[heap.Addr]tracker.Block
@@ -63,7 +64,7 @@ func (e extent) isLive() bool  { return e.state == heap.Live || e.state == heap.
 
 // NewSurvey walks the heap of m.
 func NewSurvey(m *machine.Machine) *Survey {
-	s := &Survey{machine: m, layout: m.Heap.Layout(), held: map[heap.Addr]tracker.Block{}, faulty: map[heap.Addr]bool{}}
+	s := &Survey{machine: m, layout: m.Heap.Layout(), terms: parts.TermsOf(m.Heap), held: map[heap.Addr]tracker.Block{}, faulty: map[heap.Addr]bool{}}
 	for block := range m.Tracker.Quarantined() {
 		s.held[block.Addr] = block
 	}

@@ -122,7 +122,7 @@ func (s *Survey) followHeads(segment heap.Segment, start, last chunk.Chunk, land
 			continue
 		}
 		if fault == nil {
-			s.overlaps = append(s.overlaps, fmt.Sprintf("chunk %v: its size, %d, runs over the chunk %v", c.Chunk, c.Size, next))
+			s.overlaps = append(s.overlaps, fmt.Sprintf("%s %v: its size, %d, runs over the %[1]s %[4]v", s.terms.Chunk, c.Chunk, c.Size, next))
 		}
 		s.add(extent{Span: between(c.Chunk, next), head: c.Head, state: unknown, damaged: true})
 		return next

@@ -18,7 +18,7 @@ func (dr *Drawer) Whatis(p tracker.Ptr) string {
 	case addr == 0:
 		return "0x0 is NULL"
 	case addr < chunk.Reserved:
-		return fmt.Sprintf("%v is in the first 64 KiB, which hold NULL and the heads of the bins, and are never handed out", addr)
+		return fmt.Sprintf("%v is in the first 64 KiB, which hold NULL and the heads of the %s, and are never handed out", addr, s.terms.Lists)
 	case uint64(addr) >= dr.machine.Settings.Heap.Arena:
 		return fmt.Sprintf("%v is beyond the end of the arena", addr)
 	}
@@ -48,16 +48,16 @@ func (s *Survey) place(addr heap.Addr, role Role) string {
 }
 
 func (s *Survey) aboutChunk(e extent) string {
-	state := e.state.String()
+	state := s.terms.State(e.state)
 	switch e.state {
 	case heap.Binned:
-		state = "free, in " + s.listName(e)
+		state = strings.TrimSuffix("free, in "+s.listName(e), ", in ")
 	case heap.Mapped:
 		state = "a direct mapping"
 	case heap.Record:
 		state = "the allocator's own"
 	}
-	text := fmt.Sprintf("the chunk %v (%d bytes) is %s", e.Chunk, e.Size, state)
+	text := fmt.Sprintf("the %s %v (%d bytes) is %s", s.terms.Chunk, e.Chunk, e.Size, state)
 	if block, ok := s.machine.Tracker.Lookup(tracker.At(s.layout.Payload(e.Chunk))); ok && e.block != 0 {
 		text += fmt.Sprintf(", and holds %v", block)
 	}

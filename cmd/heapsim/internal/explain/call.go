@@ -1,8 +1,11 @@
 package explain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
@@ -14,7 +17,21 @@ import (
 // What a call is and what it returned: all that is said before the first event
 // and after the last.
 
+// operator returns the name of the C++ operator that a call is, or "".
+func operator(call *machine.Call) string {
+	switch {
+	case call.Family < tracker.OperatorNew:
+		return ""
+	case call.Op == machine.Free:
+		return strings.Replace(call.Family.String(), "new", "delete", 1)
+	}
+	return call.Family.String()
+}
+
 func (t *story) opening() {
+	if name := operator(&t.step.Call); name != "" && !t.refused() && (t.step.Op != machine.Free || !t.step.Call.Ptr.IsNull()) {
+		t.say("operator %s calls %v", name, t.step.Op)
+	}
 	switch step := t.step; {
 	case step.Op == machine.Calloc && comes[event.Requested](t):
 		t.say("%d times %d is %s", step.Count, step.Size, words.Count(step.Count*step.Size, "byte"))
@@ -40,8 +57,11 @@ func (t *story) openRealloc() {
 	case step.Size == 0 && !t.machine.Settings.Raw && step.Err == nil:
 		t.say("a size of 0 frees the block, as in glibc")
 		t.sayIfQuarantined()
-	case comes[event.Requested](t):
-		t.say("the tracker keeps the old chunk from the allocator, so it allocates anew and copies")
+	case !comes[event.Requested](t):
+	case t.machine.Dlmalloc == nil && (t.step.Result.Ptr.IsNull() || slices.ContainsFunc(step.Events, is[event.Copied])):
+		t.say("realloc is malloc, copy and free, so the block always moves")
+	default:
+		t.say("the tracker keeps the old %s from the allocator, so it allocates anew and copies", t.terms.Chunk)
 	}
 }
 
@@ -52,7 +72,8 @@ func (t *story) sayIfQuarantined() {
 		break
 	}
 	if newest != 0 && newest == t.step.Call.Ptr.Addr() && !t.refused() {
-		t.say("the chunk goes into quarantine: to the allocator it is still live")
+		t.quarantined = true
+		t.say("the %s goes into quarantine: to the allocator it is still %s", t.terms.Chunk, t.terms.Live)
 	}
 }
 
@@ -109,6 +130,8 @@ func (t *story) allocated() {
 	switch many := step.Op == machine.IndependentCalloc || step.Op == machine.IndependentComalloc; {
 	case errors.Is(step.Err, heap.ErrCorrupt) || errors.Is(step.Err, tracker.ErrStopped):
 		t.say("the run stops here")
+	case operator(&step.Call) != "" && step.Result.Ptr.IsNull():
+		t.say("operator %s throws std::bad_alloc or, in its nothrow form, returns NULL", operator(&step.Call))
 	case !many:
 		t.returns(machine.Address(step.Result.Ptr))
 	case step.Err != nil:
@@ -131,12 +154,12 @@ func (t *story) returns(value string) {
 func (t *story) freed() {
 	switch step := t.step; {
 	case step.Call.Ptr.IsNull():
-		t.say("free(NULL) does nothing")
-	case len(step.Events) > 0 || len(t.sentences) > len(step.Findings):
+		t.say("%s(NULL) does nothing", cmp.Or(operator(&step.Call), "free"))
+	case len(step.Events) > 0 || t.quarantined:
 	case t.machine.Settings.Raw:
 		t.say("nothing is freed")
 	case step.Err != nil:
-		t.say("the block counts as freed, but damaged tags keep its chunk from the allocator")
+		t.say("the block counts as freed, but damaged tags keep %s from the allocator", map[bool]string{true: "its chunk", false: "it"}[t.machine.Dlmalloc != nil])
 	default:
 		t.say("the tracker keeps this from the allocator, for a mistake already reported or ignored")
 	}
@@ -154,6 +177,12 @@ func (t *story) answered() {
 	case step.Op == machine.Check:
 		t.say("every tag, link and guard is checked: %s", words.Count(step.Number, "new finding"))
 		return
+	case step.Op == machine.Mallopt && t.machine.Dlmalloc == nil:
+		t.say("this allocator has no such settings")
+	case step.Op == machine.Trim && t.machine.Dlmalloc == nil:
+		t.say("this heap never shrinks")
+	case step.Op == machine.Mallopt && step.Param == heap.MmapThreshold && t.machine.Settings.Heap.NoMmap:
+		t.say("that changes nothing, since the system has no mmap")
 	case step.Op == machine.Mallopt && step.Number == 1:
 		t.say("%s", meaningOf[step.Param])
 	case step.Op == machine.Mallopt && step.Param == heap.Granularity:
@@ -163,11 +192,11 @@ func (t *story) answered() {
 	case step.Op == machine.Trim && len(step.Events) == 0:
 		t.say("there is nothing to give back")
 	case step.Op == machine.UsableSize && step.Call.Ptr.IsNull():
-		t.say("NULL has no chunk")
+		t.say("NULL has no %s", t.terms.Chunk)
 	case step.Op == machine.UsableSize && t.guard != 0:
 		t.say("the guard starts right after the bytes that were asked for")
 	case step.Op == machine.UsableSize:
-		t.say("the chunk's size, less its overhead")
+		t.say("the %s's size, less its overhead", t.terms.Chunk)
 	}
 	t.returns(fmt.Sprint(t.step.Number))
 }

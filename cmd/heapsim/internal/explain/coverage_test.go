@@ -2,6 +2,7 @@ package explain_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/heap/decision"
+	"github.com/heapsim/heapsim/heap/textbook"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -28,6 +30,8 @@ var allEvents = []event.Event{
 	decision.FoundPrevious{}, decision.FoundNext{}, decision.Resizing{}, decision.Planned{}, decision.Aligning{},
 	decision.Aligned{}, decision.Carving{}, decision.OverMmapThreshold{}, decision.Growing{}, decision.BreakMoved{},
 	decision.Closing{}, decision.OverTrimMark{}, decision.Trimming{}, decision.Releasing{}, decision.TrimDisabled{},
+	textbook.Searching{}, textbook.Visited{}, textbook.Searched{}, textbook.Growing{}, textbook.Coalescing{},
+	textbook.Linked{}, textbook.Aligning{},
 }
 
 // requireWholeStory checks that a narration tells of every event, once and in order.
@@ -52,13 +56,28 @@ func requireWholeStory(t *testing.T, step *machine.Step, story explain.Narration
 	}
 }
 
+var dlmallocTerms = regexp.MustCompile(`\b(chunks?|bins?|top|dv|prev_foot|[CP]INUSE)\b`)
+
+// requireOwnTerms checks that a text about a textbook's heap has none of dlmalloc's terms.
+func requireOwnTerms(t *testing.T, w *workload, text string) {
+	if w.Dlmalloc == nil && dlmallocTerms.MatchString(text) {
+		require.Fail(t, "one of dlmalloc's terms", text)
+	}
+}
+
 func TestEveryEventIsNarrated(t *testing.T) {
 	seen, plans, growths := map[string]bool{}, map[decision.Plan]bool{}, map[event.Growth]bool{}
-	for seed := range uint64(120) {
+	for seed := range uint64(160) {
 		w := newWorkload(t, randomChoices(seed, 2500), false)
 		narrator := explain.New(w.Machine)
 		w.Watch(func(step *machine.Step) {
-			requireWholeStory(t, step, narrator.Narrate(step))
+			story := narrator.Narrate(step)
+			requireWholeStory(t, step, story)
+			for _, s := range story.Sentences {
+				if !s.Mistake && step.Err == nil {
+					requireOwnTerms(t, w, s.Text)
+				}
+			}
 			for _, ev := range step.Events {
 				seen[fmt.Sprintf("%T", ev)] = true
 				switch e := ev.(type) {
@@ -82,7 +101,7 @@ func TestEveryEventIsNarrated(t *testing.T) {
 
 // FuzzDamage mixes calls with stray writes, and has everything narrated and drawn.
 func FuzzDamage(f *testing.F) {
-	for seed := range uint64(60) {
+	for seed := range uint64(100) {
 		f.Add(randomChoices(seed, 600))
 	}
 	f.Fuzz(func(t *testing.T, choices []byte) {
@@ -101,11 +120,13 @@ func drawEverything(t *testing.T, w *workload, drawer *draw.Drawer) {
 	findings := len(w.Tracker.Findings())
 	dump := drawer.Dump()
 	requireFitsTerminal(t, dump+"\n"+drawer.Bins())
+	requireOwnTerms(t, w, dump+drawer.Bins())
 	if len(w.Heap.Check()) > 0 {
 		require.Contains(t, dump, "\n! ", "the dump hides damage")
 	}
-	for _, p := range append(w.pointers[:3:3], tracker.At(heap.Addr(w.Dlmalloc.Top().Next()))) {
+	for _, p := range append(w.pointers[:3:3], tracker.At(w.Heap.Break()-8)) {
 		requireFitsTerminal(t, drawer.HexdumpChunk(p.Addr())+"\n"+drawer.Hexdump(p.Addr()-21, 100))
+		requireOwnTerms(t, w, drawer.HexdumpChunk(p.Addr())+drawer.Whatis(p))
 		require.NotContains(t, drawer.Whatis(p), "\x1b")
 	}
 	require.Len(t, w.Tracker.Findings(), findings, "a picture made a finding")

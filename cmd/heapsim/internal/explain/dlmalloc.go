@@ -36,8 +36,6 @@ func (t *dlmalloc) tell(ev event.Event) {
 		t.preferredDV(e)
 	case decision.Chose:
 		t.chose(e)
-	case event.Failed:
-		t.failed(e)
 
 	case bins.Searching:
 		t.searching(e)
@@ -69,10 +67,6 @@ func (t *dlmalloc) tell(ev event.Event) {
 
 	case decision.Resizing:
 		t.resizing(e)
-	case event.Copied:
-		t.say("copy %d bytes from %v to %v, then free the old chunk", e.Size, e.From, e.To)
-	case event.Zeroed:
-		t.say("set the %d bytes at %v to zero", e.Size, e.Addr)
 	case decision.Aligning:
 		t.aligning(e)
 	case decision.Aligned:

@@ -72,8 +72,7 @@ func (t *dlmalloc) takenWhole(s chunk.Span) {
 }
 
 func (t *dlmalloc) merged(e event.Merged) {
-	t.concerns(e.Low, e.High)
-	sum := fmt.Sprintf("merge: %d + %d = %d bytes at %v", e.Low.Size, e.High.Size, e.Low.Size+e.High.Size, e.Low.Chunk)
+	sum := "merge: " + t.sum(e)
 	if _, isTop := t.acceptMark(heap.Top); isTop && t.tookDV {
 		sum += ", the new top; dv was part of it, so there is no dv now"
 	} else if isTop {
@@ -84,14 +83,10 @@ func (t *dlmalloc) merged(e event.Merged) {
 
 func (t *dlmalloc) freeing(e event.Freeing) {
 	t.tookDV = false
-	t.concerns(e.Span)
-	if t.step.Call.Ptr.Addr() != t.layout.Payload(e.Chunk) && t.machine.Settings.Quarantine != 0 {
-		if t.manyMore(isFreeing, "chunks leave the quarantine, and are freed in turn") {
-			return
-		}
-		t.say("the quarantine is full, so its oldest chunk goes to the allocator")
-		t.concerns(e.Span)
+	if t.leavingQuarantine(e) {
+		return
 	}
+	t.concerns(e.Span)
 	head := fmt.Sprintf("%v has head %#x: %d bytes", e.Chunk, uint64(e.Head), e.Size)
 	switch unmapped := comes[event.SystemCall](t.story); {
 	case unmapped && t.machine.Settings.Heap.Version == heap.V283:

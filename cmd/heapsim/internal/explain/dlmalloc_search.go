@@ -12,17 +12,12 @@ import (
 // How a request finds its chunk.
 
 func (t *dlmalloc) requested(e event.Requested) {
-	firstMention := t.need == 0
-	t.need, t.served, t.cutFrom = e.Need, false, ""
+	t.served, t.cutFrom = false, ""
 	kind := ": a small request"
 	if bins.For(e.Need).IsTree() {
 		kind = ": a large request"
 	}
-	if firstMention {
-		t.say("%s%s", t.sizing(e.Bytes, e.Need), kind)
-	} else {
-		t.say("look for %s%s", chunkOf(e.Need), kind)
-	}
+	t.say("%s%s", t.request(e), kind)
 }
 
 func (t *dlmalloc) missed(e decision.Missed) {

@@ -10,8 +10,6 @@ import (
 
 func (t *dlmalloc) tellOfSystem(ev event.Event) {
 	switch e := ev.(type) {
-	case event.SystemCall:
-		t.systemCall(e)
 	case decision.OverMmapThreshold:
 		t.say("%d reaches the mmap threshold, %d: try a direct mapping", t.need, e.Threshold)
 	case decision.Growing:
@@ -32,7 +30,7 @@ func (t *dlmalloc) tellOfSystem(ev event.Event) {
 	case decision.TrimDisabled:
 		t.say("nothing was given back, so free will not try to trim until the heap grows or malloc_trim shrinks it")
 	default:
-		t.say("unexplained: %T %+v", ev, ev)
+		t.tellFact(ev)
 	}
 }
 
@@ -44,7 +42,9 @@ func (t *dlmalloc) choseMapping(e decision.Chose) {
 
 func (t *dlmalloc) growing(e decision.Growing) {
 	how := ""
-	if !e.Contiguous {
+	if !e.Contiguous && t.machine.Settings.Heap.NoMmap {
+		how = "; sbrk has failed before, so ask it for a whole segment"
+	} else if !e.Contiguous {
 		how = "; sbrk has failed before, so use mmap"
 	}
 	t.say("the heap must grow, in steps of %d, until top can hold %d bytes and a margin of %d%s", e.Unit, e.Need, e.Pad, how)
@@ -92,12 +92,7 @@ func (t *dlmalloc) releasing(e decision.Releasing) {
 		t.trimming = true
 		t.say("now and then, dlmalloc 2.8.6 has a free look for unused segments")
 	}
-	if !t.manyMore(isReleasing, "unused segments are unmapped in the same way") {
+	if !t.manyMore(is[decision.Releasing], "unused segments are unmapped in the same way") {
 		t.say("the mapped segment at %v is nothing but one free chunk", e.Base)
 	}
-}
-
-func isReleasing(ev event.Event) bool {
-	_, ok := ev.(decision.Releasing)
-	return ok
 }

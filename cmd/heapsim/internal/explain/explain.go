@@ -10,23 +10,29 @@
 //	Unlisted                     take it out of tree bin 2
 //	Split, Marked, Marked        split: 24 bytes for d, and 584 become dv
 //
+// The sentences are in dlmalloc's terms or the textbook's, in the files of those
+// names. Any other allocator gets the plain ones of facts.go, one for each event.
+//
 // The result is data, a [Narration], so that a page can step through it one
 // decision at a time. A [Printer] writes it for a terminal.
 package explain
 
 import (
 	"bytes"
+	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
 
 // Narration is the story of one call. It stays valid after its step has gone.
 type Narration struct {
-	Line      int    // of the script or the trace; 0 if unknown
+	Place     string // "line 9" of the script or the trace, or a program's "app.c:6"; may be empty
 	Heading   string // the call, such as "d = malloc(20)"
 	Sentences []Sentence
 }
@@ -54,8 +60,12 @@ type Word struct {
 
 // Narrator explains the calls of one machine.
 type Narrator struct {
+	// OmitWords leaves the words out of sentences, which saves half of the time.
+	OmitWords bool
+
 	machine *machine.Machine
 	layout  *chunk.Layout
+	terms   *parts.Terms
 	guard   uint64
 }
 
@@ -64,6 +74,7 @@ func New(m *machine.Machine) *Narrator {
 	return &Narrator{
 		machine: m,
 		layout:  m.Heap.Layout(),
+		terms:   parts.TermsOf(m.Heap),
 		guard:   m.Tracker.Guard(),
 	}
 }
@@ -72,16 +83,32 @@ func New(m *machine.Machine) *Narrator {
 // looks up the names of blocks.
 func (n *Narrator) Narrate(step *machine.Step) Narration {
 	t := &story{Narrator: n, step: step}
-	tell := (&dlmalloc{story: t}).tell
 	t.opening()
-	for event := t.next(); event != nil; event = t.next() {
-		tell(event)
+	switch m := n.machine; {
+	case m.Dlmalloc != nil:
+		t.tellAll((&dlmalloc{story: t}).tell)
+	case m.Settings.IsTextbook():
+		t.tellAll((&book{story: t, options: m.Settings.Textbook}).tell)
+	default:
+		t.tellOther()
 	}
 	t.closing()
-	return Narration{Line: step.Line, Heading: heading(step.Call), Sentences: t.sentences}
+	return Narration{Place: n.placeOf(step), Heading: heading(step.Call), Sentences: t.sentences}
+}
+
+func (n *Narrator) placeOf(step *machine.Step) string {
+	if top := n.machine.Tracker.Frames(step.Site).Top(); top.Line != 0 && top.File != n.machine.File() {
+		return plain(filepath.Base(top.File)) + ":" + strconv.Itoa(top.Line)
+	} else if step.Line != 0 {
+		return "line " + strconv.Itoa(step.Line)
+	}
+	return ""
 }
 
 func heading(call machine.Call) string {
+	if call.Func == "" {
+		call.Func = operator(&call)
+	}
 	if call.Func == "strcpy" { // the program did not write the NUL out
 		call.Data = bytes.TrimSuffix(call.Data, []byte{0})
 	}

@@ -1,6 +1,7 @@
 package explain_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -8,9 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
+	"github.com/heapsim/heapsim/tracker"
 )
 
 // lastCall runs a script, without guards unless it asks for them, and returns
@@ -53,6 +58,8 @@ d = 0x10008
 	assert.Equal(t, "0x10260  prev_foot of 0x10260: 0x260 -> 0x248 (the foot of 0x10018, 584)", split.Words[2].String())
 }
 
+const four = "a = malloc(8); b = malloc(8); c = malloc(8); d = malloc(8); "
+
 func TestReasons(t *testing.T) {
 	for _, c := range []struct{ source, want string }{
 		{"heap(guard=8); malloc(65)", "65 + 8 (guard) + 4 (head) rounds up to an 80-byte chunk"},
@@ -73,6 +80,24 @@ func TestReasons(t *testing.T) {
 		{"heap(quarantine=100); free(malloc(20))", "the chunk goes into quarantine"},
 		{"p = malloc(1); free(p); free(p)", "the tracker refuses the call"},
 		{"heap(raw=True); p = malloc(1); malloc(1); free(p); free(p)", "heap-corruption: dlmalloc would abort"},
+		{"heap(mmap=False, limit=4096); malloc(5000)", "within its limit of 4096 bytes; with no mmap, sbrk is asked next"},
+		{"heap(limit=4096); malloc(5000)", "mmap(8192) fails: the system cannot supply that within its limit of 4096 bytes"},
+		{"heap(limit=4096, quarantine=9000); free(malloc(3000)); p = malloc(3000)", "out of memory\nthe tracker empties its quarantine, and then tries again\n0x10000 has head"},
+
+		{"heap(allocator='implicit'); " + four + "free(b)", "case 1: the previous block's footer says allocated, and the next block is allocated"},
+		{"heap(allocator='implicit'); " + four + "free(c); free(b)", "case 2: the previous block's footer says allocated, and the next block, 0x1002c (16 bytes), is free"},
+		{"heap(allocator='implicit'); " + four + "free(a); free(b)", "case 3: the previous block's footer leads to 0x1000c (16 bytes)"},
+		{"heap(allocator='explicit'); " + four + "free(a); free(c); free(b)", "coalesce all three\nremove 0x1000c (16 bytes) from the free list"},
+		{"heap(tags='header', fit='first'); " + four + "free(a); free(b)", "the previous block cannot be found"},
+		{"heap(tags='header', fit='first'); ps = [malloc(4) for _ in range(40)]; [free(p) for p in ps[1:30]]; free(ps[0])", "coalesce with 25 more free blocks"},
+		{"heap(fit='first', grow=64); " + four + "free(a); free(c); malloc(20)", "32 bytes are free in all, but no one block has 32: external fragmentation"},
+		{"heap(fit='next', grow=64); " + four + "free(b); malloc(8)", "from 0x1003c, where the last search left off\nd is allocated\nwrap round to the beginning; a is allocated"},
+		{"heap(fit='best'); " + four + "free(b); malloc(8)", "nothing can beat\n2 blocks visited: best fit chooses 0x1001c"},
+		{"heap(fit='first'); [malloc(8) for _ in range(21)]", "and so on for 9 more; 21 blocks visited in all"},
+		{"heap(allocator='segregated'); malloc(20)", "its size class is list 5 (sizes 32 to 63), which is empty\nthe next size class that has a free block is list 12"},
+		{"heap(allocator='explicit', order='address'); " + four + "free(a); free(c)", "in address order, between 0x1000c and 0x1004c"},
+		{"heap(fit='first'); malloc(1)", "internal fragmentation: 16 in the block - 1 of payload = 15 bytes"},
+
 		{"p = malloc(8); write(p + 2, 'ab')", "write 2 bytes at 0x1000a, offset 2 of block #1 `p`"},
 	} {
 		assert.Contains(t, textOf(lastCall(t, c.source)), c.want, c.source)
@@ -96,4 +121,50 @@ malloc_trim(0)`
 		assert.Contains(t, textOf(story), want)
 		assert.Less(t, len(story.Sentences), 40)
 	}
+}
+
+func TestOperatorsAreToldAsSuch(t *testing.T) {
+	m, err := machine.New("app", machine.Settings{})
+	require.NoError(t, err)
+	defer m.Close()
+	var out strings.Builder
+	(&explain.Printer{Out: &out, Level: explain.Decisions}).Watch(m)
+	site := m.Tracker.Site(tracker.Frame{File: "src/app.cpp", Line: 6})
+	for _, call := range []machine.Call{{Op: machine.Malloc, Size: 1 << 32}, {Op: machine.Free}} {
+		call.Family, call.Site = tracker.OperatorNewArray, site
+		require.NoError(t, m.Do(&call, new(machine.Result)))
+	}
+	assert.Contains(t, out.String(), "app.cpp:6  new[](4294967296)\n  operator new[] calls malloc\n")
+	assert.Contains(t, out.String(), "operator new[] throws std::bad_alloc")
+	assert.Contains(t, out.String(), "delete[](NULL) does nothing")
+}
+
+// factsOnly is an allocator that keeps its decisions to itself.
+type factsOnly struct{ heap.Allocator }
+
+func (f factsOnly) Observe(observer event.Observer) {
+	f.Allocator.Observe(func(ev event.Event) {
+		if strings.HasPrefix(fmt.Sprintf("%T", ev), "event.") {
+			observer(ev)
+		}
+	})
+}
+
+func TestAnAllocatorWithOnlyFacts(t *testing.T) {
+	h, err := textbook.New(textbook.Options{List: textbook.Explicit})
+	require.NoError(t, err)
+	m, err := machine.Around("t", factsOnly{h}, machine.Settings{Raw: true})
+	require.NoError(t, err)
+	defer m.Close()
+	narrator, text := explain.New(m), ""
+	m.Watch(func(step *machine.Step) {
+		story := narrator.Narrate(step)
+		requireWholeStory(t, step, story)
+		text += textOf(story)
+	})
+	var result machine.Result
+	require.NoError(t, m.Do(&machine.Call{Op: machine.Calloc, Count: 1, Size: 5000}, &result))
+	require.NoError(t, m.Do(&machine.Call{Op: machine.Realloc, Ptr: result.Ptr, Size: 8}, &result))
+	assert.Contains(t, text, "write 0x1391 to the word at 0x1000c, which held 0x2390\n")
+	assert.Contains(t, text, "0x1000c (5008 bytes) is now allocated\n")
 }

@@ -22,6 +22,8 @@ type Printer struct {
 	Out   io.Writer
 	Style style.Style
 	Level int // may change between calls
+	// Unnumbered leaves out where each call is, for a reader who has no source.
+	Unnumbered bool
 }
 
 // Watch prints each later call of m, while the level is not [Off].
@@ -29,6 +31,7 @@ func (p *Printer) Watch(m *machine.Machine) {
 	narrator := New(m)
 	m.Watch(func(step *machine.Step) {
 		if p.Level != Off {
+			narrator.OmitWords = p.Level < EachWord
 			p.Print(narrator.Narrate(step))
 		}
 	})
@@ -42,8 +45,8 @@ func (p *Printer) Print(n Narration) {
 		text.WriteByte('\n')
 	}
 	place := ""
-	if n.Line != 0 {
-		place = fmt.Sprintf("line %d  ", n.Line)
+	if n.Place != "" && !p.Unnumbered {
+		place = style.Clip(n.Place, style.Columns/2) + "  "
 	}
 	write(p.Style.Strong, place, "    ", n.Heading)
 	for _, s := range n.Sentences {

@@ -8,7 +8,6 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -22,10 +21,26 @@ type story struct {
 	about     []chunk.Span
 	sentences []Sentence
 
-	need    uint64 // the chunk size being looked for
-	gaveUp  bool   // the request will get none
-	interim bool   // its chunk will be cut up further, by memalign or the independent calls
-	mapped  bool   // it got a direct mapping
+	need        uint64 // the chunk size being looked for
+	gaveUp      bool   // the request will get none
+	emptying    bool   // the quarantine is giving way, for another try
+	quarantined bool   // the freed block is being held back
+	interim     bool   // its chunk will be cut up further, by memalign or the independent calls
+	mapped      bool   // it got a direct mapping
+}
+
+// tellAll has tell make sentences, from each event that none has used up.
+func (t *story) tellAll(tell func(event.Event)) {
+	for ev := t.next(); ev != nil; ev = t.next() {
+		t.emptying = t.emptying && !startsAttempt(ev)
+		tell(ev)
+	}
+}
+
+// is reports whether an event is an E.
+func is[E any](ev event.Event) bool {
+	_, ok := ev.(E)
+	return ok
 }
 
 // next moves past the next event that is no write, and returns it or nil.
@@ -101,7 +116,9 @@ func (t *story) span(s chunk.Span) string {
 // say ends a sentence, which tells of all the events read since the last one.
 func (t *story) say(format string, args ...any) {
 	sentence := Sentence{Text: plain(fmt.Sprintf(format, args...)), From: t.told, To: t.read, Chunks: t.about}
-	sentence.Words, sentence.MoreWords = t.wordsIn(t.step.Events[t.told:t.read])
+	if !t.OmitWords {
+		sentence.Words, sentence.MoreWords = t.wordsIn(t.step.Events[t.told:t.read])
+	}
 	t.sentences = append(t.sentences, sentence)
 	t.told, t.about = t.read, nil
 }
@@ -112,27 +129,4 @@ func (t *story) recipient() string {
 		return "the request"
 	}
 	return cmp.Or(t.step.Target, "the request")
-}
-
-// longEnough is how many sentences a narration has before repeats are summed up.
-const longEnough = 24
-
-// manyMore sums up the rest of a long narration, if that is a run of episodes
-// like the one whose first event has just been read.
-func (t *story) manyMore(startsEpisode func(event.Event) bool, what string) bool {
-	if len(t.sentences) < longEnough {
-		return false
-	}
-	episodes := 1
-	for _, ev := range t.step.Events[t.read:] {
-		if startsEpisode(ev) {
-			episodes++
-		}
-	}
-	if episodes == 1 {
-		return false
-	}
-	t.read = len(t.step.Events)
-	t.say("%s more %s", words.Comma(episodes), what)
-	return true
 }

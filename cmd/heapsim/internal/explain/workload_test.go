@@ -1,15 +1,18 @@
 package explain_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -51,6 +54,18 @@ func newWorkload(t *testing.T, choices []byte, wreck bool) *workload {
 		Footers: oneOf(w, false, false, true),
 		Arena:   oneOf[uint64](w, 256<<10, 1<<20, 8<<20),
 	}
+	if w.number(2) == 0 {
+		s.Textbook = textbook.Options{
+			List: oneOf(w, textbook.Implicit, textbook.Explicit, textbook.Segregated),
+			Fit:  oneOf(w, textbook.FirstFit, textbook.NextFit, textbook.BestFit, textbook.WorstFit),
+			Tags: oneOf(w, textbook.Both, textbook.FreeFooter, textbook.HeaderOnly),
+			Grow: oneOf[uint64](w, 1, 256, 4096), NoCoalescing: w.number(5) == 0,
+		}
+		if s.Heap.Align = oneOf(w, 0, 0, s.Heap.Bits/8, 64); s.Textbook.List != textbook.Implicit {
+			s.Textbook.Order = oneOf(w, textbook.LIFO, textbook.ByAddress)
+		}
+	}
+	s.Heap.NoMmap, s.Heap.Limit = w.number(5) == 0, oneOf[uint64](w, 0, 0, 0, 40_000)
 	s.Raw, s.Guard, s.Quarantine = oneOf(w, false, true), oneOf(w, 8, tracker.NoGuard), oneOf[uint64](w, 0, 0, 2000)
 	var err error
 	w.Machine, err = machine.New("random.star", s)
@@ -73,7 +88,9 @@ func (w *workload) size() uint64 {
 func (w *workload) step() bool {
 	slot := &w.pointers[w.number(uint64(len(w.pointers)))]
 	call := w.nextCall(*slot)
-	call.Target = oneOf(w, "", "p")
+	if call.Target = oneOf(w, "", "p"); call.Op == machine.Malloc || call.Op == machine.Free {
+		call.Family = oneOf(w, 0, 0, 0, 0, tracker.OperatorNew)
+	}
 	var result machine.Result
 	stop := w.Do(&call, &result)
 	switch {
@@ -81,7 +98,7 @@ func (w *workload) step() bool {
 	case call.Op == machine.Free, call.Op.Allocates() && result.Err == nil:
 		*slot = result.Ptr
 	}
-	return stop == nil && len(w.choices) > 0
+	return (stop == nil || errors.Is(stop, machine.ErrOnlyDlmalloc)) && len(w.choices) > 0
 }
 
 func (w *workload) nextCall(p tracker.Ptr) machine.Call {
@@ -110,7 +127,10 @@ func (w *workload) nextCall(p tracker.Ptr) machine.Call {
 // strayWrite puts a likely-looking word, or a run of bytes, in or near a chunk.
 func (w *workload) strayWrite(p tracker.Ptr) machine.Call {
 	layout := w.Heap.Layout()
-	base := oneOf(w, p.Addr(), p.Addr(), layout.Payload(w.Dlmalloc.Top().Chunk), layout.Payload(w.Dlmalloc.DV().Chunk))
+	base := oneOf(w, p.Addr(), p.Addr(), w.Heap.Break(), chunk.Reserved)
+	if h := w.Dlmalloc; h != nil {
+		base = oneOf(w, p.Addr(), p.Addr(), layout.Payload(h.Top().Chunk), layout.Payload(h.DV().Chunk))
+	}
 	at := tracker.At(base).Add((int64(w.number(oneOf[uint64](w, 8, 256))) - 2) * int64(layout.Word))
 	if w.number(3) == 0 {
 		return machine.Call{Op: machine.Memset, Ptr: at, Value: int64(w.number(256)), Size: w.number(64)}

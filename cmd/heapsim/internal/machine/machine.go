@@ -117,6 +117,9 @@ func (m *Machine) Clone(memory []byte) (*Machine, error) {
 // Close gives the arena back, and neither reads nor writes it. Take the report first.
 func (m *Machine) Close() error { return m.Heap.Close() }
 
+// File returns the script or the trace that the calls come from.
+func (m *Machine) File() string { return m.file }
+
 // Changes counts the calls so far. While it stands still, so does the heap.
 func (m *Machine) Changes() uint64 { return m.changes }
 

@@ -94,6 +94,10 @@ func Written(a heap.Allocator, w event.Wrote, marked event.Marked) (name, meanin
 		name = fmt.Sprintf("%v of %s's head", w.Field, list.Name)
 	}
 	switch {
+	case w.Field == chunk.AnyField:
+		return "word", ""
+	case marked.State == chunk.Epilogue && w.Chunk == marked.Chunk:
+		name = "header of the epilogue"
 	case w.Field == chunk.Index:
 		return name, fmt.Sprint("tree bin ", w.New)
 	case w.Field.IsLink():

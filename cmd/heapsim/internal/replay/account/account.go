@@ -12,6 +12,7 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -30,16 +31,20 @@ type Bytes struct {
 	DV        uint64 `json:"dv"`
 	Top       uint64 `json:"top"`
 
+	// The textbook's allocators have these instead of the four above.
+	FreeBetween uint64 `json:"free_between,omitempty"`
+	FreeAtEnd   uint64 `json:"free_at_end,omitempty"` // the last block, which can grow
+
 	// Segments is what lies before and after the chunks of each segment and
-	// each direct mapping.
+	// each direct mapping, such as a prologue and an epilogue.
 	Segments uint64 `json:"segment_overhead"`
 }
 
 // Free returns the bytes in free chunks.
-func (b *Bytes) Free() uint64 { return b.Holes() + b.Top }
+func (b *Bytes) Free() uint64 { return b.Holes() + b.Top + b.FreeAtEnd }
 
-// Holes returns the bytes in free chunks other than top.
-func (b *Bytes) Holes() uint64 { return b.SmallBins + b.TreeBins + b.DV }
+// Holes returns the bytes in free chunks other than the one that can grow.
+func (b *Bytes) Holes() uint64 { return b.SmallBins + b.TreeBins + b.DV + b.FreeBetween }
 
 // An Account describes a heap at one moment.
 type Account struct {
@@ -47,7 +52,10 @@ type Account struct {
 	Blocks    uint64 `json:"blocks"`
 	Bytes     Bytes  `json:"bytes"`
 	FreeSpace
-	Walls []Wall `json:"-"`
+	Separators []Separator  `json:"-"`
+	Terms      *parts.Terms `json:"-"`
+
+	isDlmalloc bool
 }
 
 // ErrDamaged is the cause when a heap's tags cannot be believed.
@@ -55,9 +63,10 @@ var ErrDamaged = errors.New("the heap is too damaged to account for")
 
 // Take walks the player's heap.
 func Take(player *replay.Player) (*Account, error) {
-	h := player.Machine.Dlmalloc
+	h := player.Machine.Heap
 	t := &taker{heap: h, layout: h.Layout(), mapped: map[chunk.Chunk]bool{}}
-	t.Footprint = h.Footprint()
+	t.Footprint, t.Terms, t.isDlmalloc = h.Footprint(), parts.TermsOf(h), player.Machine.Dlmalloc != nil
+	t.free = newFreeCounts(h.Describe())
 	for _, segment := range h.Segments() {
 		if err := t.addSegment(segment); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
@@ -71,18 +80,18 @@ func Take(player *replay.Player) (*Account, error) {
 	if err := t.addBlocks(player); err != nil {
 		return nil, err
 	}
-	t.FreeSpace, t.Walls = t.free.sum(), t.walls.bySite(player)
+	t.FreeSpace, t.Separators = t.free.sum(), t.pairs.bySite(player)
 	return new(t.Account), nil
 }
 
 type taker struct {
 	Account
-	heap   *heap.Heap
+	heap   heap.Allocator
 	layout *chunk.Layout
 	mapped map[chunk.Chunk]bool
 	inUse  uint64 // bytes in live chunks
 	free   freeCounts
-	walls  walls
+	pairs  pairs
 }
 
 // sizeInMapping returns what a mapped chunk would measure in a segment, where
@@ -91,22 +100,28 @@ func (t *taker) sizeInMapping(size uint64) uint64 { return size - 2*t.layout.Wor
 
 func (t *taker) addSegment(segment heap.Segment) error {
 	b := &t.Bytes
-	b.Segments += uint64(heap.Addr(t.layout.FirstChunk(segment.Base)) - segment.Base)
-	var previous chunk.Span // the latest free chunk
-	for c, fault := range t.heap.ChunksIn(segment) {
+	end := chunk.Chunk(segment.Base) // of the latest chunk
+	var previous chunk.Span          // the latest free chunk
+	for c, fault := range t.heap.ChunksFrom(segment, 0) {
 		if fault != nil {
 			return fault
 		}
+		b.Segments += uint64(c.Chunk - end)
+		end = c.Next()
+		canGrow := c.State == heap.Top || !t.isDlmalloc && heap.Addr(end.Plus(t.layout.Word)) == segment.End()
 		switch {
 		case c.State == heap.Live:
 			t.inUse += c.Size
 			continue
-		case c.State == heap.Record, c.State == heap.Fenceposts:
+		case !c.State.IsFree():
 			b.Segments += c.Size
 			continue
 		case c.State == heap.Top:
 			b.Top += c.Size
-			b.Segments += uint64(segment.End() - heap.Addr(c.Next()))
+		case canGrow:
+			b.FreeAtEnd += c.Size
+		case !t.isDlmalloc:
+			b.FreeBetween += c.Size
 		case c.State == heap.DV:
 			b.DV += c.Size
 		case c.Size < bins.MinTreeSize:
@@ -115,9 +130,10 @@ func (t *taker) addSegment(segment heap.Segment) error {
 			b.TreeBins += c.Size
 		}
 		t.free.add(c)
-		t.walls.consider(previous, c)
+		t.pairs.consider(previous, c.Span, canGrow)
 		previous = c.Span
 	}
+	b.Segments += uint64(segment.End() - heap.Addr(end))
 	return nil
 }
 
@@ -127,14 +143,14 @@ func (t *taker) addBlocks(player *replay.Player) error {
 	var owned uint64
 	for block := range player.Live() {
 		c := t.layout.ChunkOf(block.Ptr.Addr())
-		head, _ := t.heap.Word(c, chunk.Head)
-		size := chunk.Tag(head).Size()
+		head, _ := t.heap.Memory().Peek(block.Ptr.Addr() - heap.Addr(t.layout.Word))
+		size := t.layout.SizeIn(chunk.Tag(head))
 		if t.mapped[c] {
 			size = t.sizeInMapping(size)
 		}
 		needed := t.layout.Overhead + block.Size + guard
 		if owned += size; size < needed || owned > t.inUse {
-			return fmt.Errorf("%w: the head of %v does not match its block", ErrDamaged, c)
+			return fmt.Errorf("%w: the %s of %v does not match its block", ErrDamaged, t.Terms.Head, c)
 		}
 		t.Blocks++
 		b.Payload += block.Size

@@ -3,7 +3,6 @@ package account
 import (
 	"math/bits"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -12,7 +11,9 @@ type FreeSpace struct {
 	FreeChunks  uint64      `json:"free_chunks"`
 	LargestFree uint64      `json:"largest_free"`
 	Sizes       []SizeClass `json:"free_sizes,omitempty"`
-	Bins        []Bin       `json:"bins,omitempty"`
+	Bins        []Bin       `json:"bins,omitempty"` // those that hold a chunk
+
+	lists []Bin // all of them
 }
 
 // A Count is a number of free chunks, and their bytes.
@@ -27,17 +28,25 @@ type SizeClass struct {
 	Count
 }
 
-// A Bin counts the chunks in one bin.
+// A Bin counts the chunks in one bin or free list.
 type Bin struct {
-	Bin  bins.Bin `json:"-"`
-	Name string   `json:"bin"`
+	Name string `json:"bin"`
 	Count
 }
 
 type freeCounts struct {
-	byClass [64]Count
-	byBin   [bins.Count]Count
-	largest uint64
+	byClass     [64]Count
+	byList      []Bin
+	description *heap.Description
+	largest     uint64
+}
+
+func newFreeCounts(d *heap.Description) freeCounts {
+	f := freeCounts{description: d}
+	for _, list := range d.Lists {
+		f.byList = append(f.byList, Bin{Name: list.Name})
+	}
+	return f
 }
 
 func (c *Count) add(size uint64) { c.Chunks, c.Bytes = c.Chunks+1, c.Bytes+size }
@@ -45,23 +54,23 @@ func (c *Count) add(size uint64) { c.Chunks, c.Bytes = c.Chunks+1, c.Bytes+size 
 func (f *freeCounts) add(c heap.ChunkInfo) {
 	f.largest = max(f.largest, c.Size)
 	f.byClass[bits.Len64(c.Size|1)-1].add(c.Size)
-	if c.State == heap.Binned {
-		f.byBin[bins.For(c.Size)].add(c.Size)
+	if c.State == heap.Binned && len(f.byList) > 0 {
+		f.byList[f.description.ListFor(c.Size)].add(c.Size)
 	}
 }
 
 // sum leaves out the classes and the bins that are empty.
 func (f *freeCounts) sum() FreeSpace {
-	space := FreeSpace{LargestFree: f.largest}
+	space := FreeSpace{LargestFree: f.largest, lists: f.byList}
 	for class, count := range f.byClass {
 		if count.Chunks > 0 {
 			space.FreeChunks += count.Chunks
 			space.Sizes = append(space.Sizes, SizeClass{1 << class, count})
 		}
 	}
-	for bin := range bins.Count {
-		if count := f.byBin[bin]; count.Chunks > 0 {
-			space.Bins = append(space.Bins, Bin{bin, bin.String(), count})
+	for _, list := range f.byList {
+		if list.Chunks > 0 {
+			space.Bins = append(space.Bins, list)
 		}
 	}
 	return space

@@ -68,7 +68,7 @@ type wallJSON struct {
 func (m *moment) json(bySite bool) momentJSON {
 	out := momentJSON{Calls: m.calls, Line: m.line, Halfway: m.halfway, Account: m.Account}
 	if m.Account != nil {
-		for _, wall := range m.Walls {
+		for _, wall := range m.Separators {
 			out.Walls = append(out.Walls, wallJSON{report.JSONOf(wall.Site), wall.Blocks, wall.Bytes, wall.Apart})
 		}
 	}

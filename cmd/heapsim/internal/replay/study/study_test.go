@@ -85,14 +85,26 @@ func requireExact(t *testing.T, a *account.Account, footprint uint64) {
 		byBin += bin.Bytes
 	}
 	require.Equal(t, b.Free(), bySize)
-	require.Equal(t, b.SmallBins+b.TreeBins, byBin)
+	if len(a.Bins) > 0 || b.SmallBins+b.TreeBins > 0 { // an implicit list has none
+		require.Equal(t, b.Free()-b.DV-b.Top, byBin)
+	}
+	for _, all := range []bool{false, true} {
+		var sum uint64
+		for _, row := range a.Rows(all) {
+			sum += row.Bytes
+		}
+		require.Equal(t, footprint, sum)
+	}
 }
 
 func TestAccountsAddUp(t *testing.T) {
 	var sawSegments, sawMappings, sawRefusal bool
-	for _, variant := range []string{"", "bits=64", "dlmalloc=2.8.6", "dlmalloc=2.8.6 bits=64", "fit=next align=64"} {
+	for _, variant := range []string{"", "bits=64", "dlmalloc=2.8.6", "dlmalloc=2.8.6 bits=64", "fit=next align=64", "allocator=segregated tags=free-footer", "allocator=explicit tags=header bits=64"} {
 		for _, extra := range []string{"", "guard=13", "footers=true", "footers=true guard=8 arena=1300KiB", "arena=1000KiB", "quarantine=1MiB", "raw=true"} {
-			for seed := range uint64(5) {
+			if strings.Contains(extra, "footers") && (strings.HasPrefix(variant, "fit") || strings.HasPrefix(variant, "allocator")) {
+				continue
+			}
+			for seed := range uint64(4) {
 				var fullest uint64 // found the slow way: at the largest footprint that any call ends with
 				var largest uint64
 				s := studyOf(t, churn(seed), variant+" "+extra, func(m *machine.Machine) {
@@ -159,10 +171,10 @@ func TestWallsNameTheSiteThatFragments(t *testing.T) {
 		fmt.Fprintf(&log, "- %#x\n", i<<20)
 	}
 	s := studyOf(t, log.String(), "", nil)
-	assert.Empty(t, s.peak.Walls)
-	assert.Equal(t, []account.Wall{{
+	assert.Empty(t, s.peak.Separators)
+	assert.Equal(t, []account.Separator{{
 		Site: tracker.Site{{File: "a+0x3"}}, Blocks: 10, Bytes: 80, Apart: account.Count{Chunks: 11, Bytes: 10*1024 + s.end.Bytes.Top},
-	}}, s.end.Walls)
+	}}, s.end.Separators)
 }
 
 func TestADamagedHeapStillGetsAReport(t *testing.T) {

@@ -7,14 +7,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 const (
-	wallsShown = 3
-	barLength  = 10
+	separatorsShown = 3
+	barLength       = 10
 )
 
 // sideBySide prints rows with one cell for the peak and one for the end.
@@ -33,19 +32,6 @@ func (t sideBySide) row(label string, cell func(*account.Account) string) {
 	t.cells("  "+label, cell(t.peak), cell(t.end))
 }
 
-// part is a row of bytes, with their share of the footprint.
-func (t sideBySide) part(label string, bytes func(*account.Account) uint64) {
-	t.row(label, func(a *account.Account) string {
-		return fmt.Sprintf("%s %7s", words.Comma(bytes(a)), Percent(share(bytes(a), a.Footprint)))
-	})
-}
-
-func (t sideBySide) partIfAny(label string, bytes func(*account.Account) uint64) {
-	if bytes(t.peak)+bytes(t.end) > 0 {
-		t.part(label, bytes)
-	}
-}
-
 func (s *Study) writeAccounts(p printer) {
 	if s.peak.Account == nil || s.end.Account == nil {
 		return
@@ -62,15 +48,15 @@ func (s *Study) writeAccounts(p printer) {
 	}
 	p.line("")
 	if s.isFragmented(t.peak) || s.isFragmented(t.end) || p.All {
-		t.title("Free chunks by size", "at the peak", end)
+		t.title("Free "+t.peak.Terms.Chunk+"s by size", "at the peak", end)
 		t.writeSizes()
 		p.line("")
 	}
 	if t.peak != t.end && (s.isFragmented(t.peak) || p.All) {
-		writeWalls(p, "at the peak", t.peak)
+		writeSeparators(p, "at the peak", t.peak)
 	}
 	if s.isFragmented(t.end) || p.All {
-		writeWalls(p, end, t.end)
+		writeSeparators(p, end, t.end)
 	}
 }
 
@@ -80,30 +66,24 @@ func (s *Study) isFragmented(a *account.Account) bool {
 	return a.FreeChunks > 1 && share(a.Bytes.Holes(), s.peak.footprint) >= worthALook
 }
 
+// writeParts gives each use of the bytes, with its share of the footprint.
 func (t sideBySide) writeParts() {
-	t.part("payload", func(a *account.Account) uint64 { return a.Bytes.Payload })
-	t.part("heads", func(a *account.Account) uint64 { return a.Bytes.Head })
-	t.partIfAny("footers", func(a *account.Account) uint64 { return a.Bytes.Footer })
-	t.part("padding", func(a *account.Account) uint64 { return a.Bytes.Padding })
-	t.partIfAny("guards", func(a *account.Account) uint64 { return a.Bytes.Guard })
-	t.partIfAny("freed but held back", func(a *account.Account) uint64 { return a.Bytes.Held })
-	if t.All {
-		for bin := range bins.Count {
-			t.partIfAny("free in "+bin.String(), func(a *account.Account) uint64 {
-				if i := slices.IndexFunc(a.Bins, func(b account.Bin) bool { return b.Bin == bin }); i >= 0 {
-					return a.Bins[i].Bytes
-				}
-				return 0
-			})
-		}
-	} else {
-		t.part("free in small bins", func(a *account.Account) uint64 { return a.Bytes.SmallBins })
-		t.part("free in tree bins", func(a *account.Account) uint64 { return a.Bytes.TreeBins })
+	cell := func(bytes uint64, a *account.Account) string {
+		return fmt.Sprintf("%s %7s", words.Comma(bytes), Percent(share(bytes, a.Footprint)))
 	}
-	t.part("free in dv", func(a *account.Account) uint64 { return a.Bytes.DV })
-	t.part("free in top", func(a *account.Account) uint64 { return a.Bytes.Top })
-	t.part("segment overhead", func(a *account.Account) uint64 { return a.Bytes.Segments })
-	t.part("footprint", func(a *account.Account) uint64 { return a.Footprint })
+	part := func(label string, peak, end uint64) { t.cells("  "+label, cell(peak, t.peak), cell(end, t.end)) }
+	atEnd := t.end.Rows(t.All)
+	for i, row := range t.peak.Rows(t.All) {
+		if !row.Optional || row.Bytes+atEnd[i].Bytes > 0 {
+			part(row.Label, row.Bytes, atEnd[i].Bytes)
+		}
+	}
+	part("footprint", t.peak.Footprint, t.end.Footprint)
+	if t.peak.Terms.Chunk == "block" { // the textbook's names for the waste
+		t.line("")
+		part("internal fragmentation", t.peak.Bytes.Internal(), t.end.Bytes.Internal())
+		part("external fragmentation", t.peak.Bytes.Holes(), t.end.Bytes.Holes())
+	}
 }
 
 // writeSizes draws a histogram, in which a bar is a class's share of the free bytes.
@@ -126,27 +106,27 @@ func (t sideBySide) writeSizes() {
 	t.row("largest", func(a *account.Account) string { return words.Count(a.LargestFree, "byte") })
 }
 
-// writeWalls tells a leak from fragmentation, and names who causes the second.
-func writeWalls(p printer, when string, a *account.Account) {
+// writeSeparators tells a leak from fragmentation, and names who causes the second.
+func writeSeparators(p printer, when string, a *account.Account) {
 	const worthNaming = 0.01 // of the footprint
-	walls := slices.DeleteFunc(slices.Clone(a.Walls), func(w account.Wall) bool {
+	separators := slices.DeleteFunc(slices.Clone(a.Separators), func(w account.Separator) bool {
 		return !p.All && share(w.Apart.Bytes, a.Footprint) < worthNaming
 	})
-	if len(walls) == 0 {
+	if len(separators) == 0 {
 		return
 	}
 	if !p.All {
-		walls = walls[:min(len(walls), wallsShown)]
+		separators = separators[:min(len(separators), separatorsShown)]
 	}
-	p.heading("What keeps free chunks apart " + when)
+	p.heading("What keeps free " + a.Terms.Chunk + "s apart " + when)
 	p.line("  Live blocks are %s of the footprint, and the holes between them %s.",
 		Percent(share(a.Bytes.Payload, a.Footprint)), Percent(share(a.Bytes.Holes(), a.Footprint)))
-	for _, wall := range walls {
-		p.line("  %s in %s, parted by %s in %s", humanize.IBytes(wall.Apart.Bytes), words.Count(wall.Apart.Chunks, "free chunk"),
-			humanize.IBytes(wall.Bytes), words.Count(wall.Blocks, "block"))
-		p.line("    from %v", wall.Site.Top())
-		for i := 1; i < len(wall.Site); i++ {
-			p.line("    called from %v", wall.Site[i])
+	for _, separator := range separators {
+		p.line("  %s in %s, parted by %s in %s", humanize.IBytes(separator.Apart.Bytes), words.Count(separator.Apart.Chunks, "free "+a.Terms.Chunk),
+			humanize.IBytes(separator.Bytes), words.Count(separator.Blocks, "block"))
+		p.line("    from %v", separator.Site.Top())
+		for i := 1; i < len(separator.Site); i++ {
+			p.line("    called from %v", separator.Site[i])
 		}
 	}
 	p.line("")

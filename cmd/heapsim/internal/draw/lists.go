@@ -1,0 +1,72 @@
+package draw
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// lists draws the free lists that hold a block, each from its head to its end.
+func (b *binPicture) lists() {
+	d := b.machine.Heap.Describe()
+	b.add(b.style.Strong, "%s", d.Name)
+	occupied := 0
+	for _, list := range d.Lists {
+		if first, _ := b.machine.Heap.Memory().Peek(list.First); first != 0 {
+			occupied++
+		}
+	}
+	for i, list := range d.Lists {
+		blocks, broken := b.follow(i, min(longestChain, max(1, ringChunksShown/max(1, occupied))))
+		text, paint := strings.Join(blocks.labels(b.sizedLabel), " <-> "), unpainted
+		switch {
+		case broken:
+			text, paint = strings.TrimPrefix(text+" -> ! broken link", " -> "), b.style.Bad
+		case text != "":
+			text += " -> NULL"
+		default:
+			continue
+		}
+		name := list.Name
+		if len(d.Lists) > 1 {
+			name += ", sizes " + parts.Sizes(d, i)
+		}
+		b.flow(paint, "  "+name+": ", "head -> "+text)
+	}
+	if occupied == 0 {
+		b.add(unpainted, "  no block is free")
+	}
+}
+
+// implicitList draws the free blocks of an allocator that keeps no links.
+func (b *binPicture) implicitList(s *Survey) {
+	b.add(b.style.Strong, "%s", b.machine.Heap.Describe().Name)
+	var free chain
+	blocks := 0
+	for _, e := range s.extents {
+		if e.state == heap.Binned {
+			free.add(e.Span, longestChain)
+		}
+		if e.isChunk() {
+			blocks++
+		}
+	}
+	b.flow(unpainted, "  ", fmt.Sprintf("there are no links: a search goes from header to header, through %s", words.Count(blocks, "block")))
+	if len(free.shown) == 0 {
+		b.add(unpainted, "  no block is free")
+	} else {
+		b.flow(unpainted, "  free: ", strings.Join(free.labels(b.sizedLabel), ", "))
+	}
+}
+
+// sizedLabel returns a free block's address and size, with the name that it had.
+func (b *binPicture) sizedLabel(s chunk.Span) string {
+	if name := formerName(b.machine, s); name != "" {
+		return fmt.Sprintf("%v (%d, was %s)", s.Chunk, s.Size, name)
+	}
+	return fmt.Sprintf("%v (%d)", s.Chunk, s.Size)
+}
