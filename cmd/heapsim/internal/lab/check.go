@@ -49,12 +49,12 @@ func (a *Allocator) check(ctx context.Context, result *Result) (*run, error) {
 	if !a.usesChecker {
 		return a.firstMistake(ctx, j)
 	}
-	checked, err := a.firstMistake(ctx, j.withChecker())
+	checked, err := a.run(ctx, j.withChecker())
 	if err != nil || checked.Verdict == finished {
 		return checked, err
 	}
 	if checked.Verdict == hung && checked.Stage != inChecker {
-		j.Patience = uint64(shortPatience)
+		j.Patience = checked.patienceAfter(shortPatience)
 	}
 	plain, err := a.firstMistake(ctx, j)
 	if err != nil || plain.Verdict != finished {
@@ -65,7 +65,7 @@ func (a *Allocator) check(ctx context.Context, result *Result) (*run, error) {
 		result.Notes = append(result.Notes, a.checkerNote(checked, "on this trace, though the allocator passes without it"))
 		return plain, nil
 	}
-	return checked, nil
+	return a.narrow(ctx, checked)
 }
 
 func (j job) withChecker() job {
@@ -103,27 +103,36 @@ func (a *Allocator) checkerNote(r *run, when string) string {
 	return text
 }
 
-// firstMistake runs a job. A changed payload or a checker's objection comes to
-// light some calls after its cause, so the calls since all was last well are
-// then run again, and looked at more often, until only one is left.
+// firstMistake runs a job up to the call that first goes wrong.
 func (a *Allocator) firstMistake(ctx context.Context, j job) (*run, error) {
 	r, err := a.run(ctx, j)
-	for err == nil {
-		j.calls = r.calls
+	if err != nil {
+		return nil, err
+	}
+	return a.narrow(ctx, r)
+}
+
+// narrow finds the cause of a changed payload or a checker's objection, which
+// come to light some calls later. The calls since all was last well are run
+// again, and looked at more often, until only one is left.
+func (a *Allocator) narrow(ctx context.Context, r *run) (*run, error) {
+	for {
+		j := r.job
 		switch {
 		case r.Damage.Block != 0 && r.Swept < r.At:
-			j.SweepFrom, j.SweepEvery = r.Swept, (r.At-r.Swept)/sweeps+1
+			const affordable = 1 << 30 // bytes to read
+			j.SweepFrom, j.SweepEvery = r.Swept, (r.At-r.Swept)/max(sweeps, affordable/(ledgerOf(r.calls).need()+r.BlockCount*8+1))+1
 		case r.isObjection() && r.Checked < r.At:
 			j.CheckFrom, j.CheckEvery = r.Checked, (r.At-r.Checked)/checks+1
 		default:
 			return r, nil
 		}
 		if r.Verdict == hung {
-			j.Patience = min(j.Patience, uint64(shortPatience))
+			j.Patience = min(j.Patience, r.patienceAfter(shortPatience))
 		}
-		var closer *run
-		if closer, err = a.run(ctx, j); err != nil {
-			break
+		closer, err := a.run(ctx, j)
+		if err != nil {
+			return nil, err
 		}
 		closer.cost += r.cost
 		if closer.Verdict == finished || closer.At == r.At && closer.Swept <= r.Swept && closer.Checked <= r.Checked {
@@ -131,7 +140,6 @@ func (a *Allocator) firstMistake(ctx context.Context, j job) (*run, error) {
 		}
 		r = closer
 	}
-	return nil, err
 }
 
 // line returns the trace's line for the last call, or 0 for the allocator's start.

@@ -53,6 +53,8 @@ func TestHabitsAreNoMistakes(t *testing.T) {
 		"no declarations":            {files: bumpWith(`#include "memlib.h"`, "", "#include <string.h>", "")},
 		"inline without static":      {files: bumpWith("/*top*/", "inline int zero(void) { return 0; } int (*keep)(void) = zero;", "return 0", "return keep()")},
 		"its own main, and printing": {files: bumpWith("/*top*/", "int main() { return missing(); }", "/*malloc*/", `printf("%d\n", size);`)},
+		"names from other handouts":  {files: bumpWith("/*top*/", "static int mm_heapsize; extern void *mem_sbrk(int); typedef unsigned long long uint64_t;")},
+		"a type of its own":          {files: bumpWith("/*top*/", "typedef void *pointer;", "mm_free(void *p)", "mm_free(pointer p)")},
 		"its own bool":               {files: bumpWith("/*top*/", "typedef enum { false, true } bool;")},
 		"a use before a definition":  {files: bumpWith("/*init*/", "mm_free(mm_malloc(1));", "size_t size)", "uint32_t size)")},
 		"free of NULL would crash":   {files: bumpWith("/*free*/", "((volatile char *)p)[-1] = 0;")},
@@ -126,6 +128,36 @@ func TestPatienceIsForEachCall(t *testing.T) {
 	r, err := a.check(t.Context(), &Result{Trace: parse(t, strings.Repeat("a 0 8\n", 15))})
 	require.NoError(t, err)
 	assert.Equal(t, finished, r.Verdict)
+}
+
+func TestLoopsThatEndAreNotProvedEndless(t *testing.T) {
+	for name, loop := range map[string]string{
+		"in a register": "for (int i = 0; i < 200000000; i++) __asm__ volatile(\"\");",
+		"in a float":    "for (double x = 0; x < 1e8; x++) __asm__ volatile(\"\");",
+		"in a global":   "static volatile int n; while (n < 100000000) n++;",
+		"by the clock":  "for (time_t end = time(0) + 2; time(0) < end;) {}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := open(t, bumpWith("/*top*/", "#include <time.h>", "/*malloc*/", loop), Options{})
+			a.patience = time.Hour
+			r, err := a.check(t.Context(), &Result{Trace: parse(t, "a 0 8\n")})
+			require.NoError(t, err)
+			assert.Equal(t, finished, r.Verdict)
+		})
+	}
+}
+
+func TestHangsWithNoProof(t *testing.T) {
+	for _, loop := range []string{"for (volatile long n = 0;; n++) {}", "for (;;) pause();"} {
+		a := open(t, bumpWith("/*free*/", loop), Options{})
+		a.patience = shortPatience
+		m := test(t, a, parse(t, "a 0 8\na 1 8\nf 0\n")).Mistake
+		require.NotNil(t, m)
+		assert.Equal(t, tracker.Hang, m.Kind)
+		assert.Equal(t, 13, m.At.Top().Line)
+		assert.Equal(t, 2, m.Shrunk.Calls())
+	}
 }
 
 func TestFailedStart(t *testing.T) {

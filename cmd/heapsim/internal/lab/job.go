@@ -73,7 +73,7 @@ type results struct {
 	Damage                       struct{ Block, Offset, Expected, Found uint64 }
 	Code, Address                uint64
 	HeapSize, Refused, RefusedAt uint64
-	Nanoseconds                  uint64
+	Nanoseconds, Longest         uint64
 	StackCount                   uint64
 	Stacks                       [16][32]uint64
 	Text                         [256]byte
@@ -106,9 +106,14 @@ type run struct {
 
 // How long one call may take.
 const (
-	firstPatience = 3 * time.Second
+	firstPatience = 5 * time.Second
 	shortPatience = 200 * time.Millisecond // where a wrong guess does no harm, or the allocator is known to hang
 )
+
+// patienceAfter returns base, and time enough for the slowest call of a run.
+func (r *run) patienceAfter(base time.Duration) uint64 {
+	return uint64(base) + 3*min(r.Longest, uint64(time.Minute))
+}
 
 // sweeps is how often a job looks at every live payload.
 const sweeps = 40

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
@@ -27,7 +28,7 @@ type Mistake struct {
 // explain describes a failed run, and shrinks it unless its like has been.
 func (a *Allocator) explain(ctx context.Context, t *Trace, r *run) (*Mistake, error) {
 	if r.Verdict == hung {
-		a.patience = shortPatience
+		a.patience = min(a.patience, time.Duration(r.patienceAfter(shortPatience)))
 	}
 	m, err := a.describe(ctx, t.Name, r)
 	if err != nil {
@@ -135,7 +136,7 @@ func (a *Allocator) callText(c Call, pointer string) string {
 // printed returns what the allocator prints during a run's last call.
 func (a *Allocator) printed(ctx context.Context, r *run) ([]string, error) {
 	j := r.job
-	j.Listen, j.Patience = 1, uint64(trialPatience)
+	j.Listen, j.Patience = 1, r.patienceAfter(shortPatience)
 	heard, err := a.run(ctx, j)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
@@ -15,8 +16,11 @@ import (
 // peers are the allocators to compare with, as --allocator names them.
 var peers = []string{"implicit", "explicit", "segregated", "dlmalloc"}
 
-// peerBudget ends a peer that searches the whole heap on a long trace.
-const peerBudget = 3 * time.Second
+// isTooSlow ends a peer that searches the whole heap on a long trace, and does
+// so early if it is far behind.
+func isTooSlow(spent time.Duration, done, calls int) bool {
+	return spent.Seconds() > 1+5*float64(done)/float64(calls)
+}
 
 // peerRows runs the calls on each peer. Its word is half the alignment, as in the textbook.
 func peerRows(ctx context.Context, calls []Call, align uint64) (rows []Row, err error) {
@@ -44,7 +48,7 @@ func peerRows(ctx context.Context, calls []Call, align uint64) (rows []Row, err 
 func peerRow(ctx context.Context, name string, h heap.Allocator, calls []Call) Row {
 	const rounds, enough = 3, 50 * time.Millisecond
 	pointers := make([]heap.Addr, len(ledgerOf(calls).blocks))
-	best := peerBudget
+	best := time.Duration(math.MaxInt64)
 	for round := 0; round < rounds && (round == 0 || best < enough); round++ {
 		h.Reset()
 		clear(pointers)
@@ -53,7 +57,7 @@ func peerRow(ctx context.Context, name string, h heap.Allocator, calls []Call) R
 			if err := callPeer(h, c, &pointers[c.Block]); err != nil {
 				return Row{Allocator: name, Stopped: fmt.Sprint("out of memory at line ", c.Line)}
 			}
-			if i%1024 == 0 && (time.Since(start) > peerBudget || ctx.Err() != nil) {
+			if i%1024 == 0 && (isTooSlow(time.Since(start), i, len(calls)) || ctx.Err() != nil) {
 				return Row{Allocator: name, Stopped: "too slow for this trace"}
 			}
 		}

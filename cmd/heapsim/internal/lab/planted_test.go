@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -47,6 +48,9 @@ func TestPlantedFaults(t *testing.T) {
 	}
 	for _, course := range courses {
 		for _, fault := range faults {
+			if course.bits == 32 && !fault.hasLine {
+				continue // only stacks are found in another way
+			}
 			t.Run(course.name+"/"+fault.name, func(t *testing.T) {
 				if course.bits == 32 && !canRun32 {
 					t.Skip("this needs an x86 processor")
@@ -54,7 +58,7 @@ func TestPlantedFaults(t *testing.T) {
 				t.Parallel()
 				files := poor(t, course.file, fault.name)
 				a := open(t, files, Options{Bits: course.bits})
-				a.patience = shortPatience
+				a.patience = time.Hour // so the loop has to be proved
 				m := test(t, a, haystack()).Mistake
 				require.NotNil(t, m)
 				assert.Equal(t, fault.kind, m.Kind)
@@ -103,6 +107,18 @@ func TestSlowLeakShrinksToLargerRequests(t *testing.T) {
 		assert.LessOrEqual(t, ledgerOf(m.Shrunk.run.calls).PeakBytes, uint64(1<<20/headroom), "a sound allocator could serve it")
 		requireWrittenTraceFails(t, a, tracker.OutOfMemory)
 	}
+}
+
+func TestMistakeInALargeHeapShrinks(t *testing.T) {
+	a := open(t, bumpWith("/*free*/", "if (mem_heapsize() > 200000) abort();"), Options{})
+	m := test(t, a, haystack()).Mistake
+	require.NotNil(t, m)
+	assert.Greater(t, m.Calls(), 1000)
+	assert.LessOrEqual(t, m.Shrunk.Calls(), 3)
+}
+
+func TestTraceWithNoBlocks(t *testing.T) {
+	assert.Nil(t, test(t, open(t, bumpWith("/*init*/", "if (mem_sbrk(16) == (void *)-1) return -1;"), Options{}), parse(t, "f -1\n")).Mistake)
 }
 
 func TestSoundAllocatorsPass(t *testing.T) {

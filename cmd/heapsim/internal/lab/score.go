@@ -67,6 +67,9 @@ func (a *Allocator) time(ctx context.Context, result *Result) (time.Duration, er
 		a.note("built with -O2 it fails, so its speed is that of a plain build; look for a variable with no value or a missing return (cc -Wall)")
 		return a.time(ctx, result)
 	}
+	if r.Verdict != finished {
+		return math.MaxInt64, nil
+	}
 	return time.Duration(r.Nanoseconds), nil
 }
 
@@ -78,10 +81,10 @@ func (a *Allocator) tryRestart(ctx context.Context, passed *run) error {
 		return nil
 	}
 	j := passed.job
-	j.Mode, j.calls, j.CheckEvery, j.Patience = modeTwice, j.calls[:min(len(j.calls), enough)], 0, uint64(shortPatience)
+	j.Mode, j.calls, j.CheckEvery, j.Patience = modeTwice, j.calls[:min(len(j.calls), enough)], 0, passed.patienceAfter(shortPatience)
 	r, err := a.run(ctx, j)
 	if a.failsRestart = err == nil && r.Verdict != finished && r.Round > 0; a.failsRestart {
-		a.note("it fails if %s is called a second time, as a course's driver does; %[1]s must set every global variable anew", a.name("init"))
+		a.note("it fails if %s is called a second time, as a course's driver does; %[1]s must set every global variable anew, and new memory need not be zero", a.name("init"))
 	}
 	return err
 }

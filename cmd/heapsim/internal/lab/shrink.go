@@ -36,18 +36,18 @@ const (
 	// stageBudget is the processor time for each of the two slow stages.
 	stageBudget = 2500 * time.Millisecond
 	// trialPatience is short, since every step towards a hang has to wait it out.
-	trialPatience = 16 * time.Millisecond
+	trialPatience = 8 * time.Millisecond
 )
 
 // A shrinker looks for fewer calls with the same symptom.
 type shrinker struct {
 	*Allocator
-	ctx     context.Context
-	symptom symptom
-	maxNeed uint64 // or any allocator could be run out of memory
-	best    *run
-	budget  time.Duration
-	err     error
+	ctx         context.Context
+	symptom     symptom
+	maxNeed     uint64 // or any allocator could be run out of memory
+	first, best *run
+	budget      time.Duration
+	err         error
 }
 
 // shrink returns the shortest run that it finds with the symptom of r. It
@@ -55,9 +55,8 @@ type shrinker struct {
 // the trace is. Then it leaves out blocks and calls. If many remain, the mistake
 // hangs on a layout that they happen to make, and made-up calls may make it sooner.
 func (a *Allocator) shrink(ctx context.Context, r *run) (*run, error) {
-	s := &shrinker{Allocator: a, ctx: ctx, symptom: a.symptomOf(r), best: r, budget: stageBudget}
+	s := &shrinker{Allocator: a, ctx: ctx, symptom: a.symptomOf(r), first: r, best: r, budget: stageBudget}
 	s.maxNeed = max(ledgerOf(r.calls).need(), r.Limit/headroom)
-	s.try(r.calls)
 	if r.Verdict == returnedNull && len(r.calls) > 100*handful {
 		s.budget /= 10 // every call of a slow leak is needed
 	}
@@ -82,7 +81,7 @@ func (a *Allocator) shrink(ctx context.Context, r *run) (*run, error) {
 
 	// The trials were hasty, so the result must also fail when it is given time.
 	j := s.jobFor(mend(s.best.calls))
-	j.Mode, j.SweepEvery, j.Patience = modeCheck, a.newJob(j.calls).SweepEvery, uint64(shortPatience)
+	j.Patience = r.patienceAfter(shortPatience)
 	confirmed, err := a.firstMistake(ctx, j)
 	if err != nil || a.symptomOf(confirmed) == s.symptom {
 		return confirmed, err
@@ -100,8 +99,8 @@ func (s *shrinker) jobFor(calls []Call) job {
 	case s.symptom.verdict == returnedNull && ledgerOf(calls).need() > 1<<20:
 		j.Mode, j.SweepEvery = modePlace, 0 // filling a whole heap is slow
 	}
-	if j.Patience = uint64(shortPatience); s.symptom.verdict != returnedNull {
-		j.Patience = uint64(trialPatience)
+	if j.Patience = s.first.patienceAfter(shortPatience); s.symptom.verdict == hung {
+		j.Patience = s.first.patienceAfter(trialPatience)
 	}
 	return j
 }
@@ -146,11 +145,20 @@ func (s *shrinker) keepLikely(r *run) {
 			for _, block := range blocks {
 				kept[block] = true
 			}
-			if s.try(slices.DeleteFunc(slices.Clone(r.calls), func(c Call) bool { return !kept[c.Block] })) {
+			calls := slices.DeleteFunc(slices.Clone(r.calls), func(c Call) bool { return !kept[c.Block] })
+			if s.try(calls) || s.try(slices.Concat(r.filler(), calls)) {
 				return
 			}
 		}
 	}
+}
+
+// filler is one block in the place of all the others, for a mistake that needs a large heap.
+func (r *run) filler() []Call {
+	if r.Verdict == returnedNull || r.HeapSize == 0 {
+		return nil
+	}
+	return []Call{{Op: trace.Malloc, Block: -1, Size: r.HeapSize}}
 }
 
 // leaveOut removes runs of blocks, and then of calls, for as long as that helps.
@@ -225,14 +233,16 @@ func (s *shrinker) makeUp() {
 			sizes = append(sizes, cmp.Or(best.calls[w.IntN(len(best.calls))].Size, 1+w.Uint64N(64)))
 		}
 		if best.Verdict == returnedNull && seed < 2 {
-			w.useUp(best.Limit/headroom, seed == 1 && s.entry("realloc") != "")
+			w.useUp(best.Limit/headroom, seed == 1)
 		} else {
 			w.random(2*handful+w.IntN(longest), func() uint64 { return sizes[w.IntN(len(sizes))] })
 		}
 		if s.try(s.adapt(w.calls)) {
 			s.leaveOut()
 		}
-		if len(s.best.calls) >= len(best.calls) {
+		if seed == 0 && s.best != best && s.best.Verdict == returnedNull && len(s.best.calls) < len(best.calls) {
+			return // five blocks are the fewest that fill a heap
+		} else if len(s.best.calls) >= len(best.calls) {
 			s.best = best
 		}
 	}

@@ -9,6 +9,9 @@ import (
 
 // siteOf returns where in the student's source a run stopped, if it knows.
 func (a *Allocator) siteOf(r *run) tracker.Site {
+	if r.Verdict < signalled && r.Watch == 0 { // any stacks are the timer's
+		return nil
+	}
 	var samples []tracker.Site
 	for _, stack := range r.Stacks[:min(r.StackCount, uint64(len(r.Stacks)))] {
 		if site := a.resolve(r.program, stack[:]); len(site) > 0 {

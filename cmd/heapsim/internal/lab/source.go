@@ -45,6 +45,7 @@ var (
 	comment       = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*`)
 	quotedInclude = regexp.MustCompile(`#\s*include\s*"([^"]+)\.h"`)
 	ownBool       = regexp.MustCompile(`\btypedef\b[^;]*\bbool\s*;|\benum\b[^;{(]*\{[^}]*\b(true|false)\b`)
+	ownIntegers   = regexp.MustCompile(`\btypedef\b[^;]*\bu?int(8|16|32|64|ptr)_t\s*;`)
 	ownTeam       = regexp.MustCompile(`\}\s*team_t\s*;`)
 	team          = regexp.MustCompile(`\bteam_t\s+team\b`)
 	wideSbrk      = regexp.MustCompile(`_sbrk\s*\(\s*(intptr_t|s?size_t|ptrdiff_t|u?int64_t|(unsigned\s+)?long)\b[\w\s]*\)`)
@@ -73,6 +74,9 @@ func readSource(ctx context.Context, file, folder string, options Options) (*sou
 		s.flags = append(s.flags, "-DHEAPSIM_OWN_TEAM")
 	}
 
+	if err := leaveOutOwnNames(filepath.Join(folder, "handout", "memlib.h"), written); err != nil {
+		return nil, err
+	}
 	declarations := filepath.Join(folder, "handout", "declarations.h")
 	if err := os.WriteFile(declarations, nil, 0o600); err != nil {
 		return nil, err
@@ -85,7 +89,7 @@ func readSource(ctx context.Context, file, folder string, options Options) (*sou
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(declarations, []byte(s.declare(seen)), 0o600); err != nil {
+	if err := os.WriteFile(declarations, []byte(s.declare(seen, written)), 0o600); err != nil {
 		return nil, err
 	}
 	s.recognize(written, seen)
@@ -133,23 +137,46 @@ func isNamedMalloc(code string) bool {
 	return slices.Contains(names, "malloc") && !slices.Contains(names, "mm_malloc") && !slices.Contains(names, "mymalloc")
 }
 
-// declare notes the entry points, and returns their prototypes.
-func (s *source) declare(code string) string {
+// declare notes the entry points. It returns the types that the file takes
+// from its header, and a prototype for each that it calls before defining it.
+func (s *source) declare(code, written string) string {
 	var text strings.Builder
 	if !ownBool.MatchString(code) {
 		text.WriteString("#ifndef bool\n#include <stdbool.h>\n#endif\n")
 	}
-	for _, match := range definition.FindAllStringSubmatch(code, -1) {
-		result, name := strings.TrimSpace(storageClass.ReplaceAllString(match[1], "")), match[2]
+	if !ownIntegers.MatchString(written) {
+		text.WriteString("#include <stdint.h>\n")
+	}
+	for _, at := range definition.FindAllStringSubmatchIndex(code, -1) {
+		result, name, parameters := strings.TrimSpace(storageClass.ReplaceAllString(code[at[2]:at[3]], "")), code[at[4]:at[5]], code[at[6]:at[7]]
 		if name == "malloc" || strings.Contains(result, "static") {
 			continue
 		}
-		s.returns[name] = result
-		if result != "bool" || !ownBool.MatchString(code) { // whose typedef comes later
-			fmt.Fprintf(&text, "%s %s%s;\n", result, name, match[3])
+		if s.returns[name] = result; strings.Contains(code[:at[4]], name) && !declares(code[:at[4]], name) {
+			fmt.Fprintf(&text, "%s %s%s;\n", result, name, parameters)
 		}
 	}
 	return text.String()
+}
+
+func declares(code, name string) bool {
+	return regexp.MustCompile(`\b(void|char|int|long|_Bool|bool|\w+_t)[\s*]+` + name + `\b`).MatchString(code)
+}
+
+var prototypeName = regexp.MustCompile(`(\w+)\(.*\);`)
+
+// leaveOutOwnNames takes from our memlib.h what the file declares for itself.
+// The header has every handout's names, so a student may have used one.
+func leaveOutOwnNames(header, written string) error {
+	text, err := os.ReadFile(header)
+	if err != nil {
+		return err
+	}
+	kept := slices.DeleteFunc(strings.SplitAfter(string(text), "\n"), func(line string) bool {
+		match := prototypeName.FindStringSubmatch(line)
+		return match != nil && strings.Contains(written, match[1]) && declares(written, match[1])
+	})
+	return os.WriteFile(header, []byte(strings.Join(kept, "")), 0o600)
 }
 
 func (s *source) recognize(written, seen string) {

@@ -43,7 +43,7 @@ const (
 	MaxLimit = 1536 << 20
 	// headroom is how many times its live bytes a trace is given.
 	headroom = 4
-	maxCalls = 20_000_000
+	maxCalls = 10_000_000
 )
 
 // Read takes the calls of a trace. It leaves out the program's own mistakes,
@@ -153,7 +153,7 @@ func (a *Allocator) limitFor(calls []Call) uint64 {
 		return a.options.Limit
 	}
 	need := ledgerOf(calls).need()
-	if a.courseLimit >= need+need/8 {
+	if a.courseLimit > need+need/8 {
 		return min(a.courseLimit, MaxLimit)
 	}
 	const unit = 1 << 20

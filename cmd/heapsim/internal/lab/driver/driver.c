@@ -38,6 +38,7 @@ void heapsim_stop(int verdict) {
   if (state->stopping) _exit(0);
   state->stopping = true;
   job->verdict = verdict;
+  if (verdict != HUNG && state->stuck.spent > job->longest) job->longest = state->stuck.spent;
   if (job->mode == RECORD) heapsim_record(true);
   if (job->mode == CHECK && !job->damage.block) heapsim_sweep();
   _exit(0);
@@ -205,7 +206,9 @@ int main(void) {
   state->taken = heapsim_map(0, job->limit / 8 + 1);
   state->page_size = getpagesize();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  state->stack_top = __builtin_frame_address(0);
   heapsim_catch_signals();
+  heapsim_start_timer();
   if (job->mode == RECORD) heapsim_start_recording();
 
   if (job->mode == TIME) time_calls();

@@ -43,7 +43,7 @@ struct job {
   struct damage damage;
   uint64_t code, address; /* of a signal; other verdicts have their own use for code */
   uint64_t heap_size, refused, refused_at; /* the last increment that mem_sbrk refused, and its call + 1 */
-  uint64_t nanoseconds;
+  uint64_t nanoseconds, longest; /* of all the calls when they are timed, and of the slowest */
   uint64_t stack_count, stacks[MAX_STACKS][MAX_FRAMES];
   char text[MAX_TEXT];
 
@@ -55,13 +55,25 @@ struct block {
   size_t size;
 };
 
+/* A call that has lasted for more than one tick of the timer. */
+enum { MAX_SEEN = 512 };
+struct stuck {
+  uint64_t place, since, spent, ticks;
+  bool has_no_proof;
+  struct seen {
+    uint64_t registers, memory, spent;
+  } seen[MAX_SEEN];
+};
+
 struct state {
   struct block *blocks;
   unsigned char *taken; /* a byte for each 8 of the heap: 1 under a live payload */
   unsigned char *copy;  /* of the heap as it was before this call */
   uint32_t *dirty;      /* the pages that this call has written to */
   size_t dirty_count, page_size;
-  uint64_t stuck_at, stuck_since, stuck_for, stuck_ticks, longest, checker_time;
+  uint64_t checker_time;
+  char *stack_top;
+  struct stuck stuck;
   bool watching, stopping, checker_zero_is_good;
   unsigned char watched;
   uint64_t writer[MAX_FRAMES];
@@ -92,6 +104,9 @@ bool heapsim_sweep(void);
 /* signals.c */
 void heapsim_catch_signals(void);
 void heapsim_watch(void);
+
+/* hang.c */
+void heapsim_start_timer(void);
 
 /* record.c */
 void heapsim_start_recording(void);

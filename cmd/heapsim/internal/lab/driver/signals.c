@@ -1,32 +1,14 @@
-/* Where the allocator is when it crashes, loops, gives up or writes a watched byte. */
+/* Where the allocator is when it crashes, gives up or writes a watched byte. */
 
-#define _GNU_SOURCE
-#include "job.h"
+#include "context.h"
 
-#include <errno.h>
 #include <execinfo.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/time.h>
-#include <ucontext.h>
-
-#if defined __x86_64__
-#define PC(context) (context)->uc_mcontext.gregs[REG_RIP]
-#define SP(context) (context)->uc_mcontext.gregs[REG_RSP]
-#elif defined __i386__
-#define PC(context) (context)->uc_mcontext.gregs[REG_EIP]
-#define SP(context) (context)->uc_mcontext.gregs[REG_ESP]
-#elif defined __aarch64__
-#define PC(context) (context)->uc_mcontext.pc
-#define SP(context) (context)->uc_mcontext.sp
-#else
-#error heapsim lab needs an x86 or arm64 processor
-#endif
 
 /* Every frame is given as a return address: one past the instruction meant.
  * The first is stored before the walk, which a smashed stack may end. */
-static void take_stack(uint64_t *stack, const ucontext_t *context) {
+void heapsim_take_stack(uint64_t *stack, const ucontext_t *context) {
   void *frames[MAX_FRAMES];
   int depth = 0;
   memset(stack, 0, MAX_FRAMES * sizeof *stack);
@@ -39,7 +21,7 @@ static _Noreturn void stop_here(int verdict, const ucontext_t *context) {
   if (!state->stopping && !job->watch) {
     job->verdict = verdict;
     job->stack_count = 1;
-    take_stack(job->stacks[0], context);
+    heapsim_take_stack(job->stacks[0], context);
   }
   heapsim_stop(verdict);
 }
@@ -79,7 +61,7 @@ static void keep_writer(void) {
 }
 
 static void step_once(ucontext_t *context, uintptr_t address) {
-  take_stack(state->writer, context);
+  heapsim_take_stack(state->writer, context);
   state->watched = *watched_byte();
   protect(PROT_READ | PROT_WRITE);
 #ifdef __aarch64__
@@ -110,33 +92,6 @@ static void on_fault(int signal, siginfo_t *info, void *argument) {
   stop_here(signal == SIGSEGV && address - SP(context) + NEAR < 2 * NEAR ? OVERFLOWED : SIGNALLED, context);
 }
 
-/* A call has hung when it has had the job's patience in processor time, and
- * much more than any call before it. So neither a slow allocator nor a busy
- * machine is taken for a loop. A call that waits uses no processor, and is
- * given far longer by the clock. */
-
-enum { TICKS = 2 * MAX_STACKS, SLOWER = 10, WAITING = 5 };
-
-static uint64_t tick_length(void) { return job->patience / TICKS; }
-
-static void on_tick(int signal, siginfo_t *info, void *context) {
-  if (state->stopping) return;
-  int saved = errno;
-  uint64_t now = heapsim_cpu_time(), place = job->at * 4 + job->stage, spent = now - state->stuck_since;
-  if (place != state->stuck_at || job->stage == IN_DRIVER) {
-    if (state->stuck_for > state->longest) state->longest = state->stuck_for;
-    state->stuck_at = place, state->stuck_since = now;
-    state->stuck_for = state->stuck_ticks = job->stack_count = 0;
-  } else {
-    uint64_t allowed = job->patience + SLOWER * state->longest, waited = ++state->stuck_ticks * tick_length();
-    bool is_asleep = waited > WAITING * allowed && spent < waited / 100;
-    state->stuck_for = spent;
-    if (spent > allowed / 2 || is_asleep) take_stack(job->stacks[job->stack_count++ % MAX_STACKS], context);
-    if (spent > allowed || is_asleep) heapsim_stop(HUNG);
-  }
-  errno = saved;
-}
-
 void heapsim_catch_signals(void) {
   enum { STACK_SIZE = 1 << 17 };
   sigaltstack(&(stack_t){.ss_sp = heapsim_map(0, STACK_SIZE), .ss_size = STACK_SIZE}, NULL);
@@ -147,10 +102,6 @@ void heapsim_catch_signals(void) {
   sigaddset(&action.sa_mask, SIGALRM);
   int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigaction(faults[i], &action, NULL);
-  sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-
-  action.sa_sigaction = on_tick;
-  sigaction(SIGALRM, &action, NULL);
-  struct timeval tick = {tick_length() / 1000000000, tick_length() / 1000 % 1000000};
-  setitimer(ITIMER_REAL, &(struct itimerval){tick, tick}, NULL);
+  int ignored[] = {SIGXFSZ, SIGINT, SIGHUP, SIGTERM}; /* heapsim gets the last three too, and then ends the driver */
+  for (size_t i = 0; i < sizeof ignored / sizeof *ignored; i++) sigaction(ignored[i], &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }

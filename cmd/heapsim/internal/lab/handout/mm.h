@@ -4,7 +4,6 @@
 #ifndef HEAPSIM_MM_H
 #define HEAPSIM_MM_H
 #include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 
 #ifndef HEAPSIM_OWN_TEAM

@@ -11,17 +11,17 @@
 
 __asm__(".text\n.globl _start\n_start: xor %ebp, %ebp; and $-16, %esp; call main; push %eax; call _exit\n"
         "return_from_signal: mov $173, %eax; int $0x80\n"
-        /* A system call has its number and six arguments on the stack. */
+        /* A system call has its number and five arguments on the stack. It leaves the frame pointer alone. */
         "system_call: pusha; mov 36(%esp), %eax; mov 40(%esp), %ebx; mov 44(%esp), %ecx; mov 48(%esp), %edx\n"
-        "mov 52(%esp), %esi; mov 56(%esp), %edi; mov 60(%esp), %ebp; int $0x80; mov %eax, 28(%esp); popa; ret\n"
+        "mov 52(%esp), %esi; mov 56(%esp), %edi; int $0x80; mov %eax, 28(%esp); popa; ret\n"
         ".data\n.globl __data_start\n__data_start: .long 0\n.text");
 long system_call(long number, ...);
 void return_from_signal(void);
 
-/* Each passes on six words, of which the system reads as many as it needs. */
+/* Each passes on five words, of which the system reads as many as it needs. */
 #define SYSTEM_CALL(name, number) \
-  long name(long a, long b, long c, long d, long e, long f) { \
-    long result = system_call(number, a, b, c, d, e, f); \
+  long name(long a, long b, long c, long d, long e) { \
+    long result = system_call(number, a, b, c, d, e); \
     return result < 0 && result > -4096 ? -1 : result; \
   }
 SYSTEM_CALL(_exit, 252)
@@ -32,8 +32,12 @@ SYSTEM_CALL(setrlimit, 75)
 SYSTEM_CALL(setitimer, 104)
 SYSTEM_CALL(mprotect, 125)
 SYSTEM_CALL(sigaltstack, 186)
-SYSTEM_CALL(mmap, 192)
 SYSTEM_CALL(clock_gettime, 265)
+
+long mmap(long address, long size, long access, long flags, long file, long offset) {
+  long result = system_call(90, (long[]){address, size, access, flags, file, offset});
+  return result < 0 && result > -4096 ? -1 : result;
+}
 
 /* The library's struct sigaction is a handler, 32 words of mask, and flags. */
 int sigaction(int signal, const long *action, void *old) {
@@ -47,8 +51,7 @@ int getpagesize(void) { return 4096; }
 
 void abort(void) {
   enum { SIGABRT = 6 };
-  long process = system_call(20);
-  __asm__ volatile("int $0x80" : : "a"(37), "b"(process), "c"(SIGABRT)); /* inline, to keep the frame pointer */
+  system_call(37, system_call(20), SIGABRT); /* kill(getpid(), SIGABRT) */
   __builtin_trap();
 }
 

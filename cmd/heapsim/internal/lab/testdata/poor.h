@@ -60,7 +60,7 @@ static void *resize(void *old, size_t size) {
   if (!new) return NULL;
   bool is_early = FAULT == EARLY_FREE && kept > 200;
   if (is_early) release(old);
-  memcpy(new, old, FAULT == SHORT_COPY && kept > 200 ? 200 : kept);
+  if (old) memcpy(new, old, FAULT == SHORT_COPY && kept > 200 ? 200 : kept);
   if (!is_early) release(old);
   return new;
 }
