@@ -8,38 +8,45 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/compare"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 )
 
 type compareFlags struct {
-	chosen []machine.Choice
+	compare.Options
 	limits script.Limits
 	trace  traceFlags
 	json   bool
+}
+
+// heapSettings are those that decide where a block goes.
+var heapSettings = []string{
+	"allocator", "bits", "align", "dlmalloc", "footers", "fit", "order", "tags", "coalesce", "grow", "arena", "limit", "mmap", "guard",
 }
 
 func (a *app) compareCommand() *cobra.Command {
 	var flags compareFlags
 	cmd := &cobra.Command{
 		Use:   "compare FILE...",
-		Short: "Run a script or a trace under eight allocators, side by side",
-		Long: `Run a script or a trace under dlmalloc 2.8.3 and 2.8.6 at 32 and 64 bits, and
-under first, next, best and worst fit. The table has each one's peak footprint
-and utilization, how many free chunks it examines for a request, and the first
-call at which it places a block differently from the baseline.
+		Short: "Run a script or a trace under several allocators, side by side",
+		Long: `Run a script or a trace under dlmalloc and under the textbook's implicit,
+explicit and segregated free lists. The table has each one's peak footprint and
+utilization, how many blocks it examines for a request, and the first call at
+which it places a block differently from the baseline. For a short run it also
+has the address that each call gets.
 
-The baseline is the heap that "run" or "replay" would use, so --dlmalloc, --bits
-and --fit choose it. The other heap flags apply to every row.`,
+The baseline is the heap that "run" or "replay" would use with these flags. Each
+other row has an allocator and a fit of its own, and shares the other flags.`,
 		Example: `  heapsim compare list.star
-  heapsim compare --bits 64 app.trace`,
+  heapsim compare --all --bits 64 app.trace`,
 		Args: atLeastOne("a script or a trace"),
 		RunE: a.interruptible(func(ctx context.Context, args []string) error {
 			return a.eachInput(args, flags.json, func(name string) error { return a.compare(ctx, name, &flags) })
 		}),
 	}
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object for each input")
-	addSettingFlags(cmd, &flags.chosen, "dlmalloc", "bits", "align", "footers", "arena", "fit", "guard")
+	cmd.Flags().BoolVar(&flags.All, "all", false, "add the other fits, orders and tags, and each dlmalloc")
+	cmd.Flags().Uint64Var(&flags.Budget, "budget", compare.DefaultBudget, "stop a row that has visited `N` blocks")
+	addSettingFlags(cmd, &flags.Chosen, heapSettings...)
 	addTraceFlags(cmd, &flags.trace)
 	addLimitFlags(cmd, &flags.limits)
 	return cmd
@@ -69,16 +76,17 @@ func (a *app) makeTable(ctx context.Context, name string, flags *compareFlags) (
 	defer p.Close()
 	progress := a.startProgress(true)
 	defer progress.stop()
+	flags.Starting = progress.doing
 	if p.trace == nil {
-		return compare.Run(ctx, p.Name, compare.Script(p.Name, p.source, flags.limits, flags.chosen), progress.doing)
+		return compare.Run(ctx, p.Name, compare.Script(p.Name, p.source, flags.limits), flags.Options)
 	}
 
 	progress.reading("reading", p.Input)
-	tape := p.trace.Keep()
-	if err := tape.Fill(ctx); err != nil {
+	calls := p.trace.Keep()
+	if err := calls.Fill(ctx); err != nil {
 		return nil, err
 	}
-	table, err := compare.Run(ctx, p.Name, compare.Trace(p.Name, tape, flags.chosen), progress.doing)
+	table, err := compare.Run(ctx, p.Name, compare.Trace(p.Name, calls), flags.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package compare
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -10,82 +12,140 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/heap"
 )
 
-func rowsOf(t *testing.T, subject Subject) (*Table, map[string]*Row) {
+// rowsOf takes flags as "name=value".
+func rowsOf(t *testing.T, subject Subject, budget uint64, flags ...string) (*Table, map[string]*Row) {
 	t.Helper()
-	table, err := Run(t.Context(), "t", subject, func(string) {})
+	options := Options{All: true, Budget: budget, Starting: func(string) {}}
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		options.Chosen = append(options.Chosen, machine.Choice{Name: name, Value: value})
+	}
+	table, err := Run(t.Context(), "t", subject, options)
 	require.NoError(t, err)
 	rows := map[string]*Row{}
 	for _, row := range table.Rows {
-		rows[row.name()] = row
+		rows[row.Name()] = row
 	}
-	require.Len(t, rows, 8)
+	require.Len(t, rows, len(table.Rows), "no two rows have one name")
 	return table, rows
 }
 
-func traceOf(t *testing.T, text string, chosen ...machine.Choice) Subject {
+func traceOf(t *testing.T, text string) Subject {
 	t.Helper()
 	reader, err := trace.NewReader("t", strings.NewReader(text), trace.Options{})
 	require.NoError(t, err)
-	tape := reader.Keep()
-	require.NoError(t, tape.Fill(t.Context()))
-	return Trace("t", tape, chosen)
+	t.Cleanup(func() { reader.Close() })
+	calls := reader.Keep()
+	require.NoError(t, calls.Fill(t.Context()))
+	return Trace("t", calls)
 }
 
-// holes leaves free chunks for 600, 300 and 900 bytes, and on line 10 asks for 300.
+func scriptOf(source string) Subject { return Script("t", source, script.DefaultLimits) }
+
+// holes leaves free blocks for 600, 300 and 900 bytes, and on line 10 asks for 300.
 const holes = "a 0 600\na 1 8\na 2 300\na 3 8\na 4 900\na 5 8\nf 0\nf 2\nf 4\na 6 300\n"
 
 func TestEachPolicyPicksItsHole(t *testing.T) {
-	_, rows := rowsOf(t, traceOf(t, holes))
+	_, rows := rowsOf(t, traceOf(t, holes), DefaultBudget)
 	for name, want := range map[string]struct {
-		most    uint64
-		differs bool
+		examined, most uint64
+		reuses         string
 	}{
-		"dlmalloc 2.8.6, 32 bits": {1, false},
-		"dlmalloc 2.8.6, 64 bits": {1, false}, // every address differs, but the order does not
-		"first fit, 32 bits":      {1, true},
-		"best fit, 32 bits":       {2, false},
-		"worst fit, 32 bits":      {3, true},
+		"dlmalloc 2.8.6, 32 bits": {6 + 1, 1, "call 3"}, // each of the first six looks at top
+		"dlmalloc 2.8.6, 64 bits": {6 + 1, 1, "call 3"},
+		"implicit, first fit":     {21 + 1, 6, "call 1"}, // the first six walk 1 + 2 + ... + 6 blocks
+		"implicit, next fit":      {11 + 2, 2, ""},       // the block found last, and the one after it
+		"implicit, best fit":      {21 + 3, 6, "call 3"}, // it stops at an exact fit
+		"implicit, worst fit":     {21 + 7, 7, ""},
+		"explicit, first fit":     {6 + 1, 1, "call 5"}, // the latest freed
+		"explicit, address order": {6 + 1, 1, "call 1"},
+		"segregated, first fit":   {6 + 1, 1, "call 3"},
 	} {
 		row := rows[name]
 		assert.EqualValues(t, 7, row.Requests, name)
-		assert.Equal(t, 6+want.most, row.Examined, name) // each of the first six looks at top
+		assert.Equal(t, want.examined, row.Examined, name)
 		assert.Equal(t, want.most, row.MostExamined, name)
-		if want.differs {
-			assert.Equal(t, &Place{10, "malloc(300)"}, row.Differs, name)
-		} else {
+		assert.Equal(t, want.reuses, row.Addresses[9].Reuses, name)
+		if want.reuses == "call 3" { // as in the baseline
 			assert.Nil(t, row.Differs, name)
+		} else {
+			assert.Equal(t, &Place{10, "malloc(300)"}, row.Differs, name)
 		}
 	}
+	assert.Equal(t, new(heap.Addr(0x10010)), rows["implicit, first fit"].Addresses[9].Address)
 }
 
 func TestOrderDiffersAcrossWordSizes(t *testing.T) {
 	// The hole has 16 bytes at 32 bits, which is too few for 20; at 64 it has 32.
-	_, rows := rowsOf(t, traceOf(t, "a 0 1\na 1 1\nf 0\na 2 20\n"))
+	_, rows := rowsOf(t, traceOf(t, "a 0 1\na 1 1\nf 0\na 2 20\n"), DefaultBudget)
 	row := rows["dlmalloc 2.8.3, 64 bits"]
 	assert.True(t, row.ByOrder)
 	assert.Equal(t, &Place{4, "malloc(20)"}, row.Differs)
+	assert.False(t, rows["dlmalloc 2.8.6, 32 bits"].ByOrder)
 }
 
 func TestARowRunsOutOfMemory(t *testing.T) {
-	table, rows := rowsOf(t, traceOf(t, strings.Repeat("a 0 1\n", 200), machine.Choice{Name: "arena", Value: "68KiB"}))
+	table, rows := rowsOf(t, traceOf(t, strings.Repeat("a 0 1\n", 200)), DefaultBudget, "arena=68KiB")
 	assert.Nil(t, rows["dlmalloc 2.8.3, 32 bits"].OutOfMemory)
 	assert.Equal(t, &Place{126, "malloc(1)"}, rows["dlmalloc 2.8.6, 64 bits"].OutOfMemory) // (4096 - 80) / 32 fit
 	require.NoError(t, table.Unserved)
 
-	table, _ = rowsOf(t, traceOf(t, "a 0 100000000000000000\n"))
+	table, _ = rowsOf(t, traceOf(t, "a 0 100000000000000000\n"), DefaultBudget)
 	assert.ErrorContains(t, table.Unserved, "--arena")
 }
 
-func TestAScriptsHeapOnlyPicksTheBaseline(t *testing.T) {
-	source := "heap(bits=64, dlmalloc='2.8.6', fit='best', raw=True)\nfor i in range(200):\n    malloc(1)\nexpect(False)\n"
-	table, rows := rowsOf(t, Script("t", source, script.DefaultLimits, nil))
-	assert.Equal(t, "best fit, 64 bits", table.Rows[0].name())
-	assert.EqualValues(t, 8192, table.Rows[0].PeakFootprint)
+func TestAScriptsHeapPicksTheBaselineAndIsShared(t *testing.T) {
+	source := "heap(bits=64, fit='best', tags='header', raw=True)\nfor i in range(200):\n    malloc(1)\nexpect(False)\n"
+	table, rows := rowsOf(t, scriptOf(source), DefaultBudget)
+	assert.Equal(t, "implicit, best fit, header only", table.Rows[0].Name())
+	assert.Contains(t, rows, "segregated, header only")
+	assert.EqualValues(t, 32+4096, table.Rows[0].PeakFootprint)
 	assert.EqualValues(t, 4096, rows["dlmalloc 2.8.3, 32 bits"].PeakFootprint)
 	for name, row := range rows {
 		assert.EqualValues(t, 200, row.PeakBytes, name)
 		assert.Empty(t, row.Stopped, name)
+		assert.Empty(t, row.Addresses, "%s: there are too many to list", name)
 	}
+}
+
+func TestFlagsReachOnlyTheRowsThatTheyMeanSomethingTo(t *testing.T) {
+	for _, flags := range [][]string{{"dlmalloc=2.8.6", "footers=true"}, {"allocator=explicit", "order=address", "grow=64"}} {
+		for _, subject := range []Subject{traceOf(t, holes), scriptOf("malloc(1)")} {
+			_, rows := rowsOf(t, subject, DefaultBudget, flags...)
+			for name, row := range rows {
+				assert.Empty(t, row.Stopped, "%s with %v", name, flags)
+			}
+		}
+	}
+	_, rows := rowsOf(t, traceOf(t, holes), DefaultBudget, "fit=first", "align=4")
+	assert.Contains(t, rows["dlmalloc 2.8.3, 32 bits"].Stopped, "alignment")
+}
+
+func TestTheBudgetStopsARowAtTheSameCallEverywhere(t *testing.T) {
+	var calls strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&calls, "a %d 1\n", i)
+	}
+	for _, subject := range []Subject{traceOf(t, calls.String()), scriptOf("for i in range(1000):\n    malloc(1)\n")} {
+		_, rows := rowsOf(t, subject, 4000, "guard=0")
+		// Call n walks n blocks, and 1 + ... + 100 is the first sum above 4000 + 10n.
+		row := rows["implicit, first fit"]
+		assert.EqualValues(t, 100, row.Calls)
+		assert.EqualValues(t, 5050, row.Examined)
+		require.NotNil(t, row.OverBudget)
+		text, err := json.Marshal(row)
+		require.NoError(t, err)
+		assert.NotContains(t, string(text), "utilization")
+		assert.NotContains(t, string(text), "peak")
+		assert.EqualValues(t, 1000, rows["explicit, first fit"].Calls)
+	}
+}
+
+func TestKeepingAddressOrderCountsAgainstTheBudget(t *testing.T) {
+	_, rows := rowsOf(t, scriptOf("for p in [malloc(1) for _ in range(2000)][::2]:\n    free(p)\n"), 4000)
+	assert.NotNil(t, rows["explicit, address order"].OverBudget)
+	assert.Nil(t, rows["explicit, first fit"].OverBudget)
 }

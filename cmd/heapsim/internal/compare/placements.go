@@ -11,88 +11,94 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/spool"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker"
 )
 
-// placements follows where one run puts its blocks.
+// placements logs where the baseline puts each block, or holds another run
+// against that log. An address is logged as its distance from the one before.
 //
-// With another word size or alignment every address differs from the first
-// call on, which says nothing. What can still agree is the order of the blocks.
-// So a placement is an address, and also the live block directly below it.
+// With other tags or another word size every address differs from the first call
+// on, which says nothing. What can still agree is the order of the live blocks.
 type placements struct {
-	row      *Row
-	log      *spool.Spool  // the baseline writes it
-	baseline *bufio.Reader // and the other rows read it
-	live     *btree.BTreeG[placed]
-	count    uint64
-	err      error
+	out    *bufio.Writer
+	in     *bufio.Reader
+	latest heap.Addr           // in the log
+	live   *btree.BTreeG[pair] // only to compare by order
+	err    error
 }
 
-// placed is a live block, known in every run by the number of its placement.
-type placed struct {
-	addr   heap.Addr
-	number uint64
-}
+// pair is where one block lies in this run, and in the baseline.
+type pair struct{ ours, theirs heap.Addr }
 
-func newPlacements(row *Row, log *spool.Spool) *placements {
+func logTo(log *spool.Spool) placements { return placements{out: bufio.NewWriter(log)} }
+
+func follow(log *spool.Spool, byOrder bool) placements {
 	const degree = 16
-	live := btree.NewG(degree, func(a, b placed) bool { return a.addr < b.addr })
-	return &placements{row: row, log: log, baseline: bufio.NewReader(log.Reader()), live: live}
+	p := placements{in: bufio.NewReader(log.Reader())}
+	if byOrder {
+		p.live = btree.NewG(degree, func(a, b pair) bool { return a.ours < b.ours })
+	}
+	return p
 }
 
-func (p *placements) following() bool { return p.row.Differs == nil && p.err == nil }
-
-func (p *placements) remove(addr heap.Addr) {
-	if p.following() {
-		p.live.Delete(placed{addr: addr})
+func (p *placements) finish() error {
+	if p.out != nil {
+		return p.out.Flush()
 	}
+	return p.err
 }
 
-// see takes a step that allocates. NULL counts as a placement too.
-func (p *placements) see(step *machine.Step) {
-	if step.Op == machine.Realloc && step.Err == nil {
-		p.remove(step.Call.Ptr.Addr())
+// agrees takes a call that allocates or frees. NULL counts as a placement too.
+func (p *placements) agrees(call *machine.Call, result *machine.Result) bool {
+	if p.live != nil && releases(call, result) {
+		p.live.Delete(pair{ours: call.Ptr.Addr()})
 	}
-	results := step.Ptrs
-	if len(results) == 0 {
-		results = []tracker.Ptr{step.Result.Ptr}
+	if len(result.Ptrs) == 0 {
+		return call.Op == machine.Free || p.place(result.Ptr.Addr())
 	}
-	for _, result := range results {
-		if p.following() && !p.agrees(result.Addr(), p.add(result.Addr())) {
-			p.row.Differs = placeOf(step)
+	for _, ptr := range result.Ptrs {
+		if !p.place(ptr.Addr()) {
+			return false
 		}
 	}
+	return true
 }
 
-// add returns what lies below a new block: the number of a placement, or 1 for
-// nothing. It is 0 for NULL.
-func (p *placements) add(addr heap.Addr) (below uint64) {
-	p.count++
-	if addr == 0 {
-		return 0
-	}
-	below = 1
-	p.live.DescendLessOrEqual(placed{addr: addr}, func(b placed) bool {
-		below = b.number
-		return false
-	})
-	p.live.ReplaceOrInsert(placed{addr, p.count + 1})
-	return below
+// releases reports whether the call has ended the block that it was given.
+func releases(call *machine.Call, result *machine.Result) bool {
+	return (call.Op == machine.Free || call.Op == machine.Realloc) && result.Err == nil
 }
 
-func (p *placements) agrees(addr heap.Addr, below uint64) bool {
-	if p.row.Baseline {
-		_, p.err = p.log.Write(binary.AppendUvarint(binary.AppendUvarint(nil, uint64(addr)), below))
+func (p *placements) place(addr heap.Addr) bool {
+	if p.out != nil {
+		_, _ = p.out.Write(binary.AppendVarint(p.out.AvailableBuffer(), int64(addr-p.latest))) // Flush reports a failure
+		p.latest = addr
 		return true
 	}
-	theirAddr, addrErr := binary.ReadUvarint(p.baseline)
-	theirBelow, belowErr := binary.ReadUvarint(p.baseline)
-	switch p.err = errors.Join(addrErr, belowErr); {
-	case errors.Is(p.err, io.EOF): // the baseline never got this far
-		p.err = nil
+	distance, err := binary.ReadVarint(p.in)
+	if err != nil {
+		if !errors.Is(err, io.EOF) { // which only says that the baseline never got this far
+			p.err = err
+		}
 		return false
-	case p.row.ByOrder:
-		return below == theirBelow
 	}
-	return uint64(addr) == theirAddr
+	p.latest += heap.Addr(distance)
+	if p.live == nil || addr == 0 || p.latest == 0 {
+		return addr == p.latest
+	}
+	return p.insert(pair{addr, p.latest})
+}
+
+// insert reports whether a new block lies between the same two in both runs.
+func (p *placements) insert(block pair) bool {
+	inOrder := true
+	p.live.DescendLessOrEqual(block, func(below pair) bool {
+		inOrder = below.theirs < block.theirs
+		return false
+	})
+	p.live.AscendGreaterOrEqual(block, func(above pair) bool {
+		inOrder = inOrder && block.theirs < above.theirs
+		return false
+	})
+	p.live.ReplaceOrInsert(block)
+	return inOrder
 }

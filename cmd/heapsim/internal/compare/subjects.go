@@ -4,111 +4,96 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
-	"github.com/heapsim/heapsim/heap"
 )
 
-func (r *Row) takePeaks(m *machine.Machine) {
-	r.PeakBytes, r.PeakFootprint = m.Stats().PeakBytes, m.Heap.MaxFootprint()
-}
-
-// Trace is the subject that plays a full tape.
-func Trace(file string, tape *trace.Calls, chosen []machine.Choice) Subject {
-	return &traceSubject{file, tape, chosen}
-}
+// Trace is the subject that plays calls, which must all have been read.
+func Trace(file string, calls *trace.Calls) Subject { return &traceSubject{file, calls} }
 
 type traceSubject struct {
-	file   string
-	tape   *trace.Calls
-	chosen []machine.Choice
+	file  string
+	calls *trace.Calls
 }
 
-func (t *traceSubject) settings(context.Context) (heap.Options, error) {
-	settings, err := replay.Settings(t.chosen)
-	if err != nil {
-		return heap.Options{}, err
-	}
-	return settings.Heap.Resolve()
-}
+// atOnce has a limit, since each run holds a whole heap.
+func (*traceSubject) atOnce() int { return min(runtime.GOMAXPROCS(0), 4) }
 
-func (t *traceSubject) run(ctx context.Context, row *Row, watch func(*machine.Machine)) error {
-	settings, err := replay.Settings(slices.Concat(t.chosen, row.choices()))
+func (t *traceSubject) run(ctx context.Context, chosen []machine.Choice, m *meter) error {
+	settings, err := replay.Settings(chosen)
 	if err != nil {
 		return err
 	}
-	m, err := machine.New(t.file, settings)
+	on, err := machine.New(t.file, replay.Lighter(settings, t.calls))
 	if err != nil {
-		return row.stop(err)
+		return err
 	}
-	defer m.Close()
-	watch(m)
-	err = replay.NewPlayer(t.file, t.tape.LastProgram(), m).Run(ctx)
-	row.takePeaks(m)
-	if refusal, ok := errors.AsType[*replay.Refusal](err); ok {
-		row.OutOfMemory = &Place{refusal.Line, refusal.Call}
-		return row.stop(err)
-	} else if _, ok := errors.AsType[*machine.Stop](err); ok {
-		return row.stop(err)
+	defer on.Close()
+	m.start(on)
+	player := replay.NewPlayer(t.file, t.calls.LastProgram(), on)
+	err = player.RunWith(ctx, func(c *trace.Call) {
+		if c.Op.IsCall() && !c.Failed {
+			m.see(player.Last())
+			m.peaks.PeakBytes = max(m.peaks.PeakBytes, player.LiveBytes())
+		}
+	})
+	m.peaks.PeakFootprint = on.Heap.MaxFootprint()
+	if refusal, ok := errors.AsType[*replay.Refusal](err); ok && m.row.OverBudget == nil {
+		m.row.OutOfMemory = &Place{refusal.Line, refusal.Call}
+	} else if _, ok := errors.AsType[*machine.Stop](err); !ok {
+		return err
 	}
-	return err
-}
-
-// stop notes why one run ended early, which is no reason to give up the others.
-func (r *Row) stop(cause error) error {
-	r.Stopped, r.err = cause.Error(), cause
+	m.row.Stopped, m.row.unserved = err.Error(), err
 	return nil
 }
 
 // Script is the subject that runs a script. What it prints and expects is dropped.
-func Script(file, source string, limits script.Limits, chosen []machine.Choice) Subject {
-	return &scriptSubject{file: file, source: source, limits: limits, chosen: chosen}
+func Script(file, source string, limits script.Limits) Subject {
+	return &scriptSubject{file: file, source: source, limits: limits}
 }
 
 type scriptSubject struct {
 	file, source string
 	limits       script.Limits
-	chosen       []machine.Choice
+	overrides    []machine.Choice
 }
 
-// settings has to run the script, to see what its heap() asks for.
-func (s *scriptSubject) settings(ctx context.Context) (heap.Options, error) {
-	interpreter, err := script.New(s.file, script.Config{Flags: s.chosen, Limits: s.limits, Out: io.Discard})
-	if err != nil {
-		return heap.Options{}, err
-	}
-	defer interpreter.Close()
-	if err := interpreter.Run(ctx, s.source); err != nil {
-		return heap.Options{}, err
-	}
-	m := interpreter.Machine()
-	if m.Settings.Raw {
-		// Only the tracker knows the live bytes. With no guard it moves nothing.
-		s.chosen = slices.Concat(s.chosen, []machine.Choice{{Name: "raw", Value: "false"}, {Name: "guard", Value: "0"}})
-	}
-	return m.Settings.Heap, nil
-}
+// atOnce is 1, since a script's limits measure the whole process.
+func (*scriptSubject) atOnce() int { return 1 }
 
-func (s *scriptSubject) run(ctx context.Context, row *Row, watch func(*machine.Machine)) error {
-	config := script.Config{Flags: slices.Concat(s.chosen, row.choices()), Limits: s.limits, Out: io.Discard, OnMachine: watch}
+func (s *scriptSubject) run(ctx context.Context, chosen []machine.Choice, m *meter) error {
+	config := script.Config{Flags: slices.Concat(chosen, s.overrides), Limits: s.limits, Out: io.Discard, Silent: true}
+	config.OnMachine = func(on *machine.Machine) {
+		m.start(on)
+		on.Eventless = true
+		on.Watch(func(step *machine.Step) { m.see(&step.Call, &step.Result) })
+	}
 	interpreter, err := script.New(s.file, config)
 	if err != nil {
-		return row.stop(err)
+		return err
 	}
 	defer interpreter.Close()
 	err = interpreter.Run(ctx, s.source)
-	if interpreter.Abandoned() || errors.Is(err, context.Canceled) {
+	if interpreter.Abandoned() || err != nil && m.row.Baseline {
 		return err
 	}
-	row.takePeaks(interpreter.Machine())
+	on := interpreter.Machine()
+	if on.Settings.Raw {
+		// Only the tracker knows the live bytes. With no guard it moves nothing.
+		s.overrides = []machine.Choice{{Name: "raw", Value: "false"}, {Name: "guard", Value: "0"}}
+		interpreter.Close()
+		return s.run(ctx, chosen, m)
+	}
+	m.peaks.PeakBytes, m.peaks.PeakFootprint = on.Stats().PeakBytes, on.Heap.MaxFootprint()
 	if err != nil {
-		row.Stopped = err.Error()
+		m.row.Stopped = err.Error()
 	} else if stopped := interpreter.Stopped(); stopped != nil {
-		row.Stopped = stopped.Message
+		m.row.Stopped = stopped.Message
 	}
 	return nil
 }

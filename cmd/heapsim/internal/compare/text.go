@@ -11,47 +11,42 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
-const rowFormat = "%-23s %14s %11s %8s %7s  %s"
+const figuresFormat = "%s %13s %11s %8s %7s  %s"
 
-// WriteText writes the table, and under it what its columns mean.
+// WriteText writes the table, and under it what its columns mean. A short run's
+// addresses come first.
 func (t *Table) WriteText(w io.Writer, s style.Style) {
-	fmt.Fprintln(w, s.Strong(fmt.Sprintf("%-23s %14s %11s %16s  %s", "", "peak", "", "chunks examined", "first")))
-	fmt.Fprintln(w, s.Strong(fmt.Sprintf(rowFormat, "allocator", "footprint", "utilization", "mean", "most", "difference")))
+	t.writeAddresses(w, s)
+	width := 0
 	for _, row := range t.Rows {
-		fmt.Fprintln(w, row.text())
-		if row.OutOfMemory != nil && row.Stopped == "" {
-			fmt.Fprintf(w, "  out of memory at line %d; the script got NULL and went on\n", row.OutOfMemory.Line)
-		}
+		width = max(width, len(row.Name()))
+	}
+	fmt.Fprintln(w, s.Strong(fmt.Sprintf("%*s %13s %11s %16s  %s", width, "", "peak", "", "blocks examined", "first")))
+	fmt.Fprintln(w, s.Strong(fmt.Sprintf(figuresFormat, style.Pad("allocator", width), "footprint", "utilization", "mean", "most", "difference")))
+	for _, row := range t.Rows {
+		fmt.Fprintln(w, row.text(style.Pad(row.Name(), width)))
 	}
 
 	fmt.Fprintln(w)
-	fmt.Fprint(w, style.Paragraph("", "Utilization is peak live bytes over peak footprint. Chunks examined are the free chunks "+
-		"looked at for one request. The first difference is the first call that gets another address than in the baseline."))
+	fmt.Fprint(w, style.Paragraph("", "Utilization is peak live bytes over peak footprint. The more blocks a request examines, the lower "+
+		"the throughput. The first difference is the first call that gets another address than in the baseline."))
 	if slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.ByOrder && r.Stopped == "" }) {
-		fmt.Fprint(w, style.Paragraph("* ", "With another word size or alignment all addresses differ. This is the first call "+
+		fmt.Fprint(w, style.Paragraph("* ", "With other tags or another word size all addresses differ. This is the first call "+
 			"after which the live blocks lie in another order."))
 	}
-	notes := slices.Clone(t.Notes)
-	for _, row := range t.Rows {
-		if row.OutOfMemory == nil && row.Stopped != "" {
-			cause, _, _ := strings.Cut(row.Stopped, "\n")
-			notes = append(notes, row.name()+": "+cause)
-		}
-	}
-	if t.Unserved == nil && slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.OutOfMemory != nil }) {
-		notes = append(notes, "--arena sets how much memory there is")
-	}
-	for _, note := range notes {
+	for _, note := range t.notes() {
 		fmt.Fprint(w, style.Paragraph("note: ", words.Printable(note)))
 	}
 }
 
-func (r *Row) text() string {
+func (r *Row) text(name string) string {
 	switch {
+	case r.OverBudget != nil:
+		return fmt.Sprintf("%s   over budget after %s; mean so far %s", name, words.Count(r.Calls, "call"), mean(r.MeanExamined))
 	case r.Stopped != "" && r.OutOfMemory != nil:
-		return fmt.Sprintf("%-23s   out of memory at line %d", r.name(), r.OutOfMemory.Line)
+		return fmt.Sprintf("%s   out of memory at line %d", name, r.OutOfMemory.Line)
 	case r.Stopped != "":
-		return fmt.Sprintf("%-23s   did not finish", r.name())
+		return name + "   did not finish"
 	}
 	difference := "none"
 	if r.Baseline {
@@ -62,6 +57,54 @@ func (r *Row) text() string {
 	if r.ByOrder {
 		difference += "*"
 	}
-	return fmt.Sprintf(rowFormat, r.name(), words.Comma(r.PeakFootprint), study.Percent(r.Utilization),
-		fmt.Sprintf("%.1f", r.MeanExamined), words.Comma(r.MostExamined), difference)
+	text := fmt.Sprintf(figuresFormat, name, words.Comma(r.PeakFootprint), study.Percent(r.Utilization),
+		mean(r.MeanExamined), words.Comma(r.MostExamined), difference)
+	if r.OutOfMemory != nil {
+		text += fmt.Sprintf("\n  out of memory at line %d; the script got NULL and went on", r.OutOfMemory.Line)
+	}
+	return text
+}
+
+func mean(examined float64) string {
+	if examined < 1000 {
+		return fmt.Sprintf("%.1f", examined)
+	}
+	return words.Comma(uint64(examined + 0.5))
+}
+
+// notes says why rows ended early, and what to do about it.
+func (t *Table) notes() []string {
+	notes := slices.Clone(t.Notes)
+	var overBudget, outOfMemory bool
+	var whole uint64
+	for _, row := range t.Rows {
+		switch {
+		case row.OverBudget != nil:
+			overBudget = true
+		case row.OutOfMemory != nil:
+			outOfMemory = true
+		case row.Stopped != "":
+			cause, _, _ := strings.Cut(row.Stopped, "\n")
+			if !slices.ContainsFunc(notes, func(note string) bool { return strings.HasSuffix(note, cause) }) {
+				notes = append(notes, row.Name()+": "+cause)
+			}
+		default:
+			whole = row.Calls
+		}
+	}
+	if overBudget {
+		note := "a row is stopped once it has visited " + words.Count(t.Budget, "block") + "; --budget allows more"
+		if whole > 0 {
+			note = "the whole run has " + words.Count(whole, "call") + ", but " + note
+		}
+		notes = append(notes, note)
+	}
+	if outOfMemory && t.Unserved == nil {
+		notes = append(notes, "--arena and --limit set how much memory there is")
+	}
+	if baseline := t.Rows[0]; len(baseline.Addresses) > 0 && baseline.guard > 0 {
+		notes = append(notes, fmt.Sprintf("each request has %s added; --guard 0 gives the addresses that C would get",
+			words.Count(baseline.guard, "guard byte")))
+	}
+	return notes
 }

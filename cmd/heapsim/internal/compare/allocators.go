@@ -1,0 +1,131 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
+)
+
+const dlmalloc = "dlmalloc"
+
+// An Allocator has the settings in which rows differ. Those that mean nothing to
+// it are zero.
+type Allocator struct {
+	Kind         string         `json:"allocator"`
+	Version      heap.Version   `json:"dlmalloc,omitempty"`
+	Bits         int            `json:"bits"`
+	Fit          textbook.Fit   `json:"fit"` // "dlmalloc" for dlmalloc
+	Order        textbook.Order `json:"order,omitempty"`
+	Tags         textbook.Tags  `json:"tags,omitempty"`
+	NoCoalescing bool           `json:"no_coalescing,omitempty"`
+}
+
+func allocatorOf(s *machine.Settings) Allocator {
+	if t := &s.Textbook; s.IsTextbook() {
+		return Allocator{Kind: string(t.List), Bits: t.Bits, Fit: t.Fit, Order: t.Order, Tags: t.Tags, NoCoalescing: t.NoCoalescing}
+	}
+	return Allocator{Kind: dlmalloc, Version: s.Heap.Version, Bits: s.Heap.Bits, Fit: dlmalloc}
+}
+
+// ladder is the textbook's way from the simplest allocator to a real one.
+var ladder = []Allocator{
+	{Kind: "implicit"},
+	{Kind: "implicit", Fit: textbook.NextFit},
+	{Kind: "implicit", Fit: textbook.BestFit},
+	{Kind: "explicit"},
+	{Kind: "segregated"},
+	{Kind: dlmalloc},
+}
+
+// everything has the ladder and, beside each step, what else can be varied there.
+var everything = []Allocator{
+	{Kind: "implicit"},
+	{Kind: "implicit", Fit: textbook.NextFit},
+	{Kind: "implicit", Fit: textbook.BestFit},
+	{Kind: "implicit", Fit: textbook.WorstFit},
+	{Kind: "implicit", NoCoalescing: true},
+	{Kind: "implicit", Tags: textbook.HeaderOnly},
+	{Kind: "implicit", Tags: textbook.FreeFooter},
+	{Kind: "explicit"},
+	{Kind: "explicit", Order: textbook.ByAddress},
+	{Kind: "explicit", Fit: textbook.BestFit},
+	{Kind: "segregated"},
+	{Kind: "segregated", Fit: textbook.BestFit},
+	{Kind: dlmalloc, Version: heap.V283, Bits: 32},
+	{Kind: dlmalloc, Version: heap.V286, Bits: 32},
+	{Kind: dlmalloc, Version: heap.V283, Bits: 64},
+	{Kind: dlmalloc, Version: heap.V286, Bits: 64},
+}
+
+// rivals returns the allocators to set beside a baseline.
+func (a Allocator) rivals(all bool) (rivals []Allocator) {
+	list := ladder
+	if all {
+		list = everything
+	}
+	for _, other := range list {
+		if other = other.completedFrom(a); other != a && !slices.Contains(rivals, other) {
+			rivals = append(rivals, other)
+		}
+	}
+	return rivals
+}
+
+// completedFrom takes what a leaves open from the baseline, all but the fit.
+func (a Allocator) completedFrom(baseline Allocator) Allocator {
+	a.Bits = cmp.Or(a.Bits, baseline.Bits)
+	if a.Kind == dlmalloc {
+		a.Version, a.Fit = cmp.Or(a.Version, baseline.Version, heap.V283), dlmalloc
+		return a
+	}
+	a.Fit, a.Tags = cmp.Or(a.Fit, textbook.FirstFit), cmp.Or(a.Tags, baseline.Tags, textbook.Both)
+	a.NoCoalescing = a.NoCoalescing || baseline.NoCoalescing
+	if a.Kind != "implicit" {
+		a.Order = cmp.Or(a.Order, baseline.Order, textbook.LIFO)
+	}
+	return a
+}
+
+// choices returns those of the user's that mean something to a, and then its own.
+func (a Allocator) choices(chosen []machine.Choice) (choices []machine.Choice) {
+	own := []machine.Choice{
+		{Name: "allocator", Value: a.Kind}, {Name: "bits", Value: fmt.Sprint(a.Bits)}, {Name: "dlmalloc", Value: string(a.Version)},
+		{Name: "fit", Value: string(a.Fit)}, {Name: "order", Value: string(a.Order)}, {Name: "tags", Value: string(a.Tags)},
+		{Name: "coalesce", Value: fmt.Sprint(!a.NoCoalescing)},
+	}
+	return slices.DeleteFunc(slices.Concat(chosen, own), func(c machine.Choice) bool {
+		kinds := machine.Setting{Name: c.Name}.Allocators()
+		return kinds != nil && !slices.Contains(kinds, a.Kind)
+	})
+}
+
+// Name returns a name such as "implicit, best fit".
+func (a Allocator) Name() string { return strings.Join(a.nameParts(), ", ") }
+
+// nameParts has what differs from the defaults, or else the default fit.
+func (a Allocator) nameParts() []string {
+	if a.Kind == dlmalloc {
+		return []string{"dlmalloc " + string(a.Version), fmt.Sprint(a.Bits, " bits")}
+	}
+	var details []string
+	if a.Order == textbook.ByAddress {
+		details = append(details, "address order")
+	}
+	if a.Tags == textbook.HeaderOnly {
+		details = append(details, "header only")
+	} else if a.Tags == textbook.FreeFooter {
+		details = append(details, "free footer")
+	}
+	if a.NoCoalescing {
+		details = append(details, "no coalescing")
+	}
+	if a.Fit != textbook.FirstFit || details == nil {
+		details = slices.Insert(details, 0, string(a.Fit)+" fit")
+	}
+	return slices.Insert(details, 0, a.Kind)
+}
