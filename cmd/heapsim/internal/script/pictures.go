@@ -25,7 +25,7 @@ func (in *Interpreter) startDisplay() {
 	if in.display.printer != nil {
 		level = in.display.printer.Level
 	}
-	in.display = display{drawer: draw.New(in.machine, in.config.Style), printer: &explain.Printer{Out: in.out, Style: in.config.Style}}
+	in.display = display{drawer: draw.New(in.machine, in.config.Style), printer: &explain.Printer{Out: in.out, Style: in.config.Style, Unnumbered: in.config.Unnumbered}}
 	in.SetExplain(level)
 }
 

@@ -32,6 +32,8 @@ type Config struct {
 	Limits  Limits
 	Explain int  // the level of explanation at the start
 	Silent  bool // explanations are not printed, whatever the level
+	// Unnumbered leaves the line out of an explanation, for a reader who cannot see the source.
+	Unnumbered bool
 
 	Out      io.Writer // gets what the script prints
 	Style    style.Style
