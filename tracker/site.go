@@ -2,7 +2,7 @@ package tracker
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/binary"
 	"path"
 	"slices"
 	"strconv"
@@ -84,11 +84,18 @@ type sites struct {
 }
 
 func newSites(file string) sites {
-	return sites{file: file, byID: []Site{nil}, byText: map[string]SiteID{"[]": 0}}
+	return sites{file: file, byID: []Site{nil}, byText: map[string]SiteID{"": 0}}
 }
 
 func (s *sites) intern(frames []Frame) SiteID {
-	text := fmt.Sprintf("%q", frames)
+	var key []byte
+	for _, f := range frames {
+		for _, n := range [...]int{f.Line, len(f.File), len(f.Function)} {
+			key = binary.AppendVarint(key, int64(n))
+		}
+		key = append(append(key, f.File...), f.Function...)
+	}
+	text := string(key)
 	id, known := s.byText[text]
 	if !known {
 		id = SiteID(len(s.byID))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/table"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -89,16 +90,16 @@ func liveChunkBytes(ctx context.Context, calls *trace.Calls, settings machine.Se
 	}
 	defer m.Close()
 	layout, guard := m.Heap.Layout(), m.Tracker.Guard()
-	var sizes table[uint64] // by slot
+	var sizes table.Of[uint64] // by slot
 	var live uint64
 	err = calls.LastProgram().Each(ctx, func(c *trace.Call) {
 		if c.Pointer == trace.Live && c.Op != trace.Write && !c.Failed {
-			live -= *sizes.at(c.Block)
-			*sizes.at(c.Block) = 0
+			live -= *sizes.At(c.Block)
+			*sizes.At(c.Block) = 0
 		}
 		if c.Result != 0 && !c.Pointer.Bad() && (c.Size != 0 || c.Op != trace.Realloc || c.Pointer == trace.Null) {
 			size := layout.SizeFor(min(c.Bytes(), heap.MaxArena) + guard)
-			*sizes.at(c.Result), live = size, live+size
+			*sizes.At(c.Result), live = size, live+size
 			peak = max(peak, live)
 		}
 	})

@@ -11,11 +11,13 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/table"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
@@ -32,8 +34,17 @@ type Block struct {
 	Ptr  tracker.Ptr
 	Size uint64
 	Site tracker.SiteID // where it was first allocated
-	live bool
 }
+
+// An entry is a Block in 32 bytes, since there may be millions.
+type entry struct {
+	ptr  tracker.Ptr // a freed block keeps it
+	site tracker.SiteID
+	size uint32 // one more than the size, or 0 if the block is not live, or hugeBlock
+}
+
+// hugeBlock stands for a size that is kept apart, in hugeSizes.
+const hugeBlock = math.MaxUint32
 
 // A Player makes a trace's calls on a machine.
 type Player struct {
@@ -45,12 +56,13 @@ type Player struct {
 	batch   []trace.Call // taken from the source, and not yet played
 	steps   uint64
 
-	sites   table[tracker.SiteID] // by StackID; 0 until it is first needed
-	blocks  table[Block]          // by slot; a freed block keeps its pointer
-	bytes   uint64
-	failed  tracker.Stats     // counts the calls that failed in the recorded program
-	earlier []tracker.Finding // made before an exec
-	parents int               // how many mistakes were made before a fork
+	sites     table.Of[tracker.SiteID] // by StackID; 0 until it is first needed
+	blocks    table.Of[entry]          // by slot
+	hugeSizes map[int]uint64
+	bytes     uint64
+	failed    tracker.Stats     // counts the calls that failed in the recorded program
+	earlier   []tracker.Finding // made before an exec
+	parents   int               // how many mistakes were made before a fork
 
 	call   machine.Call
 	result machine.Result
@@ -58,7 +70,7 @@ type Player struct {
 
 // NewPlayer returns a player of the trace called file, on a fresh machine.
 func NewPlayer(file string, source Source, m *machine.Machine) *Player {
-	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord}
+	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord, hugeSizes: map[int]uint64{}}
 }
 
 // Fork returns the player of a child process, on a copy of the machine, which
@@ -69,7 +81,8 @@ func (p *Player) Fork(source Source) (*Player, error) {
 		return nil, err
 	}
 	child := NewPlayer(p.file, source, m)
-	child.sites, child.blocks, child.bytes, child.failed, child.steps = p.sites.clone(), p.blocks.clone(), p.bytes, p.failed, p.steps
+	child.sites, child.blocks, child.bytes, child.failed, child.steps = p.sites.Clone(), p.blocks.Clone(), p.bytes, p.failed, p.steps
+	maps.Copy(child.hugeSizes, p.hugeSizes)
 	return child, nil
 }
 
@@ -129,13 +142,13 @@ const lookAheadCalls = 64
 // each would otherwise wait for memory three times over, one after the other.
 func (p *Player) lookAhead(calls []trace.Call) {
 	const fitsTheCache = 1 << 13
-	if p.blocks.size() < fitsTheCache {
+	if p.blocks.Len() < fitsTheCache {
 		return
 	}
 	var pointers [lookAheadCalls]tracker.Ptr
 	n := 0
 	for i := range calls {
-		pointers[n] = p.blocks.at(max(calls[i].Block, calls[i].Result)).Ptr
+		pointers[n] = p.blocks.At(max(calls[i].Block, calls[i].Result)).ptr
 		n += min(calls[i].Block, 1)
 	}
 	p.Machine.Tracker.Prefetch(pointers[:n])
@@ -153,7 +166,7 @@ func (p *Player) step(c *trace.Call) error {
 	case c.Op == trace.Exec:
 		p.earlier = p.mistakes()
 		p.Machine.Reset()
-		p.blocks, p.bytes, p.failed = table[Block]{}, 0, tracker.Stats{}
+		p.blocks, p.bytes, p.failed = table.Of[entry]{}, 0, tracker.Stats{}
 	}
 	return nil
 }
@@ -166,7 +179,7 @@ func (p *Player) StepHalfway() error {
 		return err
 	}
 	c := &p.batch[0]
-	return p.step(&trace.Call{Op: trace.Malloc, Size: c.Size, Result: p.blocks.size(), Stack: c.Stack, Line: c.Line})
+	return p.step(&trace.Call{Op: trace.Malloc, Size: c.Size, Result: p.blocks.Len(), Stack: c.Stack, Line: c.Line})
 }
 
 func (p *Player) play(c *trace.Call) error {
@@ -191,10 +204,10 @@ func (p *Player) play(c *trace.Call) error {
 func (p *Player) keep(c *trace.Call) {
 	ptr, site := p.result.Ptr, p.call.Site
 	if c.Pointer == trace.Live {
-		if old := p.blocks.at(c.Block); old.live {
-			p.bytes -= old.Size
-			old.live, site = false, old.Site
-			if c.Result != c.Block && ptr == old.Ptr {
+		if old := p.blocks.At(c.Block); old.size != 0 {
+			p.bytes -= p.sizeOf(c.Block, old)
+			old.size, site = 0, old.site
+			if c.Result != c.Block && ptr == old.ptr {
 				ptr = p.Machine.Tracker.Moved(ptr) // the program's old pointer is stale, so ours must be
 			}
 		}
@@ -202,11 +215,21 @@ func (p *Player) keep(c *trace.Call) {
 	if c.Result == 0 {
 		return
 	}
-	made := p.blocks.at(c.Result)
-	made.Ptr, made.Size, made.Site, made.live = ptr, c.Bytes(), site, !ptr.IsNull()
-	if made.live {
-		p.bytes += made.Size
+	made := p.blocks.At(c.Result)
+	if made.ptr, made.site, made.size = ptr, site, 0; !ptr.IsNull() {
+		size := c.Bytes()
+		p.bytes += size
+		if made.size = uint32(min(size+1, hugeBlock)); made.size == hugeBlock {
+			p.hugeSizes[c.Result] = size
+		}
 	}
+}
+
+func (p *Player) sizeOf(slot int, live *entry) uint64 {
+	if live.size == hugeBlock {
+		return p.hugeSizes[slot]
+	}
+	return uint64(live.size - 1)
 }
 
 func (p *Player) countFailed(c *trace.Call) {
@@ -237,10 +260,10 @@ func (p *Player) LiveBytes() uint64 { return p.bytes }
 
 // Live yields the live blocks, in no useful order. Unlike the tracker, the
 // player knows them on a raw machine too.
-func (p *Player) Live() iter.Seq[*Block] {
-	return func(yield func(*Block) bool) {
-		for i := range p.blocks.size() {
-			if b := p.blocks.at(i); b.live && !yield(b) {
+func (p *Player) Live() iter.Seq[Block] {
+	return func(yield func(Block) bool) {
+		for i := range p.blocks.Len() {
+			if e := p.blocks.At(i); e.size != 0 && !yield(Block{e.ptr, p.sizeOf(i, e), e.site}) {
 				return
 			}
 		}

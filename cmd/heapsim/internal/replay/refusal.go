@@ -36,7 +36,7 @@ func (p *Player) refusal(c *trace.Call, cause error) *Refusal {
 	return &Refusal{
 		File: p.file, Line: c.Line, Site: m.Tracker.Frames(p.call.Site), Call: p.call.String(),
 		Size: c.Bytes(), Align: c.Align, Heap: m.Settings.Heap, Held: m.Heap.Footprint(), Cause: cause,
-		touched: min(m.Heap.Footprint(), 2*heap.PageSize*uint64(p.blocks.size())),
+		touched: min(m.Heap.Footprint(), 2*heap.PageSize*uint64(p.blocks.Len())),
 	}
 }
 

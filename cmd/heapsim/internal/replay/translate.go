@@ -28,7 +28,7 @@ func (p *Player) translate(c *trace.Call) {
 	call := &p.call
 	call.Op, call.Site, call.Line = machineOps[c.Op], p.siteOf(c.Stack, c.Line), c.Line
 	call.Size, call.Count, call.Align, call.Value = c.Size, c.Count, c.Align, writtenByte
-	call.Ptr, call.PtrName, call.Family = p.blocks.at(c.Block).Ptr, "", families[c.Family]
+	call.Ptr, call.PtrName, call.Family = p.blocks.At(c.Block).ptr, "", families[c.Family]
 	switch c.Pointer {
 	case trace.Interior:
 		call.Ptr = call.Ptr.Add(int64(c.Offset))
@@ -48,7 +48,7 @@ func (p *Player) siteOf(stack trace.StackID, line int) tracker.SiteID {
 	if stack == 0 {
 		return tracker.Line(line)
 	}
-	site := p.sites.at(int(stack))
+	site := p.sites.At(int(stack))
 	if *site == 0 {
 		frames := Frames(p.source.Stack(stack))
 		depth := cmp.Or(p.Machine.Settings.StackDepth, stackDepth)

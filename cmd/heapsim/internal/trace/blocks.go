@@ -112,7 +112,7 @@ func (b *blocks) freeOneOfTwo(later int32, op Op) (freed int32) {
 	earlier, name := b.hides[later], b.list[later].name
 	delete(b.hides, later)
 	if op != Realloc {
-		b.byName.set(b.byName.find(name, b.list), name, earlier)
+		b.byName.set(name, earlier)
 		b.forget(later)
 		return later
 	}

@@ -1,8 +1,10 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -18,28 +20,46 @@ import (
 type Calls struct {
 	Index int // of the process, in [Reader.Processes], if it is not the followed one
 
-	reader   *Reader
-	unread   bool // the reader has more
-	forked   bool // they go on from the parent's heap
-	notes    []string
-	pieces   []piece
-	open     encoder // the calls after the last piece
-	lastExec int     // the piece that follows it
+	reader *Reader
+	unread bool // the reader has more
+	forked bool // they go on from the parent's heap
+	notes  []string
+	pieces []piece
+	open   encoder // the calls after the last piece
+
+	lastExec int // the piece that follows it
 	mistakes bool
 }
 
 // A piece is where some encoded calls are in the spool.
 type piece struct {
-	offset int64
-	size   int32
+	offset     int64
+	size       int32
+	endsInExec bool
+	mistakes   bool // it has one, or an earlier piece has
 }
 
-// pieceSize is a few hundred calls, so that decoded they stay in the cache.
-const pieceSize = 4 << 10
+// pieceSize is under a thousand calls, so that decoded they stay in the cache.
+const pieceSize = 8 << 10
 
 // Keep returns the calls of the followed process. Take none from the reader
 // itself, before or after.
-func (r *Reader) Keep() *Calls { return &Calls{reader: r, unread: true} }
+func (r *Reader) Keep() *Calls {
+	// The calls are encoded by the goroutine that reads ahead, which then hands
+	// over a tenth of the bytes.
+	encoded := &Calls{reader: r}
+	var batch []Call
+	r.pieces.fill = func(pieces []piece) (_ []piece, err error) {
+		const piecesAtOnce = 16
+		for encoded.pieces = pieces; len(encoded.pieces) < piecesAtOnce && err == nil; {
+			batch, err = r.readBatch(batch)
+			err = cmp.Or(encoded.add(batch), err)
+		}
+		err = cmp.Or(encoded.flush(false), err)
+		return encoded.pieces, err
+	}
+	return &Calls{reader: r, unread: true}
+}
 
 // Reader returns the trace that the calls are from.
 func (c *Calls) Reader() *Reader { return c.reader }
@@ -79,51 +99,56 @@ func (c *Calls) HasMistakes() bool { return c.mistakes }
 // Fill reads the rest of the trace.
 func (c *Calls) Fill(ctx context.Context) error {
 	for c.unread && ctx.Err() == nil {
-		if _, err := c.read(); err != nil && !errors.Is(err, io.EOF) {
+		if err := c.read(); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-// read keeps one more batch from the reader, and returns it.
-func (c *Calls) read() ([]Call, error) {
-	calls, err := c.reader.NextBatch()
-	if err != nil {
-		c.unread = !errors.Is(err, io.EOF)
-		return nil, err
+// read takes some more pieces from the reader. An error comes after the pieces before it.
+func (c *Calls) read() error {
+	pieces, err := c.reader.pieces.next()
+	for _, piece := range pieces {
+		c.addPiece(piece)
 	}
-	return calls, errors.Join(c.add(calls), c.flush())
+	if c.unread = !errors.Is(err, io.EOF); !c.unread || len(pieces) > 0 {
+		return nil
+	}
+	return err
+}
+
+func (c *Calls) addPiece(p piece) {
+	if c.pieces, c.mistakes = append(c.pieces, p), p.mistakes; p.endsInExec {
+		c.lastExec = len(c.pieces)
+	}
 }
 
 func (c *Calls) add(calls []Call) error {
 	for i := range calls {
 		call := &calls[i]
 		c.mistakes = c.mistakes || call.Pointer.Bad() || call.Op == Write || call.Overflows()
-		if c.open.add(call); len(c.open.bytes) < pieceSize && call.Op != Exec {
-			continue
-		}
-		if err := c.flush(); err != nil {
-			return err
-		}
-		if call.Op == Exec {
-			c.lastExec = len(c.pieces)
+		if c.open.add(call); len(c.open.bytes) >= pieceSize || call.Op == Exec {
+			if err := c.flush(call.Op == Exec); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
 // flush moves the open calls to the spool.
-func (c *Calls) flush() error {
+func (c *Calls) flush(endsInExec bool) error {
 	if len(c.open.bytes) == 0 {
 		return nil
 	}
 	offset, err := c.reader.spool.Append(c.open.bytes)
-	c.pieces = append(c.pieces, piece{offset, int32(len(c.open.bytes))})
-	if c.open = (encoder{bytes: c.open.bytes[:0]}); c.Index != 0 {
-		c.open.bytes = nil // there may be thousands of processes
+	if err != nil {
+		return err
 	}
-	return err
+	c.addPiece(piece{offset, int32(len(c.open.bytes)), endsInExec, c.mistakes})
+	c.open = encoder{bytes: c.open.bytes[:0]}
+	return nil
 }
 
 // All returns a cursor at the first call.
@@ -145,10 +170,14 @@ type Cursor struct {
 // Stack is [Reader.Stack].
 func (c *Cursor) Stack(id StackID) callstack.Stack { return c.calls.reader.Stack(id) }
 
-// NextBatch is [Reader.NextBatch]. The calls that it has just taken from the
-// reader are valid only until any cursor takes more.
+// NextBatch is [Reader.NextBatch].
 func (c *Cursor) NextBatch() (calls []Call, err error) {
 	kept := c.calls
+	for kept.unread && c.next == len(kept.pieces) {
+		if err := kept.read(); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case len(c.unread) > 0:
 		calls, c.unread = c.unread, nil
@@ -157,12 +186,8 @@ func (c *Cursor) NextBatch() (calls []Call, err error) {
 		piece := kept.pieces[c.next]
 		c.bytes = slices.Grow(c.bytes[:0], int(piece.size)+decodingSlack)[:piece.size]
 		if _, err := kept.reader.spool.ReadAt(c.bytes, piece.offset); err != nil {
-			return nil, &Error{kept.reader.name, 0, errors.New("cannot read the kept calls again: " + err.Error())}
+			return nil, &Error{kept.reader.name, 0, fmt.Errorf("cannot read the kept calls again: %w", err)}
 		}
-	case kept.unread:
-		calls, err = kept.read()
-		c.next = len(kept.pieces)
-		return calls, err
 	case c.next == len(kept.pieces) && len(kept.open.bytes) > 0:
 		c.bytes = slices.Grow(append(c.bytes[:0], kept.open.bytes...), decodingSlack)
 	default:

@@ -225,7 +225,7 @@ func (r *Reader) resolveProcess(b *blocks, cursor *Cursor, fork []Call) error {
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	err = errors.Join(kept.add(r.parser.lastCalls(b)), kept.flush())
-	kept.notes, r.followed.sorted[b.process] = b.notes(), nil
+	err = errors.Join(kept.add(r.parser.lastCalls(b)), kept.flush(false))
+	kept.notes, kept.open, r.followed.sorted[b.process] = b.notes(), encoder{}, nil
 	return err
 }

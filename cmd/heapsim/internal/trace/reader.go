@@ -87,6 +87,7 @@ type Reader struct {
 	_       [64]byte // keeps the two goroutines' fields in different cache lines
 	batches ahead[Call]
 	unread  []Call
+	pieces  ahead[piece] // in place of batches, if the calls are kept
 }
 
 // NewReader reads enough of text to tell its format. The name is for messages.
@@ -148,13 +149,13 @@ func (r *Reader) Stack(id StackID) callstack.Stack { return r.stacks.get(id) }
 // Processes lists the processes seen so far, in order of appearance. It is
 // empty for formats that know nothing of processes.
 func (r *Reader) Processes() []Process {
-	r.batches.wait()
+	r.wait()
 	return slices.Clone(r.processes)
 }
 
 // Followed returns the process that is being read, or zero if the format knows of none.
 func (r *Reader) Followed() Process {
-	if r.batches.wait(); len(r.processes) == 0 {
+	if r.wait(); len(r.processes) == 0 {
 		return Process{}
 	}
 	return r.processes[r.followed.index]
@@ -163,13 +164,13 @@ func (r *Reader) Followed() Process {
 // Notes returns sentences about oddities that the user should know of, but
 // that are not errors. They are complete once the last call has been read.
 func (r *Reader) Notes() []string {
-	r.batches.wait()
+	r.wait()
 	return slices.Concat(r.notes, r.followed.notes)
 }
 
 // LineAdvice says what to do about call sites that have no source line.
 func (r *Reader) LineAdvice() string {
-	r.batches.wait()
+	r.wait()
 	switch p, isMtrace := r.parser.(*mtraceParser); {
 	case !isMtrace:
 		return "build with -g"
@@ -179,12 +180,17 @@ func (r *Reader) LineAdvice() string {
 	return "build with -g and, if the program has moved, give --binary"
 }
 
+func (r *Reader) wait() {
+	r.batches.wait()
+	r.pieces.wait()
+}
+
 func (r *Reader) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-// batchCalls is enough calls to be worth a goroutine.
-const batchCalls = 4096
+// batchCalls is enough calls to be worth a goroutine, and few enough for the cache.
+const batchCalls = 2048
 
 // parseBatch fills buffer with calls of all processes, as the trace has them.
 func (r *Reader) parseBatch(buffer []Call) ([]Call, error) {

@@ -119,7 +119,7 @@ func TestSlotsAgreeWithAMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	got, want := newSlots(), map[uint64]int32{}
 	for range 20_000 {
-		name := random.Uint64N(500) * 16
+		name := random.Uint64N(100) << (4 * random.UintN(5))
 		require.Equal(t, want[name], got.named(name))
 		if want[name] == 0 {
 			want[name], _ = got.allocate(name, 1)
@@ -128,7 +128,6 @@ func TestSlotsAgreeWithAMap(t *testing.T) {
 			delete(want, name)
 		}
 	}
-	assert.Equal(t, len(want), got.byName.used)
 	assert.Equal(t, len(want), got.live)
 }
 

@@ -40,15 +40,15 @@ func (s slot) isLive() bool      { return s.word&liveFlag != 0 }
 func (s slot) isInherited() bool { return s.word&inheritedFlag != 0 }
 func (s slot) size() uint64      { return s.word >> flagBits }
 
-func newSlots() slots { return slots{byName: newIndex(64), list: make([]slot, 1)} }
+func newSlots() slots { return slots{byName: newIndex(), list: make([]slot, 1)} }
 
 func (s slots) clone() slots {
-	s.byName.cells, s.list, s.spare = slices.Clone(s.byName.cells), slices.Clone(s.list), slices.Clone(s.spare)
+	s.byName, s.list, s.spare = s.byName.clone(), slices.Clone(s.list), slices.Clone(s.spare)
 	return s
 }
 
 // named returns the slot that has a name, or 0.
-func (s *slots) named(name uint64) int32 { return s.byName.cells[s.byName.find(name, s.list)].slot }
+func (s *slots) named(name uint64) int32 { return *s.byName.entry(name) }
 
 // lookAhead brings what some calls will need into the cache. These loads do not
 // wait for each other, as those of the calls themselves would.
@@ -57,18 +57,15 @@ func (s *slots) lookAhead(calls []Call) {
 	if len(s.list) < fitsTheCache {
 		return
 	}
-	var found [lookAheadCalls]int32
-	x := &s.byName
+	var entries [lookAheadCalls]*int32
 	for i := range calls {
-		name := calls[i].Address
-		if name == 0 {
-			name = calls[i].returned
-		}
-		found[i] = x.cells[x.home(x.hash(name))].slot
+		entries[i] = s.byName.entry(max(calls[i].Address, calls[i].returned))
 	}
-	for _, n := range found {
-		s.touched += s.list[n].word
+	var sum uint64
+	for _, entry := range entries[:len(calls)] {
+		sum += s.list[*entry].word
 	}
+	s.touched = sum
 }
 
 const lookAheadCalls = 128
@@ -79,10 +76,9 @@ func (s *slots) allocate(name, size uint64) (n, hidden int32) {
 	if len(s.spare) == 0 && len(s.list) >= s.sweepAt {
 		s.forgetOldFrees()
 	}
-	at := s.byName.find(name, s.list)
-	if n = s.byName.cells[at].slot; n == 0 || s.list[n].isLive() {
+	if n = s.named(name); n == 0 || s.list[n].isLive() {
 		n, hidden = s.unused(), n
-		s.byName.set(at, name, n)
+		s.byName.set(name, n)
 	}
 	s.list[n] = slot{name, size<<flagBits | liveFlag}
 	s.live++
@@ -93,6 +89,9 @@ func (s *slots) unused() (n int32) {
 	if last := len(s.spare) - 1; last >= 0 {
 		n, s.spare = s.spare[last], s.spare[:last]
 		return n
+	}
+	if len(s.list) == cap(s.list) {
+		s.list = slices.Grow(s.list, len(s.list)) // append's smaller steps would leave five times the garbage
 	}
 	s.list = append(s.list, slot{})
 	return int32(len(s.list) - 1)
@@ -111,8 +110,8 @@ func (s *slots) free(n int32) {
 
 // forget makes a slot spare, and takes its name out of the index if that leads to it.
 func (s *slots) forget(n int32) {
-	if at := s.byName.find(s.list[n].name, s.list); s.byName.cells[at].slot == n {
-		s.byName.remove(at)
+	if name := s.list[n].name; s.named(name) == n {
+		s.byName.remove(name)
 	}
 	if s.list[n].isLive() {
 		s.live--

@@ -12,6 +12,7 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/table"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -38,11 +39,11 @@ func Write(ctx context.Context, w io.Writer, calls *trace.Calls, peak uint64, ha
 	b := newProfileBuilder(cursor)
 	var step uint64
 	err := cursor.Each(ctx, func(c *trace.Call) {
-		old := b.ownerOf(c.Block)
+		old := *b.owners.At(c.Block)
 		if c.Result != 0 && !c.Pointer.Bad() {
 			b.allocate(c)
 		} else if c.Result != 0 {
-			b.setOwner(c.Result, owner{}) // the replay does not carry out a mistake
+			*b.owners.At(c.Result) = owner{} // the replay does not carry out a mistake
 		}
 		if step++; step == peak && halfway {
 			b.notePeak()
@@ -67,23 +68,9 @@ type owner struct {
 	size   int64
 }
 
-func (b *profileBuilder) ownerOf(slot int) owner {
-	if slot >= len(b.owners) {
-		return owner{}
-	}
-	return b.owners[slot]
-}
-
-func (b *profileBuilder) setOwner(slot int, o owner) {
-	for slot >= len(b.owners) {
-		b.owners = append(b.owners, owner{})
-	}
-	b.owners[slot] = o
-}
-
 func (b *profileBuilder) allocate(c *trace.Call) {
 	sample, size := b.sample(c), int64(c.Bytes())
-	b.setOwner(c.Result, owner{sample, size})
+	*b.owners.At(c.Result) = owner{sample, size}
 	for i, more := range [...]int64{allocObjects: 1, allocSpace: size, inuseObjects: 1, inuseSpace: size} {
 		sample.Value[i] += more
 	}
@@ -98,7 +85,7 @@ func (b *profileBuilder) notePeak() {
 type profileBuilder struct {
 	*profile.Profile
 	source    replay.Source
-	owners    []owner // by slot
+	owners    table.Of[owner] // by slot
 	samples   map[sampleKey]*profile.Sample
 	locations map[tracker.Frame]*profile.Location
 	functions map[tracker.Frame]*profile.Function

@@ -28,15 +28,17 @@ const (
 func holdersOf(player *replay.Player, bySite bool) []holder {
 	type sum struct{ key, blocks, bytes uint64 }
 	sums := map[uint64]*sum{}
+	var s *sum // the last block's, which is often the next one's
 	for b := range player.Live() {
 		key := b.Size
 		if bySite {
 			key = uint64(b.Site)
 		}
-		s := sums[key]
-		if s == nil {
-			s = &sum{key: key}
-			sums[key] = s
+		if s == nil || s.key != key {
+			if s = sums[key]; s == nil {
+				s = &sum{key: key}
+				sums[key] = s
+			}
 		}
 		s.blocks, s.bytes = s.blocks+1, s.bytes+b.Size
 	}

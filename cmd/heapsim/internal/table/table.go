@@ -1,0 +1,37 @@
+// Package table has a value for each of some small numbers, of which there may
+// be millions.
+package table
+
+const perPage = 256
+
+// Of is a table of T. It grows by pages, so that values are never copied, and
+// makes only the pages that are used. The zero value has a zero T for every number.
+type Of[T any] struct{ pages []*[perPage]T }
+
+// At returns the value for a number.
+func (t *Of[T]) At(number int) *T {
+	page := uint(number) / perPage
+	if page >= uint(len(t.pages)) || t.pages[page] == nil {
+		t.addPage(page)
+	}
+	return &t.pages[page][uint(number)%perPage]
+}
+
+func (t *Of[T]) addPage(page uint) {
+	t.pages = append(t.pages, make([]*[perPage]T, max(0, int(page)+1-len(t.pages)))...)
+	t.pages[page] = new([perPage]T)
+}
+
+// Len returns a number above all that have been used.
+func (t *Of[T]) Len() int { return len(t.pages) * perPage }
+
+// Clone returns a copy.
+func (t *Of[T]) Clone() Of[T] {
+	pages := make([]*[perPage]T, len(t.pages))
+	for i, page := range t.pages {
+		if page != nil {
+			pages[i] = new(*page)
+		}
+	}
+	return Of[T]{pages}
+}
