@@ -80,7 +80,8 @@ func (b *Bins) Insert(s chunk.Span) error {
 	}
 
 	after := m.Link(anchor, chunk.Fd)
-	if !m.Holds(after) {
+	if !m.Holds(after) || bin.IsTree() && m.Link(after, chunk.Bk) != anchor {
+		b.Abandon(s)
 		return b.brokenRing(anchor, chunk.Fd, chunk.Bk)
 	}
 	m.Set(c, chunk.Fd, uint64(after))

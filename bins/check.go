@@ -34,6 +34,30 @@ func (b *Bins) Check() (binned []chunk.Chunk, faults []*chunk.Fault) {
 	return binned, faults
 }
 
+// CheckLinks verifies the links of one free chunk, whose tags are sound.
+func (b *Bins) CheckLinks(s chunk.Span) *chunk.Fault {
+	m, c := b.mem, s.Chunk
+	for _, pair := range [...][2]chunk.Field{{chunk.Fd, chunk.Bk}, {chunk.Bk, chunk.Fd}} {
+		if other := m.Link(c, pair[0]); !m.Holds(other) || m.Link(other, pair[1]) != c {
+			return b.brokenRing(c, pair[0], pair[1])
+		}
+	}
+	if s.Size < MinTreeSize {
+		return nil
+	}
+	for side := chunk.Left; side <= chunk.Right; side++ {
+		if child, ok := b.node(slot{c, side}); !ok || child != 0 && m.Link(child, chunk.Parent) != c {
+			return b.badChild(slot{c, side})
+		}
+	}
+	parent := m.Link(c, chunk.Parent)
+	isMate := parent == 0 && m.Link(c, chunk.Fd) != c
+	if !isMate && (!m.Holds(parent) || m.Link(parent, chunk.Left) != c && m.Link(parent, chunk.Right) != c) {
+		return b.badParent(c)
+	}
+	return b.checkEntry(For(s.Size), Entry{Span: s})
+}
+
 func (b *Bins) checkEntry(bin Bin, e Entry) *chunk.Fault {
 	if For(e.Size) != bin {
 		return b.mem.Fault(e.Chunk, chunk.Head, "a size that belongs in %v", bin)

@@ -14,7 +14,7 @@ func (b *Bins) notFree(s chunk.Span) *chunk.Fault {
 		return m.Fault(s.Chunk, chunk.Head, "%#x, as for a free chunk of %d bytes in %v", chunk.FreeTag(s.Size), s.Size, bin)
 	}
 	return m.Fault(s.Chunk, chunk.Head, "a size that its foot repeats, but prev_foot of %v is %#x",
-		s.Next(), m.Get(s.Next(), chunk.PrevFoot))
+		s.Next(), m.Get(s.Next(), chunk.PrevFoot)).Against(m.FieldAddr(s.Next(), chunk.PrevFoot))
 }
 
 // firstLink returns the field of a bin's head that leads to its first chunk.
@@ -36,11 +36,26 @@ func (b *Bins) brokenRing(c chunk.Chunk, link, opposite chunk.Field) *chunk.Faul
 		return b.mem.Fault(c, link, "a chunk whose %v points back", opposite)
 	}
 	return b.mem.Fault(c, link, "a chunk whose %v points back, but that %v is %v",
-		opposite, opposite, b.mem.Link(other, opposite))
+		opposite, opposite, b.mem.Link(other, opposite)).Against(b.mem.FieldAddr(other, opposite))
 }
 
 func (b *Bins) badChild(at slot) *chunk.Fault {
-	return b.mem.Fault(at.parent, at.side, "a node of the trie, or 0")
+	return b.mem.Fault(at.parent, at.side, "a node of the trie, or 0").Against(b.mem.FieldAddr(b.mem.Link(at.parent, at.side), chunk.Parent))
+}
+
+func (b *Bins) badParent(node chunk.Chunk) *chunk.Fault {
+	return b.mem.Fault(node, chunk.Parent, "the node that has it as a child").Against(b.mem.FieldAddr(b.mem.Link(node, chunk.Parent), chunk.Left))
+}
+
+// Abandon makes a free chunk a ring of one, in no bin. A call that gives up
+// half-way leaves its chunk so, since stale links would look like more damage.
+func (b *Bins) Abandon(s chunk.Span) {
+	b.startRing(s.Chunk)
+	if s.Size >= MinTreeSize {
+		b.mem.Set(s.Chunk, chunk.Left, 0)
+		b.mem.Set(s.Chunk, chunk.Right, 0)
+		b.mem.Set(s.Chunk, chunk.Parent, 0)
+	}
 }
 
 // noFit reports a bin of larger sizes in which nothing was large enough.

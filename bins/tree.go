@@ -42,6 +42,7 @@ func (b *Bins) findOrAddNode(s chunk.Span, bin Bin) (chunk.Chunk, error) {
 	for bit := bin.FirstBit(&m.Layout); ; bit-- {
 		node, ok := b.node(at)
 		if !ok || bit < 0 {
+			b.Abandon(s)
 			return 0, b.badChild(at)
 		}
 		if node == 0 {
@@ -87,6 +88,7 @@ func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 		return nil
 	}
 	if err := b.replace(c, heir); err != nil {
+		b.startRing(c) // as in Abandon
 		return err
 	}
 	b.occupied.clearIf(bin, m.Link(bin.Head(), chunk.Left) == 0)
@@ -110,7 +112,7 @@ func (b *Bins) pluckLeaf(c chunk.Chunk) (chunk.Chunk, error) {
 		}
 		child, ok := b.node(below)
 		switch {
-		case !ok:
+		case !ok || child != 0 && b.mem.Link(child, chunk.Parent) != c:
 			return 0, b.badChild(below)
 		case child != 0:
 			at, c = below, child
@@ -132,7 +134,7 @@ func (b *Bins) replace(node, heir chunk.Chunk) error {
 		at.side = chunk.Right
 	}
 	if !m.Holds(at.parent) || m.Link(at.parent, at.side) != node {
-		return m.Fault(node, chunk.Parent, "the node that has it as a child")
+		return b.badParent(node)
 	}
 	if heir == 0 {
 		m.Set(at.parent, at.side, 0)
@@ -141,7 +143,7 @@ func (b *Bins) replace(node, heir chunk.Chunk) error {
 	b.hang(heir, at)
 	for side := chunk.Left; side <= chunk.Right; side++ {
 		child, ok := b.node(slot{node, side})
-		if !ok {
+		if !ok || child != 0 && m.Link(child, chunk.Parent) != node {
 			return b.badChild(slot{node, side})
 		}
 		if child != 0 {

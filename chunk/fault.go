@@ -16,6 +16,7 @@ type Fault struct {
 	Chunk    Chunk
 	Field    Field
 	Addr     Addr // of that word
+	Other    Addr // the word that it disagrees with, if there is one
 	Before   bool // the word ends the block before Chunk, whose start is not known
 	Found    uint64
 	Expected string // in plain words
@@ -43,6 +44,12 @@ func (m *Memory) BadSize(c Chunk) *Fault {
 // Fault reports that field f of c is not what the format describes.
 func (m *Memory) Fault(c Chunk, f Field, format string, args ...any) *Fault {
 	return &Fault{Chunk: c, Field: f, Addr: m.FieldAddr(c, f), Found: m.Get(c, f), Expected: fmt.Sprintf(format, args...)}
+}
+
+// Against notes the word that f's disagrees with.
+func (f *Fault) Against(other Addr) *Fault {
+	f.Other = other
+	return f
 }
 
 // SortFaults puts faults in address order, and keeps the first for each word.

@@ -83,7 +83,7 @@ func (h *Heap) checkTags(c ChunkInfo) *chunk.Fault {
 		}
 	case c.State.IsFree():
 		if foot != c.Size {
-			return m.Fault(c.Next(), chunk.PrevFoot, "%#x, the size of the free chunk %v", c.Size, c.Chunk)
+			return m.Fault(c.Next(), chunk.PrevFoot, "%#x, the size of the free chunk %v", c.Size, c.Chunk).Against(m.FieldAddr(c.Chunk, chunk.Head))
 		}
 	case m.Footers && foot != chunk.Footer:
 		return h.wrongFooter(c.Span)
@@ -108,24 +108,32 @@ func (h *Heap) compareFree(free, placed []chunk.Chunk) (faults []*chunk.Fault) {
 	return faults
 }
 
-// CheckNext verifies what freeing the live chunk s would rely on after it: its
-// footer, and the next chunk's tags as far as the heap can know them. It returns
-// that chunk, if there is one. Unlike [Heap.Check] it takes constant time.
+// CheckNext verifies what freeing the chunk s would rely on after it: its footer,
+// and the next chunk's tags and links, as far as the heap can know them. It returns
+// that chunk, if there is one. A span of size 0 checks the chunk at its address,
+// as one that follows no free chunk. Unlike [Heap.Check] it takes constant time.
 func (h *Heap) CheckNext(s chunk.Span) (next ChunkInfo, fault *chunk.Fault) {
 	m := &h.mem
 	if h.hasMapping(s.Chunk) {
 		return next, h.checkMapping(s.Chunk)
 	}
-	if !m.Holds(s.Chunk) || !m.Fits(s.Chunk, s.Size) {
+	if !m.Holds(s.Chunk) || s.Size != 0 && !m.Fits(s.Chunk, s.Size) {
 		return next, nil
 	}
-	switch next = h.describe(s.Next()); {
-	case m.Footers && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
+	isFree := s.Size != 0 && h.describe(s.Chunk).State.IsFree()
+	if next = h.describe(s.Next()); next.State == Live && m.Fits(next.Chunk, next.Size) && m.Head(next.Next()) == m.Fencepost() {
+		next.State = Record
+	}
+	switch {
+	case m.Footers && s.Size != 0 && !isFree && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
 		return next, h.wrongFooter(s)
 	case next.State != Top && !m.Fits(next.Chunk, next.Size):
 		return next, m.BadSize(next.Chunk)
 	case next.State == Live && !m.Head(next.Next()).PrevInUse():
-		return next, m.Fault(next.Chunk, chunk.Head, "a head that agrees with the chunk after it")
+		return next, m.Fault(next.Chunk, chunk.Head, "a head that agrees with the chunk after it").Against(m.FieldAddr(next.Next(), chunk.Head))
 	}
-	return next, cmp.Or(h.checkPINUSE(next, false), h.checkTags(next))
+	if fault = cmp.Or(h.checkPINUSE(next, isFree), h.checkTags(next)); fault == nil && next.State == Binned {
+		fault = h.bins.CheckLinks(next.Span)
+	}
+	return next, fault
 }

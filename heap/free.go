@@ -65,6 +65,9 @@ func (h *Heap) release(s span, head chunk.Tag, mayTrim bool) error {
 		after := span{Chunk: next, Size: nextHead.Size()}
 		event.Emit(&h.events, decision.FoundNext{Span: after, State: Binned})
 		if err := h.bins.Remove(after); err != nil {
+			if !head.PrevInUse() && !isDV {
+				h.bins.Abandon(span{Chunk: s.Chunk, Size: m.Head(s.Chunk).Size()})
+			}
 			return err
 		}
 		s = h.merge(s, after)

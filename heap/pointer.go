@@ -68,7 +68,8 @@ func (h *Heap) checkLastChunk(c chunk.Chunk) *chunk.Fault {
 }
 
 func (h *Heap) wrongFooter(s span) *chunk.Fault {
-	return h.mem.Fault(s.Next(), chunk.PrevFoot, "%#x, the footer of %v", uint64(chunk.Footer), s.Chunk)
+	return h.mem.Fault(s.Next(), chunk.PrevFoot, "%#x, the footer of %v", uint64(chunk.Footer), s.Chunk).
+		Against(h.mem.FieldAddr(s.Chunk, chunk.Head))
 }
 
 // refuse explains why p is not a live chunk's pointer. A pointer that is

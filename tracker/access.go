@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -111,14 +112,17 @@ func (t *Tracker) access(p Ptr, size uint64, verb string, store func(memory []by
 	_, r := t.resolve(p)
 	var finding *Finding
 	good := r != nil && err == nil && t.within(r, p.addr, size)
+	// A write may cover the traces of an earlier, unchecked one, so those come first.
+	if store != nil && memory != nil && !good {
+		t.inspectBeforeWrite(p.addr, p.addr+heap.Addr(size), r)
+	} else if store != nil && good && t.headOf(r) != r.head && !bytes.Equal(t.guardOf(r), t.guard) {
+		t.inspect(r)
+	}
 	switch {
 	case good:
 	case err != nil && (p.IsOutside() || t.window(p.addr, 1) == nil):
 		err = t.unmapped(verb, p, size, err)
 	case r != nil:
-		if store != nil {
-			t.reportOverrun(r) // an earlier, unchecked one, whose traces this write may cover
-		}
 		finding = t.outOfBounds(verb, p, size, r, err)
 	default:
 		finding = t.notLive(verb, p, size)
@@ -126,7 +130,7 @@ func (t *Tracker) access(p Ptr, size uint64, verb string, store func(memory []by
 	if store != nil && memory != nil {
 		store(memory)
 		if !good {
-			t.noteStrayWrite(p, size, r, finding)
+			t.rememberWrite(p.addr, p.addr+heap.Addr(size), r, finding)
 		} else if r.flags&holdsPointers != 0 {
 			offset := uint64(p.addr - r.addr)
 			t.stored.forget(r, offset-min(offset, t.mem.Word-1), offset+size)

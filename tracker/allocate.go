@@ -239,6 +239,9 @@ func (t *Tracker) track(typ Type, addr heap.Addr, size uint64) Ptr {
 	t.stats.ActiveBlocks++
 	t.stats.PeakBlocks = max(t.stats.PeakBlocks, t.stats.ActiveBlocks)
 	t.place(s, r, addr, size)
+	if t.recent != nil {
+		t.noteRecent(s)
+	}
 	if t.options.FillNew != 0 && typ != Calloc && typ != IndependentCalloc {
 		t.fill(addr, min(size, MaxFill), t.options.FillNew)
 	}
@@ -253,6 +256,9 @@ func (t *Tracker) place(s slot, r *record, addr heap.Addr, size uint64) {
 	r.head = t.headOf(r)
 	t.writeGuard(r)
 	if t.index != nil {
-		t.addToIndex(s, r)
+		t.index.set(addr, entry(s+1))
+	}
+	if t.reported != nil {
+		t.reported.forget(t.extent(r))
 	}
 }

@@ -3,25 +3,72 @@ package tracker
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
 )
 
-// noteStrayWrite remembers a bad write through p, whose block is r or nil.
-func (t *Tracker) noteStrayWrite(p Ptr, size uint64, r *record, finding *Finding) {
-	start, end, from := p.addr, p.addr+heap.Addr(size), uint64(0)
-	if r != nil {
-		from = r.id
-		if end > r.end() {
-			r.flags |= overran
+// inspectBeforeWrite inspects all that a bad write through own, which may be nil,
+// is about to hit, and notes whether a free chunk's tags or links are among it.
+func (t *Tracker) inspectBeforeWrite(start, end heap.Addr, own *record) {
+	if own != nil && start >= own.addr && end <= own.end()+heap.Addr(t.Guard()) {
+		t.inspectPattern(own)
+		return
+	}
+	for r, at := t.blockBelow(start), start; at < end; {
+		if r != nil {
+			t.inspectBytes(r, start, end)
 		}
-		if start >= r.addr {
-			start = max(start, r.end())
+		for c, fault := range t.chunksAfter(r, at) {
+			if heap.Addr(c.Chunk) >= end {
+				break
+			} else if fault != nil {
+				t.inspectAround(at)
+			} else if c.State.IsFree() && slices.ContainsFunc(t.heap.Parts(c.Span, c.State), func(p chunk.Part) bool {
+				return p.Holds != chunk.Nothing && p.Start < end && start < p.End
+			}) {
+				t.tagsHit, t.freeChunksHit = true, true
+			}
+		}
+		if r = t.blockAbove(at + 1); r == nil {
+			return
+		}
+		at, _ = t.extent(r)
+	}
+}
+
+// inspectBytes inspects r if a write would cover any trace in it.
+func (t *Tracker) inspectBytes(r *record, start, end heap.Addr) {
+	head, _ := t.extent(r)
+	from, pattern, value := t.pattern(r)
+	if start < r.addr && head < end && t.headIsNewlyWrong(r) {
+		t.inspect(r)
+	}
+	for at := max(start, from); at < min(end, from+heap.Addr(len(pattern))); at++ {
+		if b := pattern[at-from]; b != value && !t.isReported(at, b) {
+			t.inspect(r)
 		}
 	}
-	t.strays.add(stray{start, end, from, t.lastID})
-	if r == nil || start < r.addr || end > r.end()+heap.Addr(t.Guard()) {
-		t.assessDamage(finding)
+}
+
+// rememberWrite keeps what a bad write left, but for the payloads that it crossed.
+func (t *Tracker) rememberWrite(start, end heap.Addr, own *record, finding *Finding) {
+	if own != nil && end > own.end() {
+		own.flags |= overran
+	}
+	for start < end {
+		if own != nil && own.addr <= start && start < own.end() && own.flags&quarantined == 0 {
+			start = own.end()
+		}
+		stop := end
+		if own == nil || end > own.end()+heap.Addr(t.Guard()) || start < own.addr {
+			if own = t.blockAbove(start); own != nil {
+				stop = min(end, own.addr)
+			}
+		}
+		t.remember(start, stop, finding)
+		start = max(start, stop)
 	}
 }
 
@@ -64,7 +111,7 @@ func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 		return finding // without searching the history again
 	}
 	what := fmt.Sprintf("%s of %s", verb, plural(size, "byte"))
-	old := t.history.find(p)
+	old := t.findFreed(p)
 	if old == nil && (p.id == 0 || t.foreign(p)) {
 		return t.report(InvalidAccess, 0, 0, func(f *Finding) {
 			f.Addr, f.Message = p.addr, fmt.Sprintf("%s at %v, outside any block", what, p)
@@ -97,7 +144,7 @@ func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
 		if r := t.records.live(p); r != nil {
 			f.Block = t.block(r)
 			f.Message += "; it starts " + relativeTo(f.Block, p.addr)
-		} else if old := t.history.find(p); old != nil {
+		} else if old := t.findFreed(p); old != nil {
 			t.concern(f, old)
 			f.Message += fmt.Sprintf("; it is a use after free of %v, which %s", f.Block, old.fate())
 		} else if p.addr < heap.PageSize {
@@ -110,7 +157,7 @@ func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
 // badQuery reports a question about a pointer that starts no live block.
 func (t *Tracker) badQuery(p Ptr) *Finding {
 	kind := InvalidAccess
-	old := t.history.find(p)
+	old := t.findFreed(p)
 	if _, r := t.resolve(p); r == nil && (old != nil || p.id != 0) {
 		kind = UseAfterFree
 	}

@@ -8,127 +8,185 @@ import (
 	"github.com/heapsim/heapsim/heap"
 )
 
-// One stray write can damage a guard, the next head, and all that lies behind
-// it, and any of them may be noticed first. This file traces a damaged tag or
-// link back to its cause, so that one mistake is one finding.
+// One stray write can damage a guard, the next head, and all that lies behind it,
+// and any of them may be noticed first. Each mistake must be one finding: no more,
+// and no fewer. These rules see to that.
+//
+//  1. A wrong byte is old news if it still holds what a reported mistake wrote
+//     there (reported.go). For a checked write those bytes are known exactly. For
+//     an unchecked one they are found by following its traces upwards (trail.go).
+//  2. Writes run upwards, so before a wrong tag is reported, what lies directly
+//     below it is inspected. If the write started there, rule 1 then covers the tag.
+//  3. A link is wrong when the word that should point back does not. Either may
+//     be the one that was overwritten, so the other end is inspected first.
+//  4. Anything else that is wrong in a block or in a free chunk is a new finding.
+//  5. Once a free chunk has been hit, the allocator can lose track of others whose
+//     own words are whole. Faults of that sort are consequences, not findings.
 
-// blameHead accounts for a block whose head is not as it was left. It returns
-// the finding if that is new.
-func (t *Tracker) blameHead(r *record) *Finding {
+// damage is what is known to have happened to the allocator's own words.
+type damage struct {
+	tagsHit       bool     // so a walk of the heap may lose its way
+	freeChunksHit bool     // so rule 5 applies
+	cause         *Finding // of the latest fault; nil if that was ignored
+	following     []heap.Addr
+}
+
+// inspect accounts for all that is wrong with a block, live or in quarantine.
+func (t *Tracker) inspect(r *record) {
+	// Rule 2, as a loop, since one write can wreck millions of heads.
+	run := []*record{r}
+	for t.headIsNewlyWrong(r) {
+		head, _ := t.extent(r)
+		if r = t.blockBelow(head - 1); r == nil {
+			break
+		}
+		run = append(run, r)
+	}
+	var below *record
+	for _, r := range slices.Backward(run) {
+		if t.headIsNewlyWrong(r) {
+			t.inspectFreeChunks(below, r.addr)
+		}
+		if t.headIsNewlyWrong(r) && !t.resumeTrail(r) {
+			t.reportHead(r)
+		}
+		t.inspectPattern(r)
+		below = r
+	}
+}
+
+func (t *Tracker) headIsNewlyWrong(r *record) bool {
+	if t.headOf(r) == r.head {
+		return false
+	}
 	head, _ := t.extent(r)
-	return t.blame(r.id, head, func(f *Finding) {
-		f.Block, f.cause = t.block(r), t.headFault(r)
+	t.tagsHit = true
+	return !t.wordIsReported(head)
+}
+
+func (t *Tracker) reportHead(r *record) *Finding {
+	head, _ := t.extent(r)
+	t.cause = t.report(HeapCorruption, r.id, head, func(f *Finding) {
+		f.Block, f.Addr, f.Noticed, f.cause = t.block(r), head, true, t.headFault(r)
 		f.Message = fmt.Sprintf("the head of %v was overwritten, by an underrun or a stray write; %v", f.Block, f.cause)
 	})
+	t.remember(head, r.addr, t.cause)
+	if t.Guard() == 0 { // else the guard shows whether the write went on
+		t.trailOf(head, r.addr, t.cause).throughBlocks(r)
+	}
+	return t.cause
 }
 
-// blameFaults is blameHead for what the heap has found wrong with itself.
-func (t *Tracker) blameFaults(faults ...*chunk.Fault) *Finding {
-	if t.damage.known && t.damage.linksWhole {
-		// A wrong head does not explain a broken link.
-		if faults = slices.DeleteFunc(faults, func(f *chunk.Fault) bool { return !isLink(f) }); len(faults) == 0 {
-			return nil
-		}
-		t.damage = damage{}
-	}
-	addr := faults[0].Addr
-	if _, r := t.blockAround(addr); r != nil && t.headOf(r) != r.head {
-		return t.blameHead(r)
-	}
-	return t.blame(0, addr, func(f *Finding) {
-		f.Message, f.cause = faults[0].Error(), faults[0]
-		if len(faults) > 1 {
-			f.Message += fmt.Sprintf(" (and %s)", plural(len(faults)-1, "more fault"))
-		}
-		if _, owner := t.blockAround(addr); owner == nil {
-			if old := t.history.find(At(addr)); old != nil {
-				t.concern(f, old)
-				f.Message += fmt.Sprintf("; that word was last part of %v, which %s", f.Block, old.fate())
-			}
-		}
-	})
-}
-
-// blameCall is blameFaults for a call of the allocator that gave up. It may
-// have got half-way, and left links broken.
-func (t *Tracker) blameCall(fault *chunk.Fault) *Finding {
-	finding := t.blameFaults(fault)
-	t.damage.linksWhole = false
-	return finding
-}
-
-// blame puts a damaged word down to a known mistake, else to an overrun that
-// the guards give away, and else reports it as corruption.
-func (t *Tracker) blame(id uint64, word heap.Addr, describe func(*Finding)) *Finding {
-	if t.damage.known {
-		return nil
-	}
-	for _, r := range t.suspects() {
-		if t.headOf(r) == r.head { // else it is a victim itself
-			t.reportOverrun(r)
-		}
-	}
-	if !t.damage.known {
-		t.damage.blame(t.report(HeapCorruption, id, word, func(f *Finding) {
-			f.Addr, f.Noticed = word, true
-			describe(f)
-		}))
-	}
-	return t.damage.cause
-}
-
-// damage is the first mistake that is known to have hit the allocator's own
-// words. The allocator copies bad links about, so a fault can show far from
-// that write, and all later faults are put down to it.
-type damage struct {
-	known      bool
-	linksWhole bool     // so far it has touched only the heads of live blocks
-	cause      *Finding // nil if it was ignored
-	checks     int
-}
-
-// maxDamageChecks bounds the walks of the heap that stray writes can cause.
-const maxDamageChecks = 16
-
-func (d *damage) blame(finding *Finding) {
-	if !d.known {
-		d.known, d.cause = true, finding
-	}
-}
-
-// assessDamage looks at whether the write behind a finding hit a tag or a link.
-func (t *Tracker) assessDamage(finding *Finding) {
-	d := &t.damage
-	if d.checks++; d.checks > maxDamageChecks || d.known && !d.linksWhole {
-		d.blame(finding)
-		d.linksWhole = false
-		return
-	}
-	faults := t.heap.Check()
-	if len(faults) > 0 || t.anyHeadChanged() {
-		d.blame(finding)
-		d.linksWhole = !slices.ContainsFunc(faults, func(f *chunk.Fault) bool {
-			_, r := t.blockAround(f.Addr)
-			return r == nil || isLink(f)
-		})
-	}
-}
-
-func isLink(f *chunk.Fault) bool { return f.Field.IsLink() }
-
-func (t *Tracker) anyHeadChanged() bool {
-	for _, r := range t.records.all() {
-		if t.headOf(r) != r.head {
+// inspectFreeChunks accounts for the chunks that follow a block, up to the next.
+// If below is nil, or lies in another segment than addr, it starts with the first
+// chunk of addr's segment. It reports whether there is any fault, new or old.
+func (t *Tracker) inspectFreeChunks(below *record, addr heap.Addr) bool {
+	unconfirmed := false
+	for c, fault := range t.chunksAfter(below, addr) {
+		if fault != nil {
+			t.blame(fault, unconfirmed)
 			return true
 		}
+		// No record vouches for this one's size, so what follows may be no chunk.
+		unconfirmed = unconfirmed || c.State == heap.Live
 	}
 	return false
 }
 
+// inspectAround inspects the block that addr lies in or after, and the free
+// chunks that follow it. It reports whether those have any fault.
+func (t *Tracker) inspectAround(addr heap.Addr) bool {
+	if t.window(addr, 1) == nil {
+		return false
+	}
+	below := t.blockBelow(addr)
+	if below != nil {
+		t.inspect(below)
+	}
+	return t.inspectFreeChunks(below, addr)
+}
+
+// blame accounts for a fault. It is unconfirmed if it comes from a walk or a call
+// that may have been led astray, and not from a look at the chunk itself.
+func (t *Tracker) blame(fault *chunk.Fault, unconfirmed bool) {
+	isConsequence := t.freeChunksHit && (fault.Field == chunk.Parent || fault.Addr < chunk.Reserved) ||
+		t.tagsHit && unconfirmed && !fault.Field.IsLink() // rule 5
+	if slices.Contains(t.following, fault.Addr) {
+		return
+	}
+	if t.isInBlock(fault) {
+		t.inspect(t.blockWithHead(t.headAddr(fault.Chunk)))
+		return
+	}
+	t.tagsHit, t.freeChunksHit = true, true
+	if below := t.blockBelow(fault.Addr); below != nil && t.headOf(below) == below.head {
+		t.inspectPattern(below) // rule 2
+	}
+	if fault.Field.IsLink() && !t.isExplained(fault) { // rule 3
+		t.following = append(t.following, fault.Addr)
+		t.inspectAround(fault.Other)
+		if _, own := t.heap.CheckNext(chunk.Span{Chunk: chunk.Chunk(fault.Found)}); own != nil && own.Addr == fault.Other && own.Field.IsLink() {
+			t.blame(own, false) // an earlier fault has hidden that chunk from the inspection
+		}
+		t.following = t.following[:len(t.following)-1]
+	}
+	if !t.isExplained(fault) && !isConsequence {
+		t.reportFault(fault)
+	}
+}
+
+func (t *Tracker) isExplained(fault *chunk.Fault) bool {
+	return t.wordIsReported(fault.Addr) || t.wordIsReported(fault.Other)
+}
+
+func (t *Tracker) blockWithHead(addr heap.Addr) *record {
+	if r := t.blockBelow(addr); r != nil && r.addr == addr+heap.Addr(t.mem.Word) {
+		return r
+	}
+	return nil
+}
+
+func (t *Tracker) reportFault(fault *chunk.Fault) {
+	end := fault.Addr + heap.Addr(t.mem.Word)
+	if r := t.blockWithHead(end); r != nil && t.headIsNewlyWrong(r) { // an underrun of r, as far as anyone can tell
+		t.reportHead(r)
+	} else {
+		t.cause = t.report(HeapCorruption, 0, fault.Addr, func(f *Finding) {
+			f.Addr, f.Noticed, f.Message, f.cause = fault.Addr, true, fault.Error(), fault
+			if _, owner := t.blockAround(fault.Addr); owner == nil {
+				if old := t.findFreed(At(fault.Addr)); old != nil {
+					t.concern(f, old)
+					f.Message += fmt.Sprintf("; that word was last part of %v, which %s", f.Block, old.fate())
+				}
+			}
+		})
+	}
+	trail := t.trailOf(fault.Addr, end, t.cause)
+	t.remember(fault.Addr, end, trail.cause)
+	if fault.Other != 0 && !fault.Field.IsLink() { // a head and its foot, of which either may be wrong
+		trail.rememberFields(min(fault.Addr, fault.Other))
+	}
+	if t.blockWithHead(fault.Addr) == nil {
+		trail.throughChunks(fault.Addr, fault.Addr)
+	}
+}
+
+// blameCall accounts for a call of the allocator that gave up, while it was
+// working on the chunk at p, if that is not 0.
+func (t *Tracker) blameCall(fault *chunk.Fault, p heap.Addr) {
+	// The call may have got half-way, so rule 5 holds for what lies around its fault.
+	t.freeChunksHit = t.freeChunksHit || fault.Field != chunk.Parent
+	found := t.isExplained(fault) || t.inspectAround(t.headAddr(fault.Chunk)) || t.inspectAround(p-heap.Addr(t.mem.Word)-1)
+	if !found || fault.Field.IsLink() {
+		t.blame(fault, true)
+	}
+	t.tagsHit, t.freeChunksHit = true, true
+}
+
 // tooDamaged returns the error of an allocation that ran into a fault.
 func (t *Tracker) tooDamaged(fault *chunk.Fault) error {
-	t.blameCall(fault)
-	switch cause := t.damage.cause; {
+	t.blameCall(fault, 0)
+	switch cause := t.cause; {
 	case cause == nil || cause.Kind == HeapCorruption:
 		return fault
 	case cause.Block.ID == 0:

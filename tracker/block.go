@@ -113,7 +113,7 @@ func (t *Tracker) StatusAt(addr heap.Addr) (Status, bool) {
 func (t *Tracker) LastFreed(addr heap.Addr) (block Block, freedAt Site, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if old := t.history.find(At(addr)); old != nil {
+	if old := t.findFreed(At(addr)); old != nil {
 		return t.block(&old.record), t.sites.site(old.freedAt), true
 	}
 	return Block{}, nil, false

@@ -3,6 +3,7 @@ package tracker
 import (
 	"bytes"
 	"encoding/binary"
+	"sort"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
@@ -13,6 +14,14 @@ import (
 func (t *Tracker) window(addr heap.Addr, size uint64) []byte {
 	memory, _ := t.heap.Bytes(addr, size)
 	return memory
+}
+
+// mappedPrefix is window for as many of the bytes as are mapped.
+func (t *Tracker) mappedPrefix(addr heap.Addr, size uint64) []byte {
+	if memory := t.window(addr, size); memory != nil {
+		return memory
+	}
+	return t.window(addr, uint64(sort.Search(int(size), func(n int) bool { return t.window(addr, uint64(n+1)) == nil })))
 }
 
 // A record's block and head lie in the arena whatever has happened since, so
@@ -34,12 +43,15 @@ func (t *Tracker) writeGuard(r *record) {
 	}
 }
 
-// intact reports whether a block's head and guard are as they were left.
+// intact reports whether a block's head and pattern are as they were left.
 func (t *Tracker) intact(r *record) bool {
-	guard := t.guardOf(r)
 	if t.headOf(r) != r.head || r.flags&overran != 0 {
 		return false
 	}
+	if r.flags&quarantined != 0 {
+		return isFilled(t.mem.Bytes(r.addr, r.size+t.Guard()), t.options.FillFreed)
+	}
+	guard := t.guardOf(r)
 	if len(guard) == DefaultGuard {
 		return usualGuard(guard) == usualGuard(t.guard)
 	}
@@ -63,10 +75,14 @@ func fill(memory []byte, value byte) {
 	}
 }
 
+func isFilled(memory []byte, value byte) bool {
+	return len(memory) == 0 || memory[0] == value && bytes.Equal(memory[1:], memory[:len(memory)-1])
+}
+
 // changed returns the part of memory from the first byte that is not value to
 // the last, and its offset. The part is empty if there is no such byte.
 func changed(memory []byte, value byte) (offset uint64, part []byte) {
-	if bytes.Count(memory, []byte{value}) == len(memory) {
+	if isFilled(memory, value) {
 		return 0, nil
 	}
 	start, end := 0, len(memory)

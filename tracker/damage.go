@@ -3,11 +3,15 @@ package tracker
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
+	"sort"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
 )
+
+// Finding the traces of unchecked writes. blame.go says whose fault they are.
 
 // Check verifies every guard, every head, the quarantine and the heap itself.
 // It returns the findings that are new.
@@ -25,36 +29,47 @@ func (t *Tracker) check() {
 	if t.closed {
 		return
 	}
-	for _, r := range t.suspects() {
-		t.examine(r)
+	for _, r := range t.inAddressOrder(func(r *record) bool { return !t.intact(r) }) {
+		t.inspect(r)
 	}
-	for i := range t.quarantine.held {
-		t.inspectDetained(&t.quarantine.held[i])
+	faults := t.heap.Check()
+	if len(faults) == 0 {
+		return
 	}
-	if faults := t.heap.Check(); len(faults) > 0 {
-		t.blameFaults(faults...)
+	// That walk ends at the first wrecked head, so start again from each block.
+	for _, segment := range t.heap.Segments() {
+		t.inspectFreeChunks(nil, segment.Base)
+	}
+	for _, r := range t.inAddressOrder(func(*record) bool { return true }) {
+		t.inspectFreeChunks(r, r.addr)
+	}
+	for _, fault := range faults {
+		t.blame(fault, true)
 	}
 }
 
-// suspects returns the blocks that are not intact. They come in address order,
-// which puts an overrun before its victims.
-func (t *Tracker) suspects() (found []*record) {
+// inAddressOrder returns some of the live blocks, and all those in quarantine. That
+// order puts an overrun before its victims.
+func (t *Tracker) inAddressOrder(wanted func(*record) bool) (found []*record) {
 	for _, r := range t.records.all() {
-		if !t.intact(r) {
+		if wanted(r) {
 			found = append(found, r)
+		}
+	}
+	for i := range t.quarantine.held {
+		if old := &t.quarantine.held[i]; wanted(&old.record) {
+			found = append(found, &old.record)
 		}
 	}
 	slices.SortFunc(found, func(a, b *record) int { return cmp.Compare(a.addr, b.addr) })
 	return found
 }
 
-// examine reports what is wrong with a block that is not intact, and whether
-// its chunk is still safe to hand to the allocator.
-func (t *Tracker) examine(r *record) (finding *Finding, sound bool) {
-	if t.headOf(r) != r.head {
-		return t.blameHead(r), false
-	}
-	return t.reportOverrun(r), t.nextFault(r) == nil
+// examine reports what is wrong with a block that is not intact, and whether its
+// chunk is still safe to hand to the allocator.
+func (t *Tracker) examine(r *record) (sound bool) {
+	t.inspect(r)
+	return t.headOf(r) == r.head && t.nextFault(r) == nil
 }
 
 func (t *Tracker) headFault(r *record) *chunk.Fault {
@@ -76,92 +91,142 @@ func (t *Tracker) nextFault(r *record) *chunk.Fault {
 	return fault
 }
 
-// blockAfter returns the live block whose chunk follows r's, or nil.
+// blockAfter returns the block whose chunk follows r's, or nil.
 func (t *Tracker) blockAfter(r *record) *record {
 	_, end := t.extent(r)
-	if _, next := t.blockAround(end); next != nil && next.addr > r.addr {
-		return next
-	}
-	return nil
+	return t.blockWithHead(end)
 }
 
-// unexplained returns the part of r's guard that is damaged, from the first
-// byte that no reported write accounts for, and its offset in the guard.
-func (t *Tracker) unexplained(r *record) (offset uint64, found []byte) {
-	except := r.id // its own earlier overruns hit an earlier guard
-	if r.flags&overran != 0 {
-		except = 0
+// chunksAfter checks the chunks that follow a block, up to and including the next
+// block or the first fault. It starts as [Tracker.inspectFreeChunks] says.
+func (t *Tracker) chunksAfter(below *record, addr heap.Addr) iter.Seq2[heap.ChunkInfo, *chunk.Fault] {
+	return func(yield func(heap.ChunkInfo, *chunk.Fault) bool) {
+		s, ok := t.firstBefore(below, addr)
+		for ok {
+			next, fault := t.heap.CheckNext(s)
+			if fault != nil && t.isInBlock(fault) || !yield(next, fault) || t.blockWithHead(t.headAddr(s.Next())) != nil {
+				return
+			}
+			s, ok = next.Span, fault == nil && (next.State == heap.Live || next.State == heap.Binned || next.State == heap.DV) && next.Size != 0
+		}
 	}
-	offset, found = changed(t.guardOf(r), t.options.GuardByte)
-	for len(found) > 0 && (found[0] == t.options.GuardByte || t.strays.explain(r.end()+heap.Addr(offset), r.id, except)) {
-		offset, found = offset+1, found[1:]
-	}
-	return offset, found
 }
 
-// reportOverrun reports a damaged guard, unless that is accounted for.
-func (t *Tracker) reportOverrun(r *record) *Finding {
-	offset, found := t.unexplained(r)
+func (t *Tracker) headAddr(c chunk.Chunk) heap.Addr { return t.mem.Payload(c) - heap.Addr(t.mem.Word) }
+
+// isInBlock reports whether a fault comes of a block's wrong head. That is better
+// judged by the block's record.
+func (t *Tracker) isInBlock(fault *chunk.Fault) bool {
+	r := t.blockWithHead(t.headAddr(fault.Chunk))
+	return r != nil && t.headOf(r) != r.head
+}
+
+// firstBefore returns the span after which to look for the chunks around addr.
+func (t *Tracker) firstBefore(below *record, addr heap.Addr) (chunk.Span, bool) {
+	whole := below != nil && t.headOf(below) == below.head
+	if whole && addr <= heap.Addr(t.span(below).Next().Plus(t.mem.PayloadOffset)) {
+		return t.span(below), true
+	}
+	segments := t.heap.Segments()
+	i := sort.Search(len(segments), func(i int) bool { return segments[i].End() > addr })
+	switch {
+	case i == len(segments) || addr < segments[i].Base: // a direct mapping
+	case below == nil || below.addr < segments[i].Base:
+		for first := range t.heap.ChunksFrom(segments[i], 0) {
+			if first.State != chunk.Prologue {
+				return chunk.Span{Chunk: first.Chunk}, true
+			}
+		}
+	case !whole:
+		return chunk.Span{Chunk: t.span(below).Next()}, true
+	}
+	if !whole {
+		return chunk.Span{}, false
+	}
+	return t.span(below), true
+}
+
+// pattern returns the bytes of r that nobody may write, and their value: its
+// guard or, in quarantine, all of it.
+func (t *Tracker) pattern(r *record) (start heap.Addr, memory []byte, value byte) {
+	if r.flags&quarantined != 0 {
+		return r.addr, t.mem.Bytes(r.addr, r.size+t.Guard()), t.options.FillFreed
+	}
+	return r.end(), t.guardOf(r), t.options.GuardByte
+}
+
+// inspectPattern reports the wrong bytes of r's pattern, unless they are old news.
+func (t *Tracker) inspectPattern(r *record) {
+	start, memory, value := t.pattern(r)
+	offset, found := changed(memory, value)
+	first := start + heap.Addr(offset)
+	isOld := func(addr heap.Addr, b byte) bool { return b == value || t.isReported(addr, b) }
+	for len(found) > 0 && isOld(first, found[0]) {
+		first, found = first+1, found[1:]
+	}
+	for len(found) > 0 && isOld(first+heap.Addr(len(found)-1), found[len(found)-1]) {
+		found = found[:len(found)-1]
+	}
 	if len(found) == 0 {
-		return nil
+		return
+	}
+	end := first + heap.Addr(len(found))
+	spills := end == start+heap.Addr(len(memory))
+	var finding *Finding
+	if r.flags&quarantined != 0 {
+		finding = t.reportWriteAfterFree(r, first, found)
+	} else {
+		finding = t.reportOverrun(r, first, found, spills)
 	}
 	r.flags |= overran
-	first := r.end() + heap.Addr(offset)
-	finding := t.report(Overrun, r.id, first, func(f *Finding) {
-		f.Block, f.Addr, f.Offset, f.Found = t.block(r), first, int64(r.size+offset), excerpt(found)
-		f.Noticed = true
+	t.remember(first, end, finding)
+	if spills {
+		t.trailOf(first, end, finding).fromPattern(r)
+	}
+}
+
+func (t *Tracker) reportOverrun(r *record, first heap.Addr, found []byte, spills bool) *Finding {
+	return t.report(Overrun, r.id, first, func(f *Finding) {
+		f.Block, f.Addr, f.Offset, f.Found, f.Noticed = t.block(r), first, int64(first-r.addr), excerpt(found), true
 		f.Message = fmt.Sprintf("%v was written past its end: at offset %d the guard holds %s, not %02x",
 			f.Block, f.Offset, hexBytes(found), t.options.GuardByte)
-		if t.nextFault(r) != nil {
+		if !spills {
+			return
+		}
+		if fault := t.nextFault(r); fault != nil && !fault.Field.IsLink() {
 			f.Message += "; the write went on past the guard, into " + t.beyond(r)
-		} else if t.spills(r) {
+		} else {
 			f.Message += "; the write may have gone on past the guard, but " + t.beyond(r) + " is intact"
 		}
 	})
-	end := first + heap.Addr(len(found))
-	if t.spills(r) {
-		end = t.overrunEnd(r)
-		t.assessDamage(finding)
-	}
-	t.strays.add(stray{first, end, r.id, t.lastID})
-	return finding
 }
 
-// spills reports whether the last byte of r's guard is damaged, so that the
-// write may have gone further.
-func (t *Tracker) spills(r *record) bool {
-	guard := t.guardOf(r)
-	return len(guard) > 0 && guard[len(guard)-1] != t.options.GuardByte
+func (t *Tracker) reportWriteAfterFree(r *record, first heap.Addr, found []byte) *Finding {
+	return t.report(UseAfterFree, r.id, first, func(f *Finding) {
+		t.concern(f, t.quarantine.at(t.nearest(r.addr, -1)))
+		f.Addr, f.Offset, f.Found, f.Noticed = first, int64(first-r.addr), excerpt(found), true
+		f.Message = fmt.Sprintf("%v was written after it was freed: offset %d holds %s, not %02x",
+			f.Block, f.Offset, hexBytes(found), t.options.FillFreed)
+	})
 }
 
-// beyond names the head that follows r's chunk.
+// beyond names the tag that follows r's guard.
 func (t *Tracker) beyond(r *record) string {
-	if b := t.blockAfter(r); b != nil {
-		return fmt.Sprintf("the head of %v", t.block(b))
+	isTextbook := t.mem.PayloadOffset == t.mem.Word
+	head := "the head of "
+	if isTextbook && t.mem.Footers {
+		return "its footer"
+	} else if isTextbook {
+		head = "the header of "
 	}
-	if next, _ := t.heap.CheckNext(t.span(r)); next.State == heap.Top || next.State == heap.DV {
-		return fmt.Sprintf("the head of %v", next.State)
+	if b := t.blockAfter(r); b != nil && b.flags&quarantined == 0 {
+		return head + t.block(b).String()
 	}
-	return fmt.Sprintf("the head of the chunk at %v", t.span(r).Next())
-}
-
-// overrunEnd estimates how far an unchecked overrun of r went: up to the first
-// live block above it whose head is whole.
-func (t *Tracker) overrunEnd(r *record) heap.Addr {
-	_, end := t.extent(r)
-	for t.spills(r) {
-		next := t.blockAbove(r)
-		if next == nil || next.addr <= r.addr { // blocks overlap only in a wrecked heap
-			return end + zoneSize
-		}
-		r = next
-		if t.headOf(r) == r.head {
-			end, _ = t.extent(r)
-			break
-		}
-		if end = r.addr; t.spills(r) {
-			_, end = t.extent(r)
-		}
+	switch next, _ := t.heap.CheckNext(t.span(r)); next.State {
+	case heap.Top, heap.DV:
+		return head + next.State.String()
+	case chunk.Epilogue:
+		return "the epilogue"
 	}
-	return end
+	return fmt.Sprintf("%sthe %s at %v", head, t.heap.Describe().Noun, t.span(r).Next())
 }

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -61,7 +62,8 @@ type Finding struct {
 	FreedAt Site
 	Repeats int // how often the same site did the same to the same block again
 
-	cause error
+	cause  error
+	number int // its place among those that are kept, from 1
 }
 
 // String returns the kind and the message.
@@ -110,7 +112,8 @@ func (t *Tracker) Note(kind Kind, addr heap.Addr, message string) {
 type findings struct {
 	list    []*Finding
 	byKey   map[findingKey]*Finding
-	dropped uint64 // past MaxFindings
+	fresh   *Finding // the first since a call set this to nil
+	dropped uint64   // past MaxFindings
 }
 
 // findingKey is what makes two findings the same mistake, as in a loop that
@@ -156,10 +159,11 @@ func (t *Tracker) report(kind Kind, id uint64, addr heap.Addr, describe func(*Fi
 		if fs.byKey == nil {
 			fs.byKey = map[findingKey]*Finding{}
 		}
-		fs.list, fs.byKey[key] = append(fs.list, f), f
+		fs.list, fs.byKey[key], f.number = append(fs.list, f), f, len(fs.list)+1
 	} else {
 		fs.dropped++
 	}
+	fs.fresh = cmp.Or(fs.fresh, f)
 	t.logFinding(f)
 	if t.options.OnFinding != nil {
 		t.options.OnFinding(*f)

@@ -1,7 +1,6 @@
 package tracker
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -39,13 +38,13 @@ func (t *Tracker) release(typ Type, p Ptr) error {
 	var size uint64
 	var finding *Finding
 	if s, r := t.startOf(p); r != nil {
+		t.findings.fresh = nil
 		if r.typ != typ && max(r.typ, typ) >= OperatorNew {
-			finding = t.mismatched(typ.partner(), r)
+			t.mismatched(typ.partner(), r)
 		}
 		size = r.size
-		if damage := t.free(s, r); finding == nil {
-			finding = damage
-		}
+		t.free(s, r)
+		finding = t.findings.fresh
 	} else if !p.IsNull() {
 		finding = t.badRelease(typ.partner(), p)
 	}
@@ -61,20 +60,16 @@ func (t *Tracker) startOf(p Ptr) (slot, *record) {
 		return p.slot, r
 	}
 	if p.isBare() && !p.IsNull() {
-		if s, r := t.blockAround(p.addr); r != nil && r.addr == p.addr {
-			return s, r
-		}
+		return t.blockAt(p.addr)
 	}
 	return 0, nil
 }
 
-func (t *Tracker) free(s slot, r *record) (finding *Finding) {
-	sound := t.intact(r)
-	if !sound {
-		finding, sound = t.examine(r)
-	}
+// free ends a block's life. A chunk whose tags are damaged is kept from the allocator.
+func (t *Tracker) free(s slot, r *record) {
+	sound := t.intact(r) || t.examine(r)
 	if t.index != nil {
-		t.removeFromIndex(s, r)
+		t.index.set(r.addr, 0)
 	}
 	if r.flags&holdsPointers != 0 {
 		t.stored.forget(r, 0, r.size)
@@ -84,38 +79,34 @@ func (t *Tracker) free(s slot, r *record) (finding *Finding) {
 	t.stats.ActiveBytes -= r.size
 	t.records.vacate(s)
 	if sound {
-		if late := t.dispose(old); late != nil {
-			return cmp.Or(finding, late)
-		}
+		t.dispose(old)
 	}
-	return finding
 }
 
 // dispose hands a freed block's chunk on, to the quarantine or the allocator.
-func (t *Tracker) dispose(old *freed) *Finding {
+func (t *Tracker) dispose(old *freed) {
 	if t.mem.SizeIn(old.head) <= t.options.Quarantine {
-		return t.detain(old)
+		t.hold(old)
+		return
 	}
 	if t.options.FillFreed != 0 {
 		t.fill(old.addr, min(old.size, MaxFill), t.options.FillFreed)
 	}
-	if err := t.heap.Free(old.addr); err != nil {
-		return t.refused(old, err)
-	}
-	return nil
+	t.handBack(&old.record)
 }
 
-// refused accounts for a chunk that the allocator would not take back.
-func (t *Tracker) refused(old *freed, err error) *Finding {
-	fault, ok := errors.AsType[*chunk.Fault](err)
-	if !ok { // only a heap that is damaged already can lose the memory of a live block
-		fault = t.headFault(&old.record)
+func (t *Tracker) handBack(r *record) {
+	if err := t.heap.Free(r.addr); err != nil {
+		fault, ok := errors.AsType[*chunk.Fault](err)
+		if !ok { // only a heap that is damaged already can lose the memory of a live block
+			fault = t.headFault(r)
+		}
+		t.blameCall(fault, r.addr)
 	}
-	return t.blameCall(fault)
 }
 
-func (t *Tracker) mismatched(call string, r *record) *Finding {
-	return t.report(MismatchedFree, r.id, 0, func(f *Finding) {
+func (t *Tracker) mismatched(call string, r *record) {
+	t.report(MismatchedFree, r.id, 0, func(f *Finding) {
 		f.Block, f.Addr = t.block(r), r.addr
 		f.Message = fmt.Sprintf("%s(%v) of %v, which came from %v and needs %s", call, r.addr, f.Block, r.typ, r.typ.partner())
 	})
@@ -126,7 +117,7 @@ func (t *Tracker) badRelease(call string, p Ptr) *Finding {
 	_, r := t.resolve(p)
 	var old *freed
 	if r == nil {
-		old = t.history.find(p)
+		old = t.findFreed(p)
 	}
 	kind := InvalidFree
 	forgotten := r == nil && old == nil && p.id != 0 && !t.foreign(p)

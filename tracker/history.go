@@ -32,10 +32,25 @@ func (h *history) add(r *record, at SiteID, limit int) *freed {
 func (h *history) find(p Ptr) *freed {
 	for _, part := range [...][]freed{h.ring[:h.next], h.ring[h.next:]} {
 		for i := len(part) - 1; i >= 0; i-- {
-			if old := &part[i]; old.owns(p) || p.isBare() && uint64(p.addr-old.addr) < max(old.size, 1) {
+			if old := &part[i]; old.concerns(p) {
 				return old
 			}
 		}
 	}
 	return nil
+}
+
+// findFreed is [history.find], but it looks in the quarantine first, which may go
+// further back.
+func (t *Tracker) findFreed(p Ptr) *freed {
+	if len(t.quarantine.held) > 0 && !p.IsOutside() {
+		if old := t.quarantine.at(t.entryAround(p.addr)); old != nil && old.concerns(p) {
+			return old
+		}
+	}
+	return t.history.find(p)
+}
+
+func (old *freed) concerns(p Ptr) bool {
+	return old.owns(p) || p.isBare() && uint64(p.addr-old.addr) < max(old.size, 1)
 }

@@ -1,41 +1,124 @@
 package tracker
 
 import (
-	"iter"
+	"math/bits"
 	"slices"
 
 	"github.com/heapsim/heapsim/heap"
 )
 
-// zone is a fixed part of the address space. It is small, so a search within
-// one takes constant time, however many blocks the heap has.
-type zone uint64
+// index finds blocks by address. A [Ptr] leads straight to its record, so only
+// bare addresses and mistakes need one, and it is built when the first comes.
+//
+// It is a page table. No two blocks start in one cell of the address space, since
+// a cell is no larger than the smallest chunk.
+type index struct {
+	cellBits  uint8
+	directory []*[leavesPerTable]leaf
+	listed    []uint64 // in order, the numbers of the leaves that may hold an entry
+}
 
-const zoneSize = 16 << 10
+const cellsPerLeaf, leavesPerTable = 1024, 1024
 
-// zonesOf yields the zones that the bytes from start up to end touch.
-func zonesOf(start, end heap.Addr) iter.Seq[zone] {
-	return func(yield func(zone) bool) {
-		for z := zone(start / zoneSize); z <= zone((end-1)/zoneSize); z++ {
-			if !yield(z) {
-				return
+type leaf struct {
+	cells  *[cellsPerLeaf]entry
+	listed bool
+}
+
+// entry is a live block's slot plus one, or inQuarantine plus a place in that
+// queue. Zero is no block.
+type entry uint32
+
+const inQuarantine entry = 1 << 31
+
+func (x *index) leaf(number uint64) *leaf {
+	if table := number / leavesPerTable; table < uint64(len(x.directory)) && x.directory[table] != nil {
+		return &x.directory[table][number%leavesPerTable]
+	}
+	return nil
+}
+
+// get returns the entry of the block that starts in addr's cell.
+func (x *index) get(addr heap.Addr) entry {
+	cell := uint64(addr) >> (x.cellBits & 63)
+	if l := x.leaf(cell / cellsPerLeaf); l != nil && l.listed {
+		return l.cells[cell%cellsPerLeaf]
+	}
+	return 0
+}
+
+func (x *index) set(addr heap.Addr, e entry) {
+	cell := uint64(addr) >> (x.cellBits & 63)
+	l := x.leaf(cell / cellsPerLeaf)
+	if l == nil || !l.listed {
+		l = x.list(cell / cellsPerLeaf)
+	}
+	l.cells[cell%cellsPerLeaf] = e
+}
+
+func (x *index) list(number uint64) *leaf {
+	table := int(number / leavesPerTable)
+	if x.leaf(number) == nil {
+		x.directory = append(x.directory, make([]*[leavesPerTable]leaf, max(0, table+1-len(x.directory)))...)
+		x.directory[table] = new([leavesPerTable]leaf)
+	}
+	i, _ := slices.BinarySearch(x.listed, number)
+	x.listed = slices.Insert(x.listed, i, number)
+	*x.leaf(number) = leaf{new([cellsPerLeaf]entry), true}
+	return x.leaf(number)
+}
+
+// nearest returns the first entry that is wanted, going from addr's cell down if
+// step is -1, and up if it is 1. It drops the leaves that it finds empty, so no
+// search passes one twice.
+func (x *index) nearest(addr heap.Addr, step int, wanted func(entry) bool) entry {
+	cell := uint64(addr) >> x.cellBits
+	i, inOwnLeaf := slices.BinarySearch(x.listed, cell/cellsPerLeaf)
+	if !inOwnLeaf && step < 0 {
+		i--
+	}
+	for ; i >= 0 && i < len(x.listed); i, inOwnLeaf = i+step, false {
+		l, from, empty := x.leaf(x.listed[i]), max(0, -step*(cellsPerLeaf-1)), !inOwnLeaf
+		if inOwnLeaf {
+			from = int(cell % cellsPerLeaf)
+		}
+		for j := from; j >= 0 && j < cellsPerLeaf; j += step {
+			if e := l.cells[j]; e != 0 && wanted(e) {
+				return e
+			} else if e != 0 {
+				empty = false
 			}
 		}
+		if empty {
+			*l, x.listed = leaf{}, slices.Delete(x.listed, i, i+1)
+			i -= max(step, 0)
+		}
+	}
+	return 0
+}
+
+func (t *Tracker) buildIndex() {
+	t.index = &index{cellBits: uint8(bits.Len64(t.mem.MinSize) - 1)}
+	for s, r := range t.records.all() {
+		t.index.set(r.addr, entry(s+1))
+	}
+	for i := range t.quarantine.held {
+		t.index.set(t.quarantine.held[i].addr, t.quarantine.entry(i))
 	}
 }
 
-// index finds blocks by address. A [Ptr] leads straight to its record, so only
-// bare addresses and mistakes need one, and it is built when the first comes.
-type index struct {
-	zones map[zone][]indexEntry // every block that touches the zone, in address order
-}
-
-// indexEntry is a slot, under the offset in the zone at which its block begins.
-type indexEntry uint64
-
-func entryFor(z zone, start heap.Addr, s slot) indexEntry {
-	base := heap.Addr(z) * zoneSize
-	return indexEntry(max(start, base)-base)<<32 | indexEntry(s)
+// recordOf returns the block that an entry stands for, or nil.
+func (t *Tracker) recordOf(e entry) *record {
+	if e == 0 {
+		return nil
+	}
+	if e&inQuarantine == 0 {
+		return t.records.at(slot(e - 1))
+	}
+	if old := t.quarantine.at(e); old != nil {
+		return &old.record
+	}
+	return nil
 }
 
 // extent returns the bytes that go with a block: from its head to the next head.
@@ -44,56 +127,53 @@ func (t *Tracker) extent(r *record) (start, end heap.Addr) {
 	return start, start + heap.Addr(t.mem.SizeIn(r.head))
 }
 
-func (t *Tracker) addToIndex(s slot, r *record) {
-	start, end := t.extent(r)
-	for z := range zonesOf(start, end) {
-		entries, entry := t.index.zones[z], entryFor(z, start, s)
-		i, _ := slices.BinarySearch(entries, entry)
-		t.index.zones[z] = slices.Insert(entries, i, entry)
-	}
-}
-
-func (t *Tracker) removeFromIndex(s slot, r *record) {
-	start, end := t.extent(r)
-	for z := range zonesOf(start, end) {
-		entries := t.index.zones[z]
-		i, _ := slices.BinarySearch(entries, entryFor(z, start, s))
-		t.index.zones[z] = slices.Delete(entries, i, i+1)
-	}
-}
-
-func (t *Tracker) buildIndex() {
+// nearest returns the last block whose head is at or below addr if step is -1,
+// and the first whose head is at or above it if step is 1. A block in quarantine
+// counts.
+func (t *Tracker) nearest(addr heap.Addr, step int) entry {
 	if t.index == nil {
-		t.index = &index{zones: map[zone][]indexEntry{}}
-		for s, r := range t.records.all() {
-			t.addToIndex(s, r)
-		}
+		t.buildIndex()
 	}
+	start := max(addr, addr+heap.Addr(t.mem.Word))
+	return t.index.nearest(start, step, func(e entry) bool {
+		r := t.recordOf(e)
+		return r != nil && (r.addr == start || r.addr < start == (step < 0))
+	})
 }
 
-// blockAbove returns the nearest live block above r, or nil if there is none
-// within the megabyte that an unchecked overrun is followed across.
-func (t *Tracker) blockAbove(r *record) *record {
-	t.buildIndex()
-	_, end := t.extent(r)
-	for z := range zonesOf(end, end+1<<20) {
-		entries := t.index.zones[z]
-		if i, _ := slices.BinarySearch(entries, entryFor(z, end, 0)); i < len(entries) {
-			return t.records.at(slot(entries[i]))
+func (t *Tracker) blockBelow(addr heap.Addr) *record { return t.recordOf(t.nearest(addr, -1)) }
+
+func (t *Tracker) blockAbove(addr heap.Addr) *record { return t.recordOf(t.nearest(addr, 1)) }
+
+// entryAround returns the block in whose extent addr lies, or 0.
+func (t *Tracker) entryAround(addr heap.Addr) entry {
+	if e := t.nearest(addr, -1); e != 0 {
+		if _, end := t.extent(t.recordOf(e)); addr < end {
+			return e
 		}
 	}
-	return nil
+	return 0
 }
 
 // blockAround returns the live block in whose extent addr lies, or nil.
 func (t *Tracker) blockAround(addr heap.Addr) (slot, *record) {
-	t.buildIndex()
-	z := zone(addr / zoneSize)
-	entries := t.index.zones[z]
-	if after, _ := slices.BinarySearch(entries, entryFor(z, addr+1, 0)); after > 0 {
-		s := slot(entries[after-1])
-		if _, end := t.extent(t.records.at(s)); addr < end {
-			return s, t.records.at(s)
+	if s, r := t.blockAt(addr); r != nil {
+		return s, r
+	}
+	if e := t.entryAround(addr); e != 0 && e&inQuarantine == 0 {
+		return slot(e - 1), t.recordOf(e)
+	}
+	return 0, nil
+}
+
+// blockAt returns the live block that starts at addr, or nil.
+func (t *Tracker) blockAt(addr heap.Addr) (slot, *record) {
+	if t.index == nil {
+		t.buildIndex()
+	}
+	if e := t.index.get(addr); e != 0 && e&inQuarantine == 0 {
+		if r := t.records.at(slot(e - 1)); r.addr == addr {
+			return slot(e - 1), r
 		}
 	}
 	return 0, nil

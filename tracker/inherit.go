@@ -15,22 +15,22 @@ func (t *Tracker) Inherit(parent *Tracker) {
 	t.sites.byID, t.sites.byText = slices.Clone(parent.sites.byID), maps.Clone(parent.sites.byText)
 
 	t.state = state{
-		lastID: parent.lastID, attempts: parent.attempts, stats: parent.stats, damage: parent.damage,
+		lastID: parent.lastID, attempts: parent.attempts, stats: parent.stats,
+		damage:     damage{tagsHit: parent.tagsHit, freeChunksHit: parent.freeChunksHit},
 		records:    records{used: parent.records.used, vacant: slices.Clone(parent.records.vacant)},
 		history:    history{ring: slices.Clone(parent.history.ring), next: parent.history.next},
 		quarantine: quarantine{held: slices.Clone(parent.quarantine.held), bytes: parent.quarantine.bytes},
-		stored:     cloneLists(parent.stored),
-		strays:     cloneLists(parent.strays),
+		stored:     maps.Clone(parent.stored),
+		reported:   maps.Clone(parent.reported),
+		recent:     slices.Clone(parent.recent),
+	}
+	for key, list := range t.stored {
+		t.stored[key] = slices.Clone(list)
+	}
+	for key, page := range t.reported {
+		t.reported[key] = new(*page)
 	}
 	for _, page := range parent.records.pages {
 		t.records.pages = append(t.records.pages, new(*page))
 	}
-}
-
-func cloneLists[M ~map[K][]V, K comparable, V any](lists M) M {
-	clone := maps.Clone(lists)
-	for key, list := range clone {
-		clone[key] = slices.Clone(list)
-	}
-	return clone
 }

@@ -2,7 +2,9 @@ package tracker
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"sort"
 )
 
 // Mark is a point in a tracker's life. The zero Mark is its start.
@@ -12,7 +14,45 @@ type Mark uint64
 func (t *Tracker) Mark() Mark {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.recent == nil {
+		t.recent = []recentBlock{{id: t.lastID}} // which is no block, and shows where the list starts
+	}
 	return Mark(t.lastID)
+}
+
+// recentBlock is a block that was made after the first mark. The list of them spares
+// a loop that asks what is new from looking at all that is old.
+type recentBlock struct {
+	id   uint64
+	slot slot
+}
+
+func (t *Tracker) noteRecent(s slot) {
+	if uint64(len(t.recent)) > 2*t.stats.ActiveBlocks+1024 {
+		t.dropFreed(1)
+	}
+	t.recent = append(t.recent, recentBlock{t.lastID, s})
+}
+
+func (t *Tracker) dropFreed(from int) {
+	kept := slices.DeleteFunc(t.recent[from:], func(b recentBlock) bool { return t.records.at(b.slot).id != b.id })
+	t.recent = t.recent[:from+len(kept)]
+}
+
+// since yields the live blocks that were made after a mark, in no useful order.
+func (t *Tracker) since(mark Mark) iter.Seq2[slot, *record] {
+	if t.recent == nil || uint64(mark) < t.recent[0].id {
+		return t.records.since(mark)
+	}
+	from := sort.Search(len(t.recent), func(i int) bool { return t.recent[i].id > uint64(mark) })
+	t.dropFreed(from)
+	return func(yield func(slot, *record) bool) {
+		for _, b := range t.recent[from:] {
+			if !yield(b.slot, t.records.at(b.slot)) {
+				return
+			}
+		}
+	}
 }
 
 // Live returns the live blocks, in ID order.
@@ -32,7 +72,7 @@ func (t *Tracker) LiveSince(mark Mark) []Block {
 }
 
 func (t *Tracker) slotsByID(since Mark) (slots []slot) {
-	for s := range t.records.since(since) {
+	for s := range t.since(since) {
 		slots = append(slots, s)
 	}
 	return t.sortByID(slots)
@@ -64,9 +104,6 @@ type LeakGroup struct {
 // findLeaks adds to r the live blocks that no rule ignores, and their groups.
 func (t *Tracker) findLeaks(r *Report, options ReportOptions) {
 	var reach []Reach
-	if options.Roots != nil && !t.closed {
-		reach = t.classify(options)
-	}
 	describe := func(s slot) Block {
 		block := t.block(t.records.at(s))
 		if reach != nil {
@@ -76,7 +113,10 @@ func (t *Tracker) findLeaks(r *Report, options ReportOptions) {
 	}
 
 	var leaked []slot
-	for s, live := range t.records.since(options.Since) {
+	for s, live := range t.since(options.Since) {
+		if reach == nil && options.Roots != nil && !t.closed {
+			reach = t.classify(options)
+		}
 		switch {
 		case reach != nil && reach[s] == exempt:
 		case reach != nil && reach[s] == Reachable && options.OnlyLost:

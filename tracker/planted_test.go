@@ -1,15 +1,19 @@
 package tracker_test
 
 import (
-	"bytes"
+	"flag"
+	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -20,7 +24,8 @@ type program struct {
 	random *rand.Rand
 	live   []held
 	freed  []held
-	halted bool // the heap was too damaged to go on
+	hit    []heap.Addr // pairs: the start and the end of what each mistake wrote
+	halted bool        // the heap was too damaged to go on
 }
 
 type held struct {
@@ -77,10 +82,32 @@ func (g *program) run(steps int) {
 	}
 }
 
-// mapped reports whether a write could land there at all.
-func (g *program) mapped(p tracker.Ptr, size int) bool {
-	_, err := g.mem.Heap().Bytes(p.Addr(), uint64(size))
-	return err == nil
+// mayHit reports whether a write could land there at all, and is independent of
+// the earlier ones: it keeps clear of the blocks and the chunks that they hit.
+func (g *program) mayHit(p tracker.Ptr, size int) bool {
+	if _, err := g.mem.Allocator().Bytes(p.Addr(), uint64(size)); err != nil {
+		return false
+	}
+	const margin = 64
+	start, end := p.Addr()-margin, p.Addr()+heap.Addr(size)+margin
+	for hit := range slices.Chunk(g.hit, 2) {
+		if start < hit[1] && hit[0] < end {
+			return false
+		}
+	}
+	g.hit = append(g.hit, start, end)
+	return true
+}
+
+func (g *program) junk(size int) string {
+	if g.random.IntN(4) > 0 {
+		return strings.Repeat(string([]byte{byte(g.random.IntN(200))}), size)
+	}
+	text := make([]byte, size)
+	for i := range text {
+		text[i] = 'a' + byte(g.random.IntN(26))
+	}
+	return string(text)
 }
 
 // A mistake returns the finding that it should give, or "" if it was not made.
@@ -104,73 +131,161 @@ var mistakes = map[string]func(g *program) (tracker.Kind, held){
 	},
 	"checked overrun": func(g *program) (tracker.Kind, held) {
 		b, extra := g.pick(g.live), 1+g.random.IntN(150)
-		_ = g.mem.Write(b.p, bytes.Repeat([]byte{byte(g.random.IntN(250))}, int(b.size)+extra))
+		if !g.mayHit(b.end(), extra) {
+			return "", b
+		}
+		_ = g.mem.Write(b.p, []byte(g.junk(int(b.size)+extra)))
 		return tracker.Overrun, b
 	},
 	"unchecked overrun": func(g *program) (tracker.Kind, held) {
 		b, extra := g.pick(g.live), 1+g.random.IntN(150)
-		if !g.mapped(b.end(), extra) {
+		if !g.mayHit(b.end(), extra) {
 			return "", b
 		}
-		poke(g.mem, b.end(), strings.Repeat(string([]byte{byte(g.random.IntN(250))}), extra))
+		junk := g.junk(extra)
+		poke(g.mem, b.end(), junk)
+		if h := g.mem.Heap(); h != nil && heap.Addr(h.DV().Chunk)-b.p.Addr() < heap.Addr(b.size)+heap.Addr(extra) && strings.Trim(junk, junk[:1]) != "" {
+			g.mem.Check() // before the allocator writes over the traces, as it does in dv
+		}
 		return tracker.Overrun, b
 	},
-	"underrun": func(g *program) (tracker.Kind, held) {
+	"checked underrun": func(g *program) (tracker.Kind, held) {
 		b, before := g.pick(g.live), 1+g.random.IntN(24)
-		if !g.mapped(b.p.Add(-int64(before)), before) {
+		if !g.mayHit(b.p.Add(-int64(before)), before) {
 			return "", b
 		}
-		_ = g.mem.Memset(b.p.Add(-int64(before)), byte(g.random.IntN(250)), uint64(before))
+		_ = g.mem.Write(b.p.Add(-int64(before)), []byte(g.junk(before)))
 		return tracker.Underrun, b
 	},
-	"write after free": func(g *program) (tracker.Kind, held) {
-		b := g.pick(g.freed)
-		if !g.mapped(b.p, int(b.size)) {
+	"unchecked underrun": func(g *program) (tracker.Kind, held) {
+		b, before := g.pick(g.live), 1+g.random.IntN(4)
+		if !g.mayHit(b.p.Add(-int64(before)), before) {
 			return "", b
 		}
-		_ = g.mem.Memset(b.p, byte(g.random.IntN(250)), min(b.size, 64))
+		poke(g.mem, b.p.Add(-int64(before)), "wxyz"[:before])
+		return tracker.HeapCorruption, b
+	},
+	"checked write after free": func(g *program) (tracker.Kind, held) {
+		b := g.pick(g.freed)
+		if !g.mayHit(b.p, int(min(b.size, 64))) {
+			return "", b
+		}
+		_ = g.mem.Write(b.p, []byte(g.junk(int(min(b.size, 64)))))
 		return tracker.UseAfterFree, b
 	},
+	"unchecked write after free": func(g *program) (tracker.Kind, held) {
+		for _, b := range slices.Backward(g.freed) {
+			if kind := g.watches(b); kind != "" && g.mayHit(b.p, 4) {
+				poke(g.mem, b.p, "wxyz")
+				return kind, b
+			}
+		}
+		return "", held{}
+	},
 	"calloc overflow": func(g *program) (tracker.Kind, held) {
-		_, _ = g.mem.Calloc(1<<40, 1<<40)
+		_, _ = g.mem.Calloc(1<<40, 1<<40+g.random.Uint64N(1000))
 		return tracker.SizeOverflow, held{}
 	},
 }
 
-func TestOnePlantedMistakeIsExactlyOneFinding(t *testing.T) {
-	for name, plant := range mistakes {
-		t.Run(name, func(t *testing.T) {
-			for seed := range uint64(plantedSeeds) {
-				random := rand.New(rand.NewPCG(seed, 5))
-				mem := must(tracker.New(tracker.Options{
-					Heap: heap.Options{
-						Version: []heap.Version{heap.V283, heap.V286}[random.IntN(2)], Bits: 32 << random.IntN(2),
-						Footers: random.IntN(4) == 0, Arena: 16 << 20,
-					},
-					Guard: []int{1, 8, 8, 20}[random.IntN(4)], Quarantine: []uint64{0, 0, 5000}[random.IntN(3)],
-					FillNew: byte(random.IntN(2)) * tracker.NewByte, FillFreed: byte(random.IntN(2)) * tracker.FreedByte,
-				}))
-				mem.Heap().Mallopt(heap.MmapThreshold, 20_000)
-				g := &program{t: t, mem: mem, random: random}
-				g.run(60 + random.IntN(60))
-				kind, victim := plant(g)
-				g.run(100)
-				for len(g.live) > 0 {
-					_ = mem.Free(g.take().p)
-				}
+// watches returns the finding that a write to the start of a freed block must give:
+// it is in quarantine, or a link lies there.
+func (g *program) watches(b held) tracker.Kind {
+	for block := range g.mem.Quarantined() {
+		if block.Addr == b.p.Addr() && block.ID == b.p.ID() && b.size >= 4 {
+			return tracker.UseAfterFree
+		}
+	}
+	a := g.mem.Allocator()
+	last, _, _ := g.mem.LastFreed(b.p.Addr())
+	for list := range a.Describe().Lists {
+		for entry, fault := range a.Entries(list) {
+			if fault == nil && a.Layout().Payload(entry.Chunk) == b.p.Addr() && last.ID == b.p.ID() {
+				return tracker.HeapCorruption
+			}
+		}
+	}
+	return ""
+}
 
-				report := mem.ReportWith(tracker.ReportOptions{Unfinished: g.halted})
-				found := slices.Collect(report.Findings())
-				if kind == "" {
-					require.True(t, report.Clean() && !g.halted, "seed %d:\n%v", seed, report)
-				} else {
-					require.Equal(t, 1, len(found), "seed %d:\n%v", seed, report)
-					require.Equal(t, []any{kind, victim.p.ID()}, []any{found[0].Kind, found[0].Block.ID}, "seed %d:\n%v", seed, report)
-				}
-				require.NoError(t, mem.Close())
+func randomTracker(random *rand.Rand) *tracker.Tracker {
+	options := tracker.Options{
+		Heap: heap.Options{
+			Version: []heap.Version{heap.V283, heap.V286}[random.IntN(2)], Bits: 32 << random.IntN(2),
+			Footers: random.IntN(4) == 0, Arena: 16 << 20,
+		},
+		Guard: []int{1, 8, 8, 20}[random.IntN(4)], Quarantine: []uint64{0, 0, 5000}[random.IntN(3)],
+		FillNew: byte(random.IntN(2)) * tracker.NewByte, FillFreed: byte(random.IntN(2)) * tracker.FreedByte,
+	}
+	if random.IntN(3) == 0 {
+		options.Allocator = must(textbook.New(textbook.Options{
+			List: []textbook.List{textbook.Implicit, textbook.Explicit, textbook.Segregated}[random.IntN(3)],
+			Tags: []textbook.Tags{textbook.Both, textbook.FreeFooter, textbook.HeaderOnly}[random.IntN(3)],
+			Bits: options.Heap.Bits, Arena: options.Heap.Arena,
+		}))
+	}
+	mem := must(tracker.New(options))
+	if h := mem.Heap(); h != nil {
+		h.Mallopt(heap.MmapThreshold, 20_000)
+	}
+	return mem
+}
+
+// plant runs a correct program with some mistakes in it, which must be exactly
+// its findings.
+func plant(t *testing.T, seed uint64, names ...string) {
+	random := rand.New(rand.NewPCG(seed, 5))
+	mem := randomTracker(random)
+	defer mem.Close()
+	g := &program{t: t, mem: mem, random: random}
+	g.run(60 + random.IntN(60))
+	var want, leaks, got []string
+	for _, name := range names {
+		if kind, victim := mistakes[name](g); kind == tracker.Leak {
+			leaks = append(leaks, fmt.Sprint(kind, victim.p.ID()))
+		} else if kind != "" {
+			want = append(want, fmt.Sprint(kind, victim.p.ID()))
+		}
+		if g.run(random.IntN(2) * random.IntN(20)); g.halted {
+			break
+		}
+	}
+	g.run(100)
+	for len(g.live) > 0 {
+		_ = mem.Free(g.take().p)
+	}
+
+	report := mem.ReportWith(tracker.ReportOptions{Unfinished: g.halted})
+	for f := range report.Findings() {
+		for range 1 + f.Repeats {
+			got = append(got, fmt.Sprint(f.Kind, f.Block.ID))
+		}
+	}
+	if !g.halted {
+		want = append(want, leaks...)
+	}
+	assert.True(t, len(want) > 0 || !g.halted)
+	assert.ElementsMatch(t, want, got, "seed %d, %s, guard %d, %q:\n%v", seed, mem.Allocator().Describe().Name, mem.Guard(), names, report)
+}
+
+var plantedSeeds = flag.Uint64("planted", 150, "how many seeds each planted mistake gets")
+
+func TestOnePlantedMistakeIsExactlyOneFinding(t *testing.T) {
+	for name := range mistakes {
+		t.Run(name, func(t *testing.T) {
+			for seed := range *plantedSeeds {
+				plant(t, seed, name)
 			}
 		})
 	}
 }
 
-const plantedSeeds = 150
+func TestIndependentMistakesAreEachAFinding(t *testing.T) {
+	names := slices.Sorted(maps.Keys(mistakes))
+	names = append(names, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.Contains(name, "checked") })...)
+	for seed := range 6 * *plantedSeeds {
+		random := rand.New(rand.NewPCG(seed, 6))
+		pick := func() string { return names[random.IntN(len(names))] }
+		plant(t, seed, []string{pick(), pick(), pick()}[seed%2:]...)
+	}
+}

@@ -1,9 +1,7 @@
 package tracker
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 
@@ -13,26 +11,41 @@ import (
 // quarantine holds freed blocks back from the allocator. Nothing has any
 // business writing to them, so a changed byte is a use after free.
 type quarantine struct {
-	held  []freed // oldest first
-	spare []freed // all of held's array, for when its front has been used up
-	bytes uint64
+	held     []freed // oldest first
+	spare    []freed // all of held's array, for when its front has been used up
+	released entry   // how many have left, which numbers those that remain
+	bytes    uint64
 }
 
-func (q *quarantine) add(old *freed) {
+func (q *quarantine) entry(i int) entry { return inQuarantine | (q.released + entry(i)) }
+
+// at returns the block that an entry of the index stands for, or nil if that is
+// not one in quarantine.
+func (q *quarantine) at(e entry) *freed {
+	if i := int((e - q.released) &^ inQuarantine); e&inQuarantine != 0 && i < len(q.held) {
+		return &q.held[i]
+	}
+	return nil
+}
+
+// hold puts a block in quarantine, and releases the oldest to make room.
+func (t *Tracker) hold(old *freed) {
+	q := &t.quarantine
+	t.fill(old.addr, old.size+t.Guard(), t.options.FillFreed)
 	if len(q.held) == cap(q.held) {
 		q.spare = slices.Grow(q.spare[:0], 2*len(q.held)+1)
 		q.held = q.spare[:copy(q.spare[:len(q.held)], q.held)]
 	}
 	q.held = append(q.held, *old)
-}
-
-// detain puts a block in quarantine, and releases the oldest to make room.
-func (t *Tracker) detain(old *freed) *Finding {
-	q := &t.quarantine
-	t.fill(old.addr, old.size+t.Guard(), t.options.FillFreed)
-	q.add(old)
+	q.held[len(q.held)-1].flags = quarantined
 	q.bytes += t.mem.SizeIn(old.head)
-	return t.releaseDownTo(t.options.Quarantine)
+	if t.index != nil {
+		t.index.set(old.addr, q.entry(len(q.held)-1))
+	}
+	if t.reported != nil {
+		t.reported.forget(old.addr, old.end()+heap.Addr(t.Guard()))
+	}
+	t.releaseDownTo(t.options.Quarantine)
 }
 
 // giveWay empties the quarantine if that may mend an allocation's error, and
@@ -47,39 +60,18 @@ func (t *Tracker) giveWay(err error) bool {
 
 // releaseDownTo hands the oldest blocks to the allocator, until no more than
 // limit bytes are held.
-func (t *Tracker) releaseDownTo(limit uint64) (finding *Finding) {
+func (t *Tracker) releaseDownTo(limit uint64) {
 	for q := &t.quarantine; q.bytes > limit; {
-		oldest := &q.held[0]
-		q.held = q.held[1:]
-		q.bytes -= t.mem.SizeIn(oldest.head)
-		found := t.inspectDetained(oldest)
-		if t.headOf(&oldest.record) == oldest.head {
-			if err := t.heap.Free(oldest.addr); err != nil {
-				found = cmp.Or(found, t.refused(oldest, err))
-			}
+		oldest := &q.held[0].record
+		sound := t.intact(oldest) || t.examine(oldest)
+		q.held, q.released, q.bytes = q.held[1:], q.released+1, q.bytes-t.mem.SizeIn(oldest.head)
+		if t.index != nil {
+			t.index.set(oldest.addr, 0)
 		}
-		finding = cmp.Or(finding, found)
+		if sound {
+			t.handBack(oldest)
+		}
 	}
-	return finding
-}
-
-func (t *Tracker) inspectDetained(old *freed) *Finding {
-	if t.headOf(&old.record) != old.head {
-		return t.blameHead(&old.record)
-	}
-	offset, found := changed(t.window(old.addr, old.size+t.Guard()), t.options.FillFreed)
-	first := old.addr + heap.Addr(offset)
-	if len(found) == 0 || t.strays.explain(first, old.id, 0) {
-		return nil
-	}
-	finding := t.report(UseAfterFree, old.id, first, func(f *Finding) {
-		t.concern(f, old)
-		f.Addr, f.Offset, f.Found, f.Noticed = first, int64(offset), excerpt(found), true
-		f.Message = fmt.Sprintf("%v was written after it was freed: offset %d holds %s, not %02x",
-			f.Block, offset, hexBytes(found), t.options.FillFreed)
-	})
-	t.fill(old.addr, old.size+t.Guard(), t.options.FillFreed) // so that it is reported once
-	return finding
 }
 
 // Quarantined yields the freed blocks that are being held back from the

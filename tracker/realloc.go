@@ -53,10 +53,7 @@ func (t *Tracker) realloc(p Ptr, size uint64, zeroFrees bool) (Ptr, error) {
 }
 
 func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
-	sound := t.intact(r)
-	if !sound {
-		_, sound = t.examine(r)
-	}
+	sound := t.intact(r) || t.examine(r)
 	if err := t.admit(0); err != nil {
 		return Ptr{}, err
 	}
@@ -71,7 +68,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	}
 	fault, damaged := errors.AsType[*chunk.Fault](err)
 	if damaged && addr == 0 && !byHand {
-		t.blameCall(fault)
+		t.blameCall(fault, r.addr)
 		sound, byHand = false, true
 		addr, err = t.relocate(r, size, byHand)
 	}
@@ -80,7 +77,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	}
 
 	if t.index != nil {
-		t.removeFromIndex(s, r)
+		t.index.set(r.addr, 0)
 	}
 	if r.flags&holdsPointers != 0 && size < r.size {
 		t.stored.forget(r, size, r.size)
@@ -98,7 +95,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 
 	switch {
 	case damaged:
-		t.blameCall(fault)
+		t.blameCall(fault, 0)
 	case byHand && sound:
 		t.dispose(old)
 	case old != nil && !byHand:

@@ -24,9 +24,10 @@ type record struct {
 type recordFlags uint8
 
 const (
-	overran       recordFlags = 1 << iota // a write past its end has been reported since its guard was set
-	holdsPointers                         // it has entries in storedPointers
-	mayUseSlack                           // it was told the usable size of its chunk
+	overran recordFlags = 1 << iota // a write past its end has been reported since its guard was set
+	quarantined
+	holdsPointers // it has entries in storedPointers
+	mayUseSlack   // it was told the usable size of its chunk
 )
 
 func (r *record) end() heap.Addr { return r.addr + heap.Addr(r.size) }

@@ -56,16 +56,17 @@ func (l *lock) Unlock() {
 
 // state is what [Tracker.Reset] forgets.
 type state struct {
-	here       SiteID // of the call in progress
-	lastID     uint64
-	attempts   uint64 // allocating calls so far
-	stats      Stats
-	records    records
-	history    history
-	index      *index // nil until an address has to be looked up
-	stored     storedPointers
-	strays     strays
-	damage     damage
+	here     SiteID // of the call in progress
+	lastID   uint64
+	attempts uint64 // allocating calls so far
+	stats    Stats
+	records  records
+	history  history
+	index    *index // nil until an address has to be looked up
+	stored   storedPointers
+	reported reported      // nil until a mistake has written something
+	recent   []recentBlock // nil until the first Mark
+	damage
 	quarantine quarantine
 	findings   findings
 }

@@ -92,7 +92,7 @@ func (h *Heap) verified(c chunk.Chunk) (block, *chunk.Fault) {
 	case b.prevFlag() > h.mem.PrevFlag:
 		return b, h.fault(b.span, chunk.BlockHeader, "bit 1 clear, since these tags do not use it")
 	case h.hasFooter(b.header) && h.get(b.span, chunk.BlockFooter) != uint64(b.header):
-		return b, h.fault(b.span, chunk.BlockFooter, "%#x, a copy of its header", b.header)
+		return b, h.fault(b.span, chunk.BlockFooter, "%#x, a copy of its header", b.header).Against(heap.Addr(c))
 	}
 	return b, nil
 }

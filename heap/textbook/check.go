@@ -83,12 +83,20 @@ func (h *Heap) checkPrevFlag(b, next block) *chunk.Fault {
 	return nil
 }
 
-// CheckNext verifies what freeing the allocated block s would rely on after it:
-// its footer, and the next block's tags. It returns that block.
-func (h *Heap) CheckNext(s chunk.Span) (heap.ChunkInfo, *chunk.Fault) {
-	if !h.isBlock(s.Chunk) || s.Size > uint64(h.epilogue-s.Chunk) {
-		return heap.ChunkInfo{}, nil
+// CheckNext verifies what freeing the block s would rely on after it: its footer,
+// and the next block's tags and links. It returns that block. A span of size 0
+// checks the block at its address.
+func (h *Heap) CheckNext(s chunk.Span) (next heap.ChunkInfo, fault *chunk.Fault) {
+	if s.Chunk < h.first || s.Chunk > h.epilogue || s.Size > uint64(h.epilogue-s.Chunk) || h.sys.Closed() {
+		return next, nil
 	}
-	_, _, fault := h.verifiedWithNext(s.Chunk)
-	return h.info(s.Next()), fault
+	if next = h.info(s.Next()); s.Size == 0 {
+		_, fault = h.verified(s.Chunk)
+	} else {
+		_, _, fault = h.verifiedWithNext(s.Chunk)
+	}
+	if fault == nil && next.State == chunk.Binned && h.options.List != Implicit {
+		_, _, fault = h.neighbours(h.description.ListFor(next.Size), next.Chunk)
+	}
+	return next, fault
 }

@@ -34,49 +34,72 @@ func (h *Heap) Free(p heap.Addr) error {
 //	before allocated  1: no merge       2: forwards
 //	before free       3: backwards      4: both ways
 func (h *Heap) coalesce(b block) (span, error) {
-	if h.options.NoCoalescing {
-		return b.span, h.enlist(b.span)
+	var fault *chunk.Fault
+	if !h.options.NoCoalescing {
+		b, fault = h.mergeNeighbours(b)
 	}
+	if fault == nil {
+		fault = h.enlist(b.span)
+	}
+	if fault != nil {
+		return span{}, h.giveUp(b, fault)
+	}
+	return b.span, nil
+}
+
+// mergeNeighbours returns the merged block, as far as it got if there is a fault.
+func (h *Heap) mergeNeighbours(b block) (block, *chunk.Fault) {
 	before, fault := h.freeBefore(b)
 	if fault != nil {
-		return span{}, fault
+		return b, fault
 	}
 	after, fault := h.freeAfter(b.span)
 	if fault != nil {
-		return span{}, fault
+		return b, fault
 	}
 	if h.events.Observed() {
 		event.Emit(&h.events, Coalescing{Span: b.span, Before: before.span, After: after})
 	}
 
-	whole, prevFlag := b.span, b.prevFlag()
+	whole := b
 	if before.Size != 0 {
 		if fault := h.unlist(before.span); fault != nil {
-			return span{}, fault
+			return b, fault
 		}
-		whole, prevFlag = h.merge(before.span, whole), before.prevFlag()
+		whole = block{h.merge(before.span, b.span), before.header}
 	}
 	for after.Size != 0 { // more than once only under HeaderOnly, where free blocks can touch
 		if fault := h.unlist(after); fault != nil {
-			return span{}, fault
+			return whole, fault
 		}
-		if whole, after = h.merge(whole, after), (span{}); h.options.Tags == HeaderOnly {
-			if after, fault = h.freeAfter(whole); fault != nil {
-				return span{}, fault
+		if whole.span, after = h.merge(whole.span, after), (span{}); h.options.Tags == HeaderOnly {
+			if after, fault = h.freeAfter(whole.span); fault != nil {
+				return whole, fault
 			}
 		}
 	}
-	if whole != b.span {
-		h.markFree(whole, prevFlag)
-		h.rover.merged(whole)
+	if whole != b {
+		h.markFree(whole.span, whole.prevFlag())
 	}
-	return whole, h.enlist(whole)
+	return whole, nil
+}
+
+// giveUp marks a free block allocated when damage keeps it out of its list. Its
+// memory is lost, but it does not look like more damage.
+func (h *Heap) giveUp(b block, fault *chunk.Fault) error {
+	h.markAllocated(b.span, b.prevFlag())
+	if next, fault := h.verified(b.Next()); fault == nil {
+		h.setPrevFlag(next, h.mem.PrevFlag)
+	}
+	return fault
 }
 
 // merge writes nothing: the tags between two merged blocks just stop being tags.
 func (h *Heap) merge(low, high span) span {
 	event.Emit(&h.events, event.Merged{Low: low, High: high})
-	return span{Chunk: low.Chunk, Size: low.Size + high.Size}
+	whole := span{Chunk: low.Chunk, Size: low.Size + high.Size}
+	h.rover.merged(whole)
+	return whole
 }
 
 // freeAfter returns the block after s if it is free, else the zero span.

@@ -47,7 +47,8 @@ func (h *Heap) holder(list int, c chunk.Chunk) chunk.Chunk {
 
 func (h *Heap) brokenLink(c chunk.Chunk, link, opposite chunk.Field, want chunk.Chunk) *chunk.Fault {
 	if other := h.link(c, link); h.isBlock(other) {
-		return h.fault(span{Chunk: c}, link, "a free block whose %v is %v, but that %v is %v", opposite, want, opposite, h.link(other, opposite))
+		return h.fault(span{Chunk: c}, link, "a free block whose %v is %v, but that %v is %v", opposite, want, opposite, h.link(other, opposite)).
+			Against(h.addrOf(span{Chunk: other}, opposite))
 	}
 	return h.fault(span{Chunk: c}, link, "a free block whose %v is %v", opposite, want)
 }
@@ -77,7 +78,7 @@ func (h *Heap) eachListed(list int, start chunk.Chunk, visit func(block) bool) (
 }
 
 // enlist enters a free block in its list, if the allocator has lists.
-func (h *Heap) enlist(s span) error {
+func (h *Heap) enlist(s span) *chunk.Fault {
 	if h.options.List == Implicit {
 		return nil
 	}
@@ -104,17 +105,26 @@ func (h *Heap) enlist(s span) error {
 	return nil
 }
 
-// unlist takes a free block out of its list, once its neighbours there agree that
+// neighbours returns the blocks on either side of c in its list, if they agree that
 // it is between them.
+func (h *Heap) neighbours(list int, c chunk.Chunk) (before, after chunk.Chunk, fault *chunk.Fault) {
+	if after, fault = h.after(list, c); fault != nil {
+		return 0, 0, fault
+	}
+	before = h.link(c, chunk.PreviousFree)
+	if before != 0 && !h.isBlock(before) || h.link(h.holder(list, before), chunk.NextFree) != c {
+		return 0, 0, h.brokenLink(c, chunk.PreviousFree, chunk.NextFree, c)
+	}
+	return before, after, nil
+}
+
+// unlist takes a free block out of its list.
 func (h *Heap) unlist(s span) *chunk.Fault {
 	if h.options.List == Implicit {
 		return nil
 	}
-	list, before := h.description.ListFor(s.Size), h.link(s.Chunk, chunk.PreviousFree)
-	if before != 0 && !h.isBlock(before) || h.link(h.holder(list, before), chunk.NextFree) != s.Chunk {
-		return h.brokenLink(s.Chunk, chunk.PreviousFree, chunk.NextFree, s.Chunk)
-	}
-	after, fault := h.after(list, s.Chunk)
+	list := h.description.ListFor(s.Size)
+	before, after, fault := h.neighbours(list, s.Chunk)
 	if fault != nil {
 		return fault
 	}

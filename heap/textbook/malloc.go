@@ -94,8 +94,10 @@ func (h *Heap) place(c chunk.Chunk, need uint64) (block, error) {
 	h.freeBytes -= need
 	taken, rest := h.split(free.span, need)
 	b := h.markAllocated(taken, free.prevFlag())
-	h.markFree(rest, h.mem.PrevFlag)
-	return b, h.enlist(rest)
+	if remainder, fault := h.markFree(rest, h.mem.PrevFlag), h.enlist(rest); fault != nil {
+		return block{}, h.giveUp(remainder, fault)
+	}
+	return b, nil
 }
 
 func (h *Heap) split(s span, size uint64) (low, high span) {
