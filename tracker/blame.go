@@ -88,7 +88,9 @@ func (t *Tracker) inspectFreeChunks(below *record, addr heap.Addr) bool {
 			return true
 		}
 		// No record vouches for this one's size, so what follows may be no chunk.
-		unconfirmed = unconfirmed || c.State == heap.Live
+		if head := t.headAddr(c.Chunk); c.State == heap.Live && t.blockWithHead(head) == nil {
+			unconfirmed, t.tagsHit = true, t.tagsHit || t.wordIsReported(head)
+		}
 	}
 	return false
 }

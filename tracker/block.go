@@ -108,6 +108,17 @@ func (t *Tracker) StatusAt(addr heap.Addr) (Status, bool) {
 	return Status{}, false
 }
 
+// BlockBelow returns the start of the nearest block, live or in quarantine, that
+// starts at or below addr, or 0. A walk of the heap can begin at its chunk.
+func (t *Tracker) BlockBelow(addr heap.Addr) heap.Addr {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if r := t.blockBelow(addr - min(addr, heap.Addr(t.mem.Word))); r != nil {
+		return r.addr
+	}
+	return 0
+}
+
 // LastFreed returns the most recently freed block that covered addr, and
 // where it was freed, as far back as the history goes.
 func (t *Tracker) LastFreed(addr heap.Addr) (block Block, freedAt Site, ok bool) {

@@ -74,6 +74,18 @@ func (t *Tracker) releaseDownTo(limit uint64) {
 	}
 }
 
+// QuarantinedAt returns the block in quarantine that starts at addr.
+func (t *Tracker) QuarantinedAt(addr heap.Addr) (Block, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.quarantine.held) > 0 {
+		if old := t.quarantine.at(t.nearest(addr, -1)); old != nil && old.addr == addr {
+			return t.block(&old.record), true
+		}
+	}
+	return Block{}, false
+}
+
 // Quarantined yields the freed blocks that are being held back from the
 // allocator, newest first. The loop must not call the tracker.
 func (t *Tracker) Quarantined() iter.Seq[Block] {
