@@ -48,13 +48,15 @@ func (f Frame) String() string {
 type Stack []Frame
 
 // User returns the index of the first frame that is the user's own code. If
-// the stack does not reach that far it settles for the first frame outside
-// the C and C++ runtimes, and then for 0.
+// the stack does not reach that far it settles for the first frame that is not
+// the system's, then for the first outside the C and C++ runtimes, and then for 0.
 func (s Stack) User() int {
-	if own := slices.IndexFunc(s, Frame.IsOwn); own >= 0 {
-		return own
+	for _, wanted := range []func(Frame) bool{Frame.IsOwn, Frame.outsideSystem, func(f Frame) bool { return !f.InRuntime() }} {
+		if i := slices.IndexFunc(s, wanted); i >= 0 {
+			return i
+		}
 	}
-	return max(0, slices.IndexFunc(s, func(f Frame) bool { return !f.InRuntime() }))
+	return 0
 }
 
 var (
@@ -71,16 +73,25 @@ func isSystemPath(file string) bool {
 	return startsWithAny(strings.TrimPrefix(file, "/usr"), systemFolders) || strings.Contains(file, "/include/c++/")
 }
 
-// isRuntimeObject knows names such as libc.so.6 and libc-2.31.so.
-func isRuntimeObject(object string) bool {
-	name, _, isLibrary := strings.Cut(path.Base(object), ".so")
-	name, _, _ = strings.Cut(name, "-")
-	return isLibrary && slices.Contains(runtimeObjects, name)
+// IsLibrary reports whether an object's name is that of a shared library.
+func IsLibrary(object string) bool {
+	name := path.Base(object)
+	return strings.HasSuffix(name, ".so") || strings.Contains(name, ".so.")
 }
 
-// IsOwn reports whether the frame is the user's code, and not an installed
-// library's. Code that lies in no file is the kernel's or a JIT compiler's.
-func (f Frame) IsOwn() bool {
+// isRuntimeObject knows names such as libc.so.6 and libc-2.31.so.
+func isRuntimeObject(object string) bool {
+	name, _, _ := strings.Cut(path.Base(object), ".so")
+	name, _, _ = strings.Cut(name, "-")
+	return slices.Contains(runtimeObjects, name) && IsLibrary(object)
+}
+
+// IsOwn reports whether the frame is the user's code. A shared library with no
+// source lines is taken for someone else's, wherever it is installed.
+func (f Frame) IsOwn() bool { return f.outsideSystem() && (f.File != "" || !IsLibrary(f.Object)) }
+
+// outsideSystem is false for code in no file, which is the kernel's or a JIT compiler's.
+func (f Frame) outsideSystem() bool {
 	return (f.Object != "" || f.File != "") && !isSystemPath(f.Object) && !f.InRuntime()
 }
 

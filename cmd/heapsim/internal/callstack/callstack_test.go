@@ -14,11 +14,14 @@ func TestUserSkipsLibraries(t *testing.T) {
 		vector = Frame{Object: "./a", Function: "allocate", File: "/usr/include/c++/12/bits/new_allocator.h"}
 		bare   = Frame{Object: "./a", Function: "std::vector::resize"}
 		sqlite = Frame{Object: "/usr/lib/libsqlite3.so.0"}
+		vendor = Frame{Object: "/opt/zip/libzip.so.5", Function: "zip_open"}
 		mine   = Frame{Object: "./libc-course/libcart.so", File: "include/cart.h"}
 	)
 	assert.Equal(t, 1, Stack{strdup, mine, mine}.User())
 	assert.Equal(t, 3, Stack{newOp, vector, bare, mine}.User())
 	assert.Equal(t, 2, Stack{strdup, sqlite, mine}.User())
+	assert.Equal(t, 2, Stack{strdup, vendor, mine}.User())
+	assert.Equal(t, 1, Stack{sqlite, vendor}.User())
 	assert.Equal(t, 1, Stack{strdup, sqlite}.User())
 	assert.Equal(t, 1, Stack{{Offset: 0x7000}, mine}.User())
 	assert.Equal(t, 0, Stack{strdup}.User())

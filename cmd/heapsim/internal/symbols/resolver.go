@@ -15,7 +15,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"sync"
 
 	"github.com/ianlancetaylor/demangle"
@@ -106,7 +105,7 @@ func (r *Resolver) source(file string) string {
 
 func (r *Resolver) find(name string) *object {
 	base := path.Base(name)
-	if r.binary != nil && (base == r.binaryName || !isLibrary(base) && !isLibrary(r.binaryName)) {
+	if r.binary != nil && (base == r.binaryName || !callstack.IsLibrary(base) && !callstack.IsLibrary(r.binaryName)) {
 		return r.binary
 	}
 	for _, candidate := range []string{name, filepath.Join(r.Dir, name), filepath.Join(r.Dir, base)} {
@@ -135,10 +134,6 @@ func (r *Resolver) open(name string) *object {
 		r.objects[v] = o
 	}
 	return o
-}
-
-func isLibrary(base string) bool {
-	return strings.HasSuffix(base, ".so") || strings.Contains(base, ".so.")
 }
 
 // cloneSuffix is what a compiler adds to the name of a function that it has

@@ -45,7 +45,7 @@ func (t *Table) Frame(frame uint64) callstack.Stack {
 	}
 	in := t.objects[uint32(frame>>offsetBits)]
 	at := callstack.Frame{Object: in.path, Offset: frame % (1 << offsetBits)}
-	if name := path.Base(in.path); !strings.HasPrefix(name, "heapsim-") || !isLibrary(name) {
+	if name := path.Base(in.path); !strings.HasPrefix(name, "heapsim-") || !callstack.IsLibrary(name) {
 		address := at.Offset
 		if in.object != nil {
 			address += in.object.base

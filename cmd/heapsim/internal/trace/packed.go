@@ -74,9 +74,9 @@ func appendPacked(line []byte, n uint64) []byte {
 
 // take returns the line, which is valid until the next call is added.
 func (p *packer) take() []byte {
-	line := append(p.line, '\n')
+	line := p.line
 	*p = packer{line: line[:0]}
-	return line
+	return append(line, '\n')
 }
 
 var errPacked = errors.New("the packed calls are damaged or cut short")
