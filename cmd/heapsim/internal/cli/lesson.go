@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 )
@@ -22,84 +24,124 @@ func (a *app) lessonCommand() *cobra.Command {
 	var source bool
 	var chosen []machine.Choice
 	cmd := &cobra.Command{
-		Use:     "lesson [NAME]",
+		Use:     "lesson [NAME | FILE]",
 		Aliases: []string{"lessons"},
-		Short:   "Learn how the allocator works, in short lessons",
-		Long: `List the lessons, or run the one with this name or number. They are for someone
-who knows C but no allocator. On a terminal a lesson pauses after each part.
+		Short:   "Learn how allocators work, in short lessons",
+		Long: `List the lessons, or run the one with this name or number, or a file of your
+own. They lead someone who knows C from the textbook's simplest allocator to
+dlmalloc. On a terminal a lesson pauses after each part, and before each answer.
 
-With heap flags the calls and pictures are those of your heap, while the text
-still describes the lesson's own.`,
+Heap flags that would make a lesson's text false are refused.`,
 		Example: `  heapsim lesson 1
   heapsim lesson realloc --dlmalloc 2.8.6
-  heapsim lesson dv --source > mine.star`,
+  heapsim lesson fits --source > mine.star
+  heapsim lesson ./mine.star`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.interruptible(func(ctx context.Context, args []string) error {
 			if len(args) == 0 && source {
-				return errors.New("--source needs a lesson, as in `heapsim lesson dv --source`")
+				return errors.New("--source needs a lesson, as in `heapsim lesson fits --source`")
 			}
 			if len(args) == 0 {
 				a.listLessons()
 				return nil
 			}
-			l, found := lesson.Find(args[0])
-			if !found {
-				return fmt.Errorf("there is no lesson %q; `heapsim lesson` lists them", args[0])
+			l, err := a.findLesson(args[0])
+			if err != nil {
+				return err
 			}
 			if source {
 				fmt.Fprint(a.out, l.Source)
 				return nil
 			}
-			return a.teach(cmd.Context(), l, chosen)
-		},
+			return a.teach(ctx, l, chosen)
+		}),
 	}
-	for _, l := range lesson.All() {
-		cmd.ValidArgs = append(cmd.ValidArgs, cobra.CompletionWithDesc(l.Name, l.Title))
+	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+		for _, l := range lesson.All() {
+			names = append(names, cobra.CompletionWithDesc(l.Name, l.Title))
+		}
+		return names, cobra.ShellCompDirectiveDefault
 	}
 	cmd.Flags().BoolVar(&source, "source", false, "print the lesson's script, to edit and run")
-	addSettingFlags(cmd, &chosen, "dlmalloc", "bits", "align", "footers", "arena", "fit", "guard")
+	addSettingFlags(cmd, &chosen, heapSettings...)
 	return cmd
 }
 
 func (a *app) listLessons() {
+	section := ""
 	for _, l := range lesson.All() {
-		fmt.Fprintf(a.out, "%2d  %s  %s\n", l.Number, a.style.Strong(style.Pad(l.Name, len("fragmentation"))), l.Title)
+		if l.Section != section {
+			section = l.Section
+			fmt.Fprintln(a.out, a.style.Strong(section))
+		}
+		fmt.Fprintf(a.out, "%4d  %s  %s\n", l.Number, style.Pad(l.Name, len("fragmentation")), l.Title)
 	}
 	fmt.Fprintln(a.out, "\nEach builds on those before it. Start with: heapsim lesson 1")
 }
 
-// teach runs a lesson to its end, and then shows what it printed. Its findings
-// are part of what it teaches, so only a failed expect counts against it.
-func (a *app) teach(ctx context.Context, l lesson.Lesson, chosen []machine.Choice) error {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\n", a.style.Strong(fmt.Sprintf("Lesson %d: %s", l.Number, l.Title)))
-	if len(chosen) > 0 {
-		fmt.Fprint(&text, "The calls and pictures follow your flags. The text describes the lesson's own\nheap, so its numbers and outcomes may differ, and are not checked.\n\n")
+// findLesson takes a name that is none of the course's for a file's.
+func (a *app) findLesson(name string) (lesson.Lesson, error) {
+	if l, found := lesson.Find(name); found {
+		return l, nil
 	}
-	interpreter, err := script.New(l.Name+".star", script.Config{Flags: chosen, Out: &text, Style: a.style})
+	if _, err := os.Stat(name); err != nil && name != "-" && filepath.Ext(name) == "" && filepath.Base(name) == name {
+		return lesson.Lesson{}, fmt.Errorf("there is no lesson %q; `heapsim lesson` lists them", name)
+	}
+	input, err := files.Open(name, a.stdin)
+	if err != nil {
+		return lesson.Lesson{}, err
+	}
+	defer input.Close()
+	source, err := script.Load(input.Name, input, script.DefaultLimits)
+	return lesson.New(input.Name, source), err
+}
+
+// teach runs a lesson to its end, and then shows what it printed.
+func (a *app) teach(ctx context.Context, l lesson.Lesson, chosen []machine.Choice) error {
+	reading, err := l.Run(ctx, chosen, a.style)
 	if err != nil {
 		return err
 	}
-	defer interpreter.Close()
-	if err := interpreter.Run(ctx, l.Source); err != nil {
-		return err
-	}
-	outcome := interpreter.Finish()
-	if len(chosen) > 0 && outcome.Stopped != nil {
-		fmt.Fprintf(&text, "\nWith your flags the lesson ends here.\n")
-	} else if len(chosen) == 0 && (len(outcome.Failures) > 0 || outcome.Stopped != nil) {
-		report.Text{Style: a.style}.WriteFindings(&text, outcome)
+	if reading.Failed {
 		a.worsen(statusFindings)
 	}
-	a.lessonPager().Show(text.String())
-	return nil
+	text := l.RunPrograms(reading.Text, func(dir string, args []string) (string, error) { return runSelf(ctx, dir, args) })
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if !style.IsTerminal(a.stdout) || !style.IsTerminal(a.stdin) || os.Getenv("TERM") == "dumb" {
+		lesson.Write(a.out, text, a.style)
+		return nil
+	}
+	return a.page(ctx, text)
 }
 
-func (a *app) lessonPager() lesson.Pager {
-	pager := lesson.Pager{Out: a.out, Style: a.style}
-	if screen, ok := a.stdout.(*os.File); ok && style.IsTerminal(screen) && style.IsTerminal(a.stdin) {
-		_, rows, _ := term.GetSize(int(screen.Fd()))
-		pager.Keys, pager.Rows = a.stdin, cmp.Or(rows, 24)
+// runSelf returns what heapsim prints in dir. Findings are no error.
+func runSelf(ctx context.Context, dir string, args []string) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
 	}
-	return pager
+	cmd := exec.CommandContext(ctx, self, args...)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	if err != nil && cmd.ProcessState.ExitCode() != statusFindings {
+		return "", errors.New(cmp.Or(strings.TrimSpace(string(output)), err.Error()))
+	}
+	return string(output), nil
+}
+
+// page needs both standard input and output to be terminals.
+func (a *app) page(ctx context.Context, text string) error {
+	descriptor := func(stream any) int { return int(stream.(*os.File).Fd()) }
+	state, err := term.MakeRaw(descriptor(a.stdin))
+	if err != nil {
+		return err
+	}
+	size := func() (int, int) {
+		columns, rows, _ := term.GetSize(descriptor(a.stdout))
+		return cmp.Or(max(columns, 0), style.Columns), cmp.Or(max(rows, 0), 24)
+	}
+	lesson.Pager{Keys: a.stdin, Out: a.out, Style: a.style, Size: size}.Show(ctx, text)
+	return cmp.Or(term.Restore(descriptor(a.stdin), state), ctx.Err())
 }

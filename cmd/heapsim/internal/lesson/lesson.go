@@ -1,37 +1,68 @@
-// Package lesson is the built-in course: a row of scripts that teach how the
-// allocator works, and that check what they say with expect.
+// Package lesson is the built-in course: a row of scripts that teach how
+// allocators work, and that check what they say with expect.
 //
 // A lesson is an ordinary script. Its first line is a comment with its title,
-// and its file is named for its place in the course: course/05-dv.star.
+// and its file is named for its place in the course: course/21-dv.star. In what
+// it prints, a line that starts with "## " begins a part, and one that starts
+// with "?? " a question, whose answer is held back.
 package lesson
 
 import (
 	"embed"
 	"io/fs"
+	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 //go:embed course/*.star
 var course embed.FS
 
-// Lesson is one script of the course.
+// sections has the title of each, by the lesson that opens it.
+var sections = map[string]string{
+	"headers":  "The textbook's allocators",
+	"chunks":   "dlmalloc",
+	"mistakes": "Mistakes, and real programs",
+	"dv":       "Advanced",
+}
+
+// Lesson is one script of the course, or a user's own.
 type Lesson struct {
-	Number int // from 1
-	Name   string
-	Title  string
-	Source string
+	Number  int // from 1; 0 for a user's own
+	Name    string
+	Section string
+	Title   string
+	File    string
+	Source  string
+}
+
+// New returns the lesson that a file holds. With no title, it has the file's name.
+func New(file, source string) Lesson {
+	first, _, _ := strings.Cut(source, "\n")
+	title, isComment := strings.CutPrefix(strings.TrimSpace(first), "#")
+	if title = strings.TrimSpace(title); !isComment || title == "" || strings.HasPrefix(title, "!") {
+		title = filepath.Base(file)
+	}
+	return Lesson{Name: file, Title: words.Printable(title), File: file, Source: source}
 }
 
 // All returns the lessons in order.
 func All() []Lesson {
 	files, _ := fs.ReadDir(course, "course") // embedded, so it cannot fail
 	lessons := make([]Lesson, len(files))
+	section := ""
 	for i, file := range files {
 		source, _ := fs.ReadFile(course, "course/"+file.Name())
-		_, name, _ := strings.Cut(strings.TrimSuffix(file.Name(), ".star"), "-")
-		title, _, _ := strings.Cut(strings.TrimPrefix(string(source), "# "), "\n")
-		lessons[i] = Lesson{Number: i + 1, Name: name, Title: title, Source: string(source)}
+		_, unnumbered, _ := strings.Cut(file.Name(), "-")
+		l := New(unnumbered, string(source))
+		l.Number, l.Name = i+1, strings.TrimSuffix(unnumbered, ".star")
+		if title, opens := sections[l.Name]; opens {
+			section = title
+		}
+		l.Section = section
+		lessons[i] = l
 	}
 	return lessons
 }

@@ -1,78 +1,112 @@
 package lesson
 
 import (
-	"bufio"
+	"context"
 	"fmt"
 	"io"
+	"regexp"
+	"sort"
 	"strings"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 )
 
-// partMark starts the line with which a lesson begins a new part.
-const partMark = "## "
+// Write writes all of a lesson's text at once.
+func Write(w io.Writer, text string, s style.Style) {
+	for line := range strings.Lines(text) {
+		fmt.Fprintln(w, painted(strings.TrimSuffix(line, "\n"), s))
+	}
+}
 
-// Pager shows what a lesson printed, a part at a time.
+// Pager shows a lesson's text a page at a time, on a terminal in raw mode.
 type Pager struct {
+	Keys  io.Reader
 	Out   io.Writer
 	Style style.Style
-	// Keys is where the reader presses Enter, and Rows the height of the screen.
-	// With no Keys there is no pause.
-	Keys io.Reader
-	Rows int
+	Size  func() (columns, rows int)
 }
 
-// Show writes text, until it ends or the reader stops.
-func (p Pager) Show(text string) {
-	keys := bufio.NewScanner(p.Keys)
-	pages := paginate(text, p.Rows-1) // the prompt takes a row
-	for i, page := range pages {
-		if i > 0 && p.Keys != nil && !p.pause(keys, i, len(pages)) {
+const (
+	enterScreen = "\x1b[?1049h" // the alternate one, which spares what the terminal shows
+	leaveScreen = "\x1b[?1049l"
+	clearScreen = "\x1b[H\x1b[J"
+)
+
+// moves says how many pages each key goes on. The long ones are the arrows, Page
+// Up and Page Down.
+var moves = map[string]int{
+	"\r": 1, "\n": 1, " ": 1, "n": 1, "\x1b[C": 1, "\x1b[B": 1, "\x1b[6~": 1,
+	"b": -1, "p": -1, "\b": -1, "\x7f": -1, "\x1b[D": -1, "\x1b[A": -1, "\x1b[5~": -1,
+}
+
+// quitKeys has Ctrl-C and Ctrl-D too.
+const quitKeys = "qQ\x03\x04"
+
+// Show returns when the reader leaves. The last page seen stays on the terminal.
+func (p Pager) Show(ctx context.Context, text string) {
+	lines := strings.Split(text, "\n")
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	keys := readKeys(ctx, p.Keys)
+	var shown string
+	fmt.Fprint(p.Out, enterScreen)
+	defer func() { fmt.Fprint(p.Out, leaveScreen+shown) }()
+
+	var size screen
+	var pages []page
+	for at := 0; ; { // the place is kept as a line, since the screen may change its size
+		columns, rows := p.Size()
+		if now := (screen{max(columns, 1), max(rows-1, 1)}); now != size { // the prompt takes a row
+			size, pages = now, paginate(lines, now)
+		}
+		n := sort.Search(len(pages)-1, func(i int) bool { return pages[i].end > at })
+		shown = ""
+		for _, line := range lines[pages[n].start:pages[n].end] {
+			shown += painted(line, p.Style) + "\r\n"
+		}
+		fmt.Fprintf(p.Out, "%s%s\x1b[%dH%s", clearScreen, shown, rows, p.Style.Faint(style.Clip(prompt(pages, n), columns-1)))
+
+		select {
+		case <-ctx.Done():
 			return
-		}
-		if p.Keys != nil && p.Rows > 1 {
-			page = page[:min(len(page), p.Rows-1)] // only blank lines can be over
-		}
-		for _, line := range page {
-			if strings.HasPrefix(line, partMark) {
-				line = p.Style.Strong(line)
+		case key, open := <-keys:
+			if n += moves[key]; !open || n == len(pages) || strings.Contains(quitKeys, key) {
+				return
 			}
-			fmt.Fprintln(p.Out, line)
+			at = pages[max(n, 0)].fresh
 		}
 	}
 }
 
-func (p Pager) pause(keys *bufio.Scanner, shown, total int) bool {
-	const erasePrompt = "\x1b[A\r\x1b[K" // up a row, since Enter went down one
-	fmt.Fprint(p.Out, p.Style.Faint(fmt.Sprintf("-- %d of %d: Enter goes on, q and Enter stops -- ", shown, total)))
-	if !keys.Scan() {
-		fmt.Fprintln(p.Out)
-		return false
+func prompt(pages []page, n int) string {
+	next := "goes on"
+	if n == len(pages)-1 {
+		next = "ends the lesson"
+	} else if pages[n].asks {
+		next = "shows the answer"
 	}
-	fmt.Fprint(p.Out, erasePrompt)
-	return !strings.EqualFold(strings.TrimSpace(keys.Text()), "q")
+	return fmt.Sprintf("-- %d of %d: Enter %s, b goes back, q quits --", n+1, len(pages), next)
 }
 
-// paginate starts a page at each part. A part of more than rows lines is
-// broken between paragraphs, where it has any.
-func paginate(text string, rows int) (pages [][]string) {
-	var page []string
-	paragraph, inPart := 0, false // where in page the last paragraph starts
-	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
-		startsPart := strings.HasPrefix(line, partMark)
-		switch {
-		case startsPart && inPart:
-			pages, page, paragraph = append(pages, page), nil, 0
-		case rows > 0 && len(page) >= rows && line != "":
-			if paragraph == 0 {
-				paragraph = len(page)
+var keystroke = regexp.MustCompile(`(?s)\x1b\[[0-9;]*.|.`)
+
+// readKeys closes the channel when the input ends.
+func readKeys(ctx context.Context, input io.Reader) <-chan string {
+	keys := make(chan string)
+	go func() {
+		defer close(keys)
+		buffer := make([]byte, 256)
+		for err := error(nil); err == nil; {
+			var n int
+			n, err = input.Read(buffer)
+			for _, key := range keystroke.FindAllString(string(buffer[:n]), -1) {
+				select {
+				case keys <- key:
+				case <-ctx.Done():
+					return
+				}
 			}
-			pages, page, paragraph = append(pages, page[:paragraph:paragraph]), page[paragraph:], 0
 		}
-		page, inPart = append(page, line), inPart || startsPart
-		if line == "" {
-			paragraph = len(page)
-		}
-	}
-	return append(pages, page)
+	}()
+	return keys
 }

@@ -45,9 +45,11 @@ print("""
 The brackets show the bits that led to each node. e has the same size as b, so
 it is no node: it joined b in a ring, as in a small bin.
 
-Now look at the root. 600 is to the LEFT of 520! In a search tree that would be
-a bug. Here a node is just the chunk that came first. All that holds is that its
-left side is smaller than its right side.""")
+?? Look at the root: 600 is to the LEFT of 520. Is that a bug?""")
+expect(peek(a + 8, 4) == bytes([(b.addr - 8) >> 8 * i & 255 for i in range(4)]), "b is the left child of a")
+print("""
+In a search tree it would be. Here a node is just the chunk that came first. All
+that holds is that its left side is smaller than its right side.""")
 
 print("""
 ## Finding the best fit
@@ -56,13 +58,16 @@ A large request gets the smallest chunk that is big enough. malloc follows the
 bits of the size it needs. Since any node could be the best, it weighs each one
 on the way. If the way ends, the next larger sizes are in the last branch to
 the right that it did not take.
-""")
+
+?? The trie holds 520, 600, 648 and 736. Which does malloc(604) take?""")
+print()
 explain(1)
 p = malloc(604)
 explain(0)
 expect(p == d, "648 is the smallest that holds 608")
 print("""
-The rest went to a bin. Only a small request makes its rest dv.""")
+648, since it needs 608. The rest went to a bin: only a small request makes its
+rest dv.""")
 for block in walls + [p]:
     free(block)
 
@@ -73,4 +78,4 @@ print("""
     than its children.
   - It is never deeper than a size has bits, so it needs no rebalancing.
 
-Next: heapsim lesson realloc""")
+Next: heapsim lesson segments""")

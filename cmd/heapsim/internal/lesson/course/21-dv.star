@@ -3,6 +3,9 @@ heap(guard=0)
 
 print("""## The designated victim
 
+This lesson and the two after it are about dlmalloc alone, and go beyond what
+most courses ask.
+
 When no small bin has the right size, malloc must split a larger chunk. It could
 put the rest into a bin. But programs often make many small blocks in a row, so
 it keeps the rest at hand to cut the next ones from. That chunk is the
@@ -20,6 +23,7 @@ print("""
 """)
 explain(1)
 a = malloc(60)
+explain(0)
 print()
 bins()
 print("""
@@ -27,31 +31,41 @@ dv is free, but it is in no bin, and has no bit in a map. The allocator simply
 remembers where it is, as it does for top.""")
 
 print("""
-## dv comes before a better fit
+## dv or a better fit?
 
-The next request needs 24 bytes. snug, with 48, would be the tighter fit.
-""")
+dv has 136 bytes, and snug's chunk has 48.
+
+?? b = malloc(20) needs 24. Which of the two does it split?""")
+print()
+explain(1)
 b = malloc(20)
 c = malloc(20)
+explain(0)
 expect(b - a == 64 and c - b == 24, "a, b and c lie side by side")
 print("""
-a, b and c lie side by side. Blocks that are made together tend to be used
-together, and freed together, so this helps both the cache and merging.""")
+dv, although best fit would choose snug's. So a, b and c lie side by side.
+Blocks that are made together tend to be used together, and freed together, so
+this helps both the cache and merging.""")
 
 print("""
-## An exact fit comes before dv
-""")
+## An exact fit
+
+?? d = malloc(44) needs 48 bytes, and dv still has 88. Which is it this time?""")
+print()
+explain(1)
 d = malloc(44)
+explain(0)
 expect(d == snug)
 print("""
-So a small request tries: its own bin or the next, then dv, then a split of the
-smallest larger chunk, then top.""")
+snug's. A small request tries its own bin or the next, then dv, then a split of
+the smallest larger chunk, and then top.""")
 
 print("""
 ## How dv grows
 
 A freed chunk that touches dv merges with it, and the sum is dv.
 """)
+explain(1)
 free(c)
 explain(0)
 e = malloc(20)

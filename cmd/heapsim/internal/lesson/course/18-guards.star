@@ -31,9 +31,11 @@ print("""
 ## Caught by the guard
 
 A plain store such as name[12] = 0 calls nothing that could check it. In a
-script that is poke. We make a new name = malloc(12), and overrun it:
-""")
+script that is poke. We make a new name = malloc(12), and overrun it by one.
+
+?? In the last lesson that destroyed score's head. What does it hit now?""")
 name = malloc(12)
+print()
 explain(1)
 poke(name, "hello, world\x00")
 explain(0)
@@ -53,6 +55,10 @@ explain(1)
 free(name)
 explain(0)
 free(score)
+first, second = malloc(20), malloc(20)
+expect(second - first == 32, "with a guard, 20 bytes take 32")
+free(first)
+free(second)
 expect(mallinfo().ordblks == 1, "both frees worked")
 print("""
 The finding names the block that was overrun, and free(score) works too.""")
@@ -61,12 +67,8 @@ print("""
 ## To remember
 
   - A guard turns a distant crash into a finding about the right block.
-  - It also changes sizes and addresses. Scripts have guards unless you say
-    --guard 0, or heap(guard=0) as the earlier lessons did.
+  - It also changes sizes and addresses. malloc(20) took 24 bytes in the earlier
+    lessons, but takes 32 in your own scripts and at the prompt, heapsim repl.
+    --guard 0, or heap(guard=0), turns guards off.
 
-That is the end of the course. To go on:
-
-    heapsim quiz                              test yourself
-    heapsim repl                              try calls one at a time
-    heapsim lesson dv --source > mine.star    edit a lesson, then
-    heapsim run mine.star""")
+Next: heapsim lesson program""")

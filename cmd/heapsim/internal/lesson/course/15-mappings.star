@@ -20,12 +20,16 @@ print("""
 ## Far from the others
 """)
 dump()
-print()
-hexdump(big - 8, 8)
 print("""
-The chunk has no neighbours, so it never merges, and is never in a bin. How will
-free know? PINUSE is clear, so prev_foot should be a size, a multiple of 8. This
-one is odd.""")
+The chunk has no neighbours, so it must never merge, or go into a bin.
+
+?? free sees only the chunk's tags: a head with PINUSE clear, and a prev_foot of
+1. How can it tell that this is a mapping, and that no free chunk lies before?""")
+expect(peek(big - 8, 1) == b"\x01" and list(peek(big - 4, 1).elems())[0] & 1 == 0)
+print("""
+PINUSE is clear, so prev_foot should be a size, a multiple of 8. But it is odd.
+""")
+hexdump(big - 8, 8)
 
 print("""
 ## Straight back to the system
@@ -44,15 +48,19 @@ print("""
 ## Size alone does not decide
 
 Suppose that the heap does have room: we allocate two blocks of 200000 bytes,
-each below the threshold, and free them. Then the same request again:
-""")
+each below the threshold, and free them.
+
+?? Does malloc(300000) get a mapping this time?""")
 halves = [malloc(200000), malloc(200000)]
 for half in halves:
     free(half)
+print()
 explain(1)
 big = malloc(300000)
 explain(0)
 expect(big - small == 24, "it came from top")
+print("""
+No. The threshold counts only once the bins and top have failed.""")
 free(big)
 free(small)
 
@@ -62,4 +70,4 @@ print("""
   - A direct mapping is for a huge request that would make the heap grow.
   - It is given back at once, but costs two system calls and whole pages.
 
-Next: heapsim lesson segments""")
+Next: heapsim lesson mistakes""")

@@ -38,6 +38,7 @@ print("""
 ## The end of a closed segment
 """)
 hexdump(theirs - 40, 40)
+expect(peek(theirs - 4, 1) == b"\x07" and peek(theirs - 36, 1) == b"\x1a")
 print("""
 A fencepost is a head of 7: a size of 4, with CINUSE and PINUSE. The record is
 blank because heapsim keeps those notes outside the heap.""")
@@ -45,15 +46,18 @@ blank because heapsim keeps those notes outside the heap.""")
 print("""
 ## Merging stops there
 
-last = malloc(1044) takes what was left of the old top. When we free it, free
-needs no special case for the end of the segment. It just meets a chunk that is
-in use, the record at 0x10fd8.
-""")
+last = malloc(1044) takes what was left of the old top.
+
+?? What keeps free(last) from merging with the foreign memory after it?""")
 last = malloc(1044)
 expect(last - a == 3008, "it is the last chunk before the record")
+print()
 explain(1)
 free(last)
 explain(0)
+print("""
+It meets a chunk that is in use, the record at 0x10fd8. So free needs no special
+case for the end of a segment. The book's epilogue does the same job.""")
 free(a)
 free(b)
 expect(mallinfo().ordblks == 2, "one free chunk in each segment")
@@ -64,4 +68,8 @@ print("""
   - A heap need not be contiguous. If sbrk fails, segments come from mmap.
   - Chunks merge only within a segment.
 
-Next: heapsim lesson fragmentation""")
+That is the end of the course. To go on:
+
+    heapsim quiz          test yourself
+    heapsim repl          try calls one at a time
+    heapsim lab mm.c      test an allocator of your own""")

@@ -31,9 +31,11 @@ print("""
 
 We free name, and call name = copy("hello, world"), which has 12 characters. It
 gets the same chunk, and this time there is no slack.
-""")
+
+?? Where does the NUL go, and which call will be the first to notice?""")
 free(name)
 name = copy("hello, world")
+print()
 hexdump(name - 4, 20)
 expect(peek(score - 4, 1) == b"\x00", "the NUL is in score's head")
 print("""

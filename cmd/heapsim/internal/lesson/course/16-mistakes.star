@@ -24,8 +24,9 @@ leaks()
 expect([block.reach for block in leaks()] == ["lost", "reachable"])
 free(name)
 
-print("""The block of "Grace" could still be freed. That of "Ada" never can.
+print("""The block of "Grace" could still be freed. That of "Ada" never can.""")
 
+print("""
 ## A double free that the allocator cannot see
 
     a = malloc(20);  free(a);  b = malloc(20)
@@ -34,24 +35,28 @@ a = malloc(20)
 free(a)
 b = malloc(20)
 expect(a == b, "the address was used again")
-print("""b got the chunk that a had: both are %s. Now we call free(a) again:
-""" % hex(b))
+print("""b got the chunk that a had: both are %s.
+
+?? Now we call free(a) again. Can the allocator tell that this is a mistake?""" % hex(b))
+print()
 explain(1)
 free(a)
 explain(0)
 expect(len(leaks()) == 2, "b is still live")
 print("""
-The tags at that address are those of a sound, live chunk. In C, this free would
-quietly release b, and the next malloc would hand b's bytes to someone else. The
-tracker knows which block each pointer came from, so it is not fooled.""")
+No: the tags at that address are those of a sound, live chunk. In C, this free
+would quietly release b, and the next malloc would hand b's bytes to someone
+else. The tracker knows which block each pointer came from, so it is not fooled.""")
 
 print("""
 ## Use after free
 
 Writing through the stale pointer is the same mistake. The tracker reports the
 write but lets it happen, so that you can see the harm. b holds "mine".
-""")
+
+?? What does b hold after strcpy(a, "oops")?""")
 strcpy(b, "mine")
+print()
 explain(1)
 strcpy(a, "oops")
 explain(0)
