@@ -9,6 +9,7 @@ const (
 	splits traits = 1 << iota
 	mergesBack
 	mergesAhead
+	examinesSeveral // a search looked at more than one chunk
 
 	// In dlmalloc.
 	fromExactBin
@@ -17,9 +18,8 @@ const (
 	fromDV
 	fromTop
 	smallRequest
-	examinesSeveral // a search of a trie looked at more than one chunk
-	prefersDV       // over the tree's best fit
-	retiresDV       // the old dv went to a bin
+	prefersDV // over the tree's best fit
+	retiresDV // the old dv went to a bin
 	mergesDV
 	mergesTop
 	toSmallBin

@@ -6,6 +6,7 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -35,14 +36,8 @@ func askHead(g *generator, _ picture) (string, answer) {
 	if g.machine.Settings.IsTextbook() {
 		word = "header"
 	}
-	meaning := fmt.Sprint(c.Size)
-	for _, flag := range g.machine.Heap.Describe().Flags {
-		if c.Head&flag.Bit != 0 {
-			meaning += " | " + flag.Name
-		}
-	}
 	return fmt.Sprintf("Afterwards, what is the %s of the %s at %v?", word, g.noun(), c.Chunk),
-		number(uint64(c.Head), fmt.Sprintf("%#x (%s)", uint64(c.Head), meaning))
+		number(uint64(c.Head), fmt.Sprintf("%#x (%s)", uint64(c.Head), parts.Head(g.machine.Heap, c.Head)))
 }
 
 func askMerge(g *generator, before picture) (string, answer) {

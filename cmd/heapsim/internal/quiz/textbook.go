@@ -14,7 +14,8 @@ func textbookSyllabus(m *machine.Machine) syllabus {
 	o := m.Settings.Textbook
 	hasFooters := o.Tags != textbook.HeaderOnly
 	unsuited := map[string]bool{"footer": !hasFooters, "case": !hasFooters || o.NoCoalescing, "merge": o.NoCoalescing, "list": o.List == textbook.Implicit}
-	impossible := when(!hasFooters, mergesBack) | when(o.NoCoalescing, merges)
+	// Under a large alignment, a size class may have no block that is too small to take.
+	impossible := when(!hasFooters, mergesBack) | when(o.NoCoalescing, merges) | when(o.List == textbook.Segregated, examinesSeveral)
 	var topics []*topic
 	for _, t := range textbookTopics {
 		if suited := *t; !unsuited[t.names[0]] {
@@ -42,9 +43,9 @@ var (
 // Level 1 has one call. Level 2 has two, and the heap may grow. Level 3 adds realloc.
 var textbookTopics = []*topic{
 	{[]string{"address", "placement"}, "Which address?", askAddress, twoCalls, [Levels][]goal{
-		{malloc(severalFit)},
-		{malloc(severalFit), malloc(severalFit), malloc(growsHeap).not(mergesBack), malloc(growsHeap | mergesBack)},
-		{realloc(severalFit), realloc(severalFit), realloc(growsHeap), malloc(severalFit)},
+		{malloc(severalFit), malloc(severalFit | examinesSeveral)},
+		{malloc(severalFit), malloc(severalFit | examinesSeveral), malloc(growsHeap).not(mergesBack), malloc(growsHeap | mergesBack)},
+		{realloc(severalFit), realloc(severalFit | examinesSeveral), realloc(growsHeap), malloc(severalFit)},
 	}},
 	{[]string{"header", "head"}, "What header?", askHead, twoCalls, [Levels][]goal{
 		slices.Concat(placements, fourCases),
@@ -131,7 +132,7 @@ func textbookTraits(g *generator) (all traits) {
 			all |= when(e.Before.Size != 0, mergesBack) | when(e.After.Size != 0, mergesAhead)
 		}
 	}
-	return all | when(lastEvent[textbook.Linked](g).After != 0, hasSuccessor)
+	return all | when(g.examined > 1, examinesSeveral) | when(lastEvent[textbook.Linked](g).After != 0, hasSuccessor)
 }
 
 // lastEvent returns the latest call's last event of a type, or a zero one.

@@ -57,7 +57,7 @@ func Functions() []Function {
 		{"poke", params("p", "data"), "write, unchecked", writer(machine.Poke)},
 
 		{"dump", nil, "draw the heap in address order", dump},
-		{"bins", nil, "draw the small bins and the tries", drawBins},
+		{"bins", nil, "draw the bins, or the textbook's free lists", drawBins},
 		{"hexdump", params("p", "size?"), "show words, each with its role", hexdump},
 		{"whatis", params("p"), "say what an address is", whatis},
 		{"explain", params("level?"), "narrate calls: 0 not, 1 decisions, 2 each word too", setExplain},
