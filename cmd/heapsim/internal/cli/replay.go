@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,8 +60,6 @@ there is an answer.`,
 			if flags.pprof != "" && len(args) > 1 {
 				return errors.New("--pprof writes the profile of one trace; give only one")
 			}
-			// A replay's tables are large and have no pointers, so collecting often is cheap.
-			defer debug.SetGCPercent(debug.SetGCPercent(25))
 			return a.eachInput(args, flags.json, func(name string) error { return a.replay(ctx, name, &flags) })
 		}),
 	}

@@ -13,7 +13,6 @@ import (
 	"iter"
 	"maps"
 	"math"
-	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
@@ -162,9 +161,9 @@ func (p *Player) step(c *trace.Call) error {
 	case c.Op.IsCall():
 		return p.play(c)
 	case c.Op == trace.Fork:
-		p.parents = len(p.mistakes())
+		p.parents = len(p.earlier) + len(p.Machine.Tracker.Findings())
 	case c.Op == trace.Exec:
-		p.earlier = p.mistakes()
+		p.earlier = append(p.earlier, p.Machine.Tracker.Findings()...)
 		p.Machine.Reset()
 		p.blocks, p.bytes, p.failed = table.Of[entry]{}, 0, tracker.Stats{}
 	}
@@ -247,10 +246,6 @@ func callCount(stats *tracker.Stats, op trace.Op) *uint64 {
 
 // Failed returns how many calls were left out, since they had failed in the recorded program.
 func (p *Player) Failed() uint64 { return p.failed.FailedCalls }
-
-func (p *Player) mistakes() []tracker.Finding {
-	return slices.Concat(p.earlier, p.Machine.Tracker.Findings())
-}
 
 // Last returns the latest call that reached the machine, and its result.
 func (p *Player) Last() (*machine.Call, *machine.Result) { return &p.call, &p.result }

@@ -109,7 +109,7 @@ func (b *blocks) resolveFruitless(c *Call) {
 // mtrace logs a realloc only when it returns, by when another thread may have
 // been given the old address. So a realloc means the earlier block.
 func (b *blocks) freeOneOfTwo(later int32, op Op) (freed int32) {
-	earlier, name := b.hides[later], b.list[later].name
+	earlier, name := b.hides[later], b.at(later).name
 	delete(b.hides, later)
 	if op != Realloc {
 		b.byName.set(name, earlier)
@@ -127,7 +127,7 @@ func (b *blocks) freeOneOfTwo(later int32, op Op) (freed int32) {
 // identify works out what the call's argument points at.
 func (b *blocks) identify(c *Call) int32 {
 	n := b.named(c.Address)
-	switch block := &b.list[n]; {
+	switch block := b.at(n); {
 	case block.isLive():
 		c.Pointer = Live
 	case n == 0:
@@ -153,9 +153,9 @@ func (b *blocks) identifyUnknown(c *Call) int32 {
 	// keeps one that is full of bad frees from taking quadratic time.
 	const allowance, allowancePerFree = 1 << 24, 32
 	if b.searched < allowance+allowancePerFree*int64(b.frees) {
-		b.searched += int64(len(b.list))
+		b.searched += int64(b.count)
 		if n := b.holding(c.Address); n != 0 {
-			c.Pointer, c.Offset = Interior, c.Address-b.list[n].name
+			c.Pointer, c.Offset = Interior, c.Address-b.at(n).name
 			return n
 		}
 	}

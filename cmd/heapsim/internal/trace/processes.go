@@ -183,9 +183,9 @@ func skipToExec(child *Cursor, parent *blocks) bool {
 			case c.Op == Exec:
 				child.unread = calls[i+1:]
 				return true
-			case c.Op == Spawn, c.Unfinished, c.Overflows(), len(changed) > len(parent.list)+batchCalls:
+			case c.Op == Spawn, c.Unfinished, c.Overflows(), len(changed) > parent.count+batchCalls:
 				return false
-			case c.Address != 0 && !live && (known || !parent.list[parent.named(c.Address)].isLive()):
+			case c.Address != 0 && !live && (known || !parent.at(parent.named(c.Address)).isLive()):
 				return false
 			case c.Op == Free || c.Size == 0 || c.returned != 0:
 				changed[c.Address] = false

@@ -1,6 +1,11 @@
 package trace
 
-import "slices"
+import (
+	"iter"
+	"slices"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/table"
+)
 
 // The addresses of at least this many of the latest frees keep their slots, so
 // that a second free can be told from a wild one.
@@ -13,11 +18,12 @@ const rememberedFrees = 1 << 16
 // outgrow the live blocks, the slots that were freed long ago become spare.
 type slots struct {
 	byName  index
-	list    []slot
+	list    table.Of[slot]
+	count   int // of slots, with slot 0
 	spare   []int32
 	live    int
 	frees   uint64 // so far
-	sweepAt int    // the length of list at which to look for old frees
+	sweepAt int    // the count at which to look for old frees
 	touched uint64 // keeps the compiler from dropping the loads of lookAhead
 }
 
@@ -40,10 +46,10 @@ func (s slot) isLive() bool      { return s.word&liveFlag != 0 }
 func (s slot) isInherited() bool { return s.word&inheritedFlag != 0 }
 func (s slot) size() uint64      { return s.word >> flagBits }
 
-func newSlots() slots { return slots{byName: newIndex(), list: make([]slot, 1)} }
+func newSlots() slots { return slots{byName: newIndex(), count: 1} }
 
 func (s slots) clone() slots {
-	s.byName, s.list, s.spare = s.byName.clone(), slices.Clone(s.list), slices.Clone(s.spare)
+	s.byName, s.list, s.spare = s.byName.clone(), s.list.Clone(), slices.Clone(s.spare)
 	return s
 }
 
@@ -54,7 +60,7 @@ func (s *slots) named(name uint64) int32 { return *s.byName.entry(name) }
 // wait for each other, as those of the calls themselves would.
 func (s *slots) lookAhead(calls []Call) {
 	const fitsTheCache = 1 << 15
-	if len(s.list) < fitsTheCache {
+	if s.count < fitsTheCache {
 		return
 	}
 	var entries [lookAheadCalls]*int32
@@ -63,7 +69,7 @@ func (s *slots) lookAhead(calls []Call) {
 	}
 	var sum uint64
 	for _, entry := range entries[:len(calls)] {
-		sum += s.list[*entry].word
+		sum += s.at(*entry).word
 	}
 	s.touched = sum
 }
@@ -73,14 +79,14 @@ const lookAheadCalls = 128
 // allocate makes a live slot for a name. If the name has one already, that slot
 // is returned as hidden: it keeps its block, but can no longer be found.
 func (s *slots) allocate(name, size uint64) (n, hidden int32) {
-	if len(s.spare) == 0 && len(s.list) >= s.sweepAt {
+	if len(s.spare) == 0 && s.count >= s.sweepAt {
 		s.forgetOldFrees()
 	}
-	if n = s.named(name); n == 0 || s.list[n].isLive() {
+	if n = s.named(name); n == 0 || s.at(n).isLive() {
 		n, hidden = s.unused(), n
 		s.byName.set(name, n)
 	}
-	s.list[n] = slot{name, size<<flagBits | liveFlag}
+	*s.at(n) = slot{name, size<<flagBits | liveFlag}
 	s.live++
 	return n, hidden
 }
@@ -90,53 +96,63 @@ func (s *slots) unused() (n int32) {
 		n, s.spare = s.spare[last], s.spare[:last]
 		return n
 	}
-	if len(s.list) == cap(s.list) {
-		s.list = slices.Grow(s.list, len(s.list)) // append's smaller steps would leave five times the garbage
+	s.count++
+	return int32(s.count - 1)
+}
+
+func (s *slots) at(n int32) *slot { return s.list.At(int(n)) }
+
+// all yields the slots that are in use or spare.
+func (s *slots) all() iter.Seq2[int32, *slot] {
+	return func(yield func(int32, *slot) bool) {
+		for n := int32(1); int(n) < s.count; n++ {
+			if !yield(n, s.at(n)) {
+				return
+			}
+		}
 	}
-	s.list = append(s.list, slot{})
-	return int32(len(s.list) - 1)
 }
 
 func (s *slots) resize(n int32, size uint64) {
-	s.list[n].word = size<<flagBits | s.list[n].word&(1<<flagBits-1)
+	s.at(n).word = size<<flagBits | s.at(n).word&(1<<flagBits-1)
 }
 
 // free marks a live slot as freed.
 func (s *slots) free(n int32) {
 	s.live--
 	s.frees++
-	s.list[n].word = s.frees<<flagBits | freedFlag
+	s.at(n).word = s.frees<<flagBits | freedFlag
 }
 
 // forget makes a slot spare, and takes its name out of the index if that leads to it.
 func (s *slots) forget(n int32) {
-	if name := s.list[n].name; s.named(name) == n {
+	if name := s.at(n).name; s.named(name) == n {
 		s.byName.remove(name)
 	}
-	if s.list[n].isLive() {
+	if s.at(n).isLive() {
 		s.live--
 	}
-	s.list[n].word = 0
+	s.at(n).word = 0
 	s.spare = append(s.spare, n)
 }
 
 func (s *slots) forgetOldFrees() {
-	if len(s.list)-s.live > rememberedFrees {
-		for n := len(s.list) - 1; n > 0; n-- { // downwards, so that they are reused upwards
-			if word := s.list[n].word; word&freedFlag != 0 && s.frees-word>>flagBits >= rememberedFrees {
-				s.forget(int32(n))
+	if s.count-s.live > rememberedFrees {
+		for n := int32(s.count - 1); n > 0; n-- { // downwards, so that they are reused upwards
+			if word := s.at(n).word; word&freedFlag != 0 && s.frees-word>>flagBits >= rememberedFrees {
+				s.forget(n)
 			}
 		}
 	}
-	used := len(s.list) - len(s.spare)
+	used := s.count - len(s.spare)
 	s.sweepAt = used + used/8 + rememberedFrees
 }
 
 // holding returns the live slot that has address inside it, or 0.
 func (s *slots) holding(address uint64) int32 {
-	for n, block := range s.list {
+	for n, block := range s.all() {
 		if block.isLive() && address-block.name < block.size() {
-			return int32(n)
+			return n
 		}
 	}
 	return 0
@@ -144,7 +160,7 @@ func (s *slots) holding(address uint64) int32 {
 
 // liveBytes adds up the sizes of the live blocks.
 func (s *slots) liveBytes() (bytes uint64) {
-	for _, block := range s.list {
+	for _, block := range s.all() {
 		if block.isLive() {
 			bytes += block.size()
 		}

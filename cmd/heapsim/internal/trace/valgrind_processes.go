@@ -76,10 +76,10 @@ func (p *valgrindParser) resolve(b *blocks, calls []Call) (resolved []Call) {
 	}
 	b.resolveAll(calls, func(b *blocks, c *Call) {
 		if c.Op == Fork {
-			for n := range b.list {
-				b.list[n].word |= inheritedFlag
+			for _, block := range b.all() {
+				block.word |= inheritedFlag
 			}
-		} else if block := b.list[b.named(c.returned)]; c.returned != c.Address && block.isLive() && block.isInherited() {
+		} else if block := *b.at(b.named(c.returned)); c.returned != c.Address && block.isLive() && block.isInherited() {
 			resolved = append(resolved, disown(b, block, c.Line))
 		}
 		b.resolve(c)
@@ -125,7 +125,12 @@ func (p *valgrindParser) lastCalls(b *blocks) (frees []Call) {
 // be inherited. They tend to be the highest. It returns some of those if leaving
 // them out gives the count exactly.
 func allocatedAfterFork(b *blocks, counted, left summary) []slot {
-	inherited := slices.DeleteFunc(slices.Clone(b.list), func(s slot) bool { return !s.isLive() || !s.isInherited() })
+	var inherited []slot
+	for _, block := range b.all() {
+		if block.isLive() && block.isInherited() {
+			inherited = append(inherited, *block)
+		}
+	}
 	if counted.blocks < left.blocks || counted.blocks-left.blocks > uint64(len(inherited)) {
 		return nil
 	}

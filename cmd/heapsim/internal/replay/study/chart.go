@@ -22,8 +22,8 @@ type column struct {
 	Footprint uint64 `json:"footprint"`
 }
 
-func (s *Study) columns() []column {
-	live, footprint := timeline.Narrow(s.timeline.Live, chartColumns), timeline.Narrow(s.timeline.Footprint, chartColumns)
+func columnsOf(t *timeline.Timeline) []column {
+	live, footprint := timeline.Narrow(t.Live, chartColumns), timeline.Narrow(t.Footprint, chartColumns)
 	columns := make([]column, len(live))
 	for i := range columns {
 		columns[i] = column{live[i], footprint[i]}
@@ -33,7 +33,7 @@ func (s *Study) columns() []column {
 
 // drawChart writes a chart whose top row is the peak footprint.
 func (s *Study) drawChart(w io.Writer) {
-	columns, peak := s.columns(), s.peak.footprint
+	columns, peak := s.columns, s.peak.footprint
 	width := chartColumns / len(columns)
 	for row := chartRows; row > 0; row-- {
 		reaches := func(value uint64) bool { return 2*chartRows*value >= uint64(2*row-1)*peak }

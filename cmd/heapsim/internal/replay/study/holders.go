@@ -2,7 +2,6 @@ package study
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
@@ -10,8 +9,8 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// A holder is the live blocks of one site. In a trace with no sites it is those of
-// one size, which is the best clue to which come from the same line.
+// A holder is the live blocks of one site. For blocks with no site it is those
+// of one size, which is the best clue to which come from the same line.
 type holder struct {
 	site          tracker.Site
 	size          uint64
@@ -25,32 +24,37 @@ const (
 )
 
 // holdersOf returns those that hold most, the largest first.
-func holdersOf(player *replay.Player, bySite bool) []holder {
-	type sum struct{ key, blocks, bytes uint64 }
-	sums := map[uint64]*sum{}
-	var s *sum // the last block's, which is often the next one's
+func holdersOf(player *replay.Player) []holder {
+	type key struct {
+		site tracker.SiteID
+		size uint64
+	}
+	type sum struct {
+		key
+		blocks, bytes uint64
+	}
+	var sums []sum
+	places := map[key]int{}
+	at := -1 // the last block's sum, which is often the next one's
 	for b := range player.Live() {
-		key := b.Size
-		if bySite {
-			key = uint64(b.Site)
+		k := key{site: b.Site}
+		if b.Site >= tracker.Line(0) { // a line of the trace
+			k = key{size: b.Size}
 		}
-		if s == nil || s.key != key {
-			if s = sums[key]; s == nil {
-				s = &sum{key: key}
-				sums[key] = s
+		if known := at >= 0 && sums[at].key == k; !known {
+			if at, known = places[k]; !known {
+				at, places[k], sums = len(sums), len(sums), append(sums, sum{key: k})
 			}
 		}
-		s.blocks, s.bytes = s.blocks+1, s.bytes+b.Size
+		sums[at].blocks++
+		sums[at].bytes += b.Size
 	}
-	sorted := slices.SortedFunc(maps.Values(sums), func(a, b *sum) int { return cmp.Or(cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.key, b.key)) })
-	holders := make([]holder, min(len(sorted), holdersKept))
+	slices.SortFunc(sums, func(a, b sum) int {
+		return cmp.Or(cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.site, b.site), cmp.Compare(a.size, b.size))
+	})
+	holders := make([]holder, min(len(sums), holdersKept))
 	for i := range holders {
-		h, s := &holders[i], sorted[i]
-		if h.blocks, h.bytes = s.blocks, s.bytes; bySite {
-			h.site = player.Machine.Tracker.Frames(tracker.SiteID(s.key))
-		} else {
-			h.size = s.key
-		}
+		holders[i] = holder{player.Machine.Tracker.Frames(sums[i].site), sums[i].size, sums[i].blocks, sums[i].bytes}
 	}
 	return holders
 }

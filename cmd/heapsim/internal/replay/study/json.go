@@ -22,10 +22,10 @@ func (s *Study) WriteJSON(w io.Writer, more ...report.Member) error {
 	add(s.Process.Ending != "", "ending", s.Process.Ending)
 	add(len(s.notes) > 0, "notes", s.notes)
 	add(true, "utilization", s.utilization())
-	add(s.peak.Account != nil, "peak", s.peak.json(s.hasSites()))
-	add(s.end.Account != nil, "end", s.end.json(s.hasSites()))
+	add(s.peak.Account != nil, "peak", s.peak.json())
+	add(s.end.Account != nil, "end", s.end.json())
 	add(!s.Settings.IsTextbook(), "served", s.servedJSON())
-	add(true, "timeline", s.columns())
+	add(true, "timeline", s.columns)
 	add(s.MinArena != nil, "min_arena", s.MinArena)
 	if r := s.Refusal; r != nil {
 		add(true, "error", r.Error())
@@ -65,7 +65,7 @@ type wallJSON struct {
 	Apart       account.Count    `json:"keeps_apart"`
 }
 
-func (m *moment) json(bySite bool) momentJSON {
+func (m *moment) json() momentJSON {
 	out := momentJSON{Calls: m.calls, Line: m.line, Halfway: m.halfway, Account: m.Account}
 	if m.Account != nil {
 		for _, wall := range m.Separators {
@@ -74,7 +74,7 @@ func (m *moment) json(bySite bool) momentJSON {
 	}
 	for _, h := range m.holders {
 		holder := holderJSON{AllocatedAt: report.JSONOf(h.site), Blocks: h.blocks, Bytes: h.bytes}
-		if !bySite {
+		if h.site == nil {
 			holder.Size = &h.size
 		}
 		out.Holders = append(out.Holders, holder)

@@ -46,7 +46,7 @@ func (r *run) takeSnapshot(player *replay.Player) *snapshot {
 	if err != nil {
 		r.note("%v", err)
 	}
-	return &snapshot{taken, holdersOf(player, r.hasSites()), player.LiveBytes()}
+	return &snapshot{taken, holdersOf(player), player.LiveBytes()}
 }
 
 // measure runs after each call. The peak is the fullest of the moments at

@@ -22,6 +22,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/timeline"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
@@ -48,6 +49,7 @@ type Study struct {
 	MinArena *replay.MinArena
 
 	measures
+	columns   []column // all that is kept of the timeline
 	allocator string
 	notes     []string
 	leftSizes []holder // of the blocks that are left, if there are many and no sites
@@ -121,6 +123,9 @@ type run struct {
 	first, second *replay.Player
 	forkStep      uint64 // the last step that is the parent's
 	childErr      error
+
+	lastExec    int    // its line
+	earlierPeak uint64 // footprint
 }
 
 func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
@@ -145,6 +150,7 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 	if err := r.accountForPeak(); err != nil {
 		return err
 	}
+	r.columns, r.timeline = columnsOf(&r.timeline), timeline.Timeline{}
 	all.studies = append(all.studies, r.Study)
 	return nil
 }
@@ -179,7 +185,7 @@ func (r *run) afterStep(c *trace.Call) {
 	case c.Op == trace.Spawn && r.childErr == nil:
 		r.childErr = r.study(r.Calls.Child(c), r)
 	case c.Op == trace.Exec:
-		r.note("line %d starts another program, so the figures start again; the footprint had peaked at %s", c.Line, humanize.IBytes(r.peak.footprint))
+		r.lastExec, r.earlierPeak = c.Line, max(r.earlierPeak, r.peak.footprint)
 		r.measures = measures{start: r.first.Steps()}
 	}
 }
@@ -215,6 +221,9 @@ func (r *run) conclude(ending error) error {
 }
 
 func (r *run) addNotes() {
+	if r.lastExec != 0 {
+		r.note("line %d starts another program, so the figures start again; the footprint had peaked at %s", r.lastExec, humanize.IBytes(r.earlierPeak))
+	}
 	// Fewer groups than this are all in the list of findings.
 	const manyGroups = 16
 	switch groups := r.Outcome.Report.Groups; {
@@ -235,7 +244,7 @@ func (s *Study) hasSites() bool {
 }
 
 func (s *Study) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(s.notes[max(0, len(s.notes)-8):], text) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(s.notes, text) {
 		s.notes = append(s.notes, text)
 	}
 }
