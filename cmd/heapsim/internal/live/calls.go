@@ -2,7 +2,11 @@ package live
 
 import (
 	"context"
+	"path"
+	"slices"
+	"strings"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
@@ -46,6 +50,9 @@ func (p *process) serve(c *preload.Call) uint64 {
 	if err := p.machine.Do(call, &p.result); err != nil {
 		p.stopFor(err)
 	}
+	if p.begun = p.begun || !site.loading; !p.begun {
+		p.born = p.machine.Tracker.Mark()
+	}
 	if p.result.Ptr.IsNull() {
 		return p.result.Number
 	}
@@ -72,6 +79,7 @@ type site struct {
 	known   bool
 	id      tracker.SiteID
 	line    int
+	loading bool   // it is in an installed library that the loader is starting
 	through string // the library function that the user's line called, if not the allocator itself
 }
 
@@ -89,6 +97,7 @@ func (p *process) siteOf(number uint32) *site {
 	if user := stack.User(); user > 0 {
 		s.through = stack[user-1].Function
 	}
+	s.loading = !p.begun && strings.HasPrefix(path.Base(stack[len(stack)-1].Object), "ld-") && !slices.ContainsFunc(stack, callstack.Frame.IsOwn)
 	for len(p.sites) <= int(number) {
 		p.sites = append(p.sites, site{})
 	}

@@ -86,7 +86,7 @@ func (r *run) noteDeath(result preload.Result) {
 func (p *process) whyNoLeaks(result preload.Result) string {
 	cause := "it was killed, or left heapsim's sight"
 	switch {
-	case !p.subject || p.crashed || p.stopped != nil || p.Replaced || p.Outlived:
+	case !p.subject || p.crashed || p.stopped != nil || p.Replaced || p.Outlived || p.run.ctx.Err() != nil:
 		return ""
 	case p.unscanned != nil:
 		cause = fmt.Sprintf("its memory cannot be read (%v)", p.unscanned)

@@ -19,7 +19,8 @@ type process struct {
 	run     *run
 	machine *machine.Machine
 	subject bool         // see [isSubject]
-	born    tracker.Mark // earlier blocks are the parent's to answer for
+	born    tracker.Mark // earlier blocks are the parent's or the libraries' to answer for
+	begun   bool         // there has been a call that was not the loading of a library
 	sites   []site       // by the number of the stack
 
 	keepsStock bool

@@ -24,8 +24,9 @@ type Process struct {
 	QuickFrees bool   // the process may fill a small block itself, and send a [FilledFree]
 	Guard      uint64 // how many bytes of [GuardByte] follow each block
 
-	// One of these is true at the end, unless the process was killed or went alone.
-	Exited, Replaced, Outlived bool
+	// One of these is true at the end, unless the process was killed.
+	Exited, Replaced bool
+	Outlived         bool // it goes on without heapsim, and the result has a note of that
 
 	channel *channel
 	table   *symbols.Table

@@ -176,6 +176,7 @@ func (l *link) end() {
 	if l.Outlived = !l.released.Load() && !l.stopped && !l.Exited && !l.Replaced; l.Outlived {
 		s.note(l.Command, "was still running at the end, and goes on unchecked")
 	} else if c.pid.Load() == 0 {
+		l.Outlived = true
 		s.note(l.Command, "was not checked: it has too little address space for the arena")
 	} else if attempt := c.attempt; attempt.Op == Realloc {
 		attempt.Op = UnfinishedRealloc

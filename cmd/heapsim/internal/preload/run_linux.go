@@ -40,6 +40,7 @@ func Run(ctx context.Context, program Program) (Result, error) {
 	} else if err != nil {
 		return Result{}, err
 	}
+	_ = os.Remove(scratch) // if it is empty, so that a kill leaves nothing behind
 	if library, err = filepath.Abs(library); err != nil {
 		return Result{}, err
 	}

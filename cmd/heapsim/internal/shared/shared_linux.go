@@ -37,7 +37,7 @@ func Largest() uint64 {
 	space, file := unix.Rlimit{Cur: math.MaxUint64}, unix.Rlimit{Cur: math.MaxUint64}
 	_ = unix.Getrlimit(unix.RLIMIT_AS, &space) // an unknown limit is none
 	_ = unix.Getrlimit(unix.RLIMIT_FSIZE, &file)
-	return min(min(space.Cur, math.MaxUint)/16, file.Cur)
+	return min(min(space.Cur, math.MaxUint)/8, file.Cur)
 }
 
 // Close gives up heapsim's hold on the memory. The other process keeps its own.
@@ -62,8 +62,23 @@ func (m *Memory) CopyTo(other *Memory) error {
 	}
 }
 
-// Discard gives whole pages back to the system. They read as zeros afterwards.
-func Discard(pages []byte) error { return unix.Madvise(pages, unix.MADV_REMOVE) }
+// Discard makes whole pages read as zeros, without touching those that take no
+// room. A few that do are only cleared, as faulting them in again on both sides
+// would cost ten times as much.
+func Discard(pages []byte) error {
+	const few = 16 << 20
+	if page := os.Getpagesize(); page <= len(pages) && len(pages) <= few && isResident(&pages[len(pages)/page/2*page]) {
+		clear(pages)
+		return nil
+	}
+	return unix.Madvise(pages, unix.MADV_REMOVE)
+}
+
+func isResident(page *byte) bool {
+	var state byte
+	_, _, _ = unix.RawSyscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(page)), 1, uintptr(unsafe.Pointer(&state))) // a failure leaves "no"
+	return state&1 != 0
+}
 
 // The operations of futex(2).
 const futexWait, futexWake = 0, 1

@@ -28,7 +28,8 @@ static void clean_up_in_copy(void) {
   /* The cleanup flushes every stream, which the program will do for itself. */
 #ifdef __GLIBC__
   extern FILE *_IO_list_all;
-  for (FILE *stream = _IO_list_all; stream; stream = stream->_chain) __fpurge(stream);
+  _IO_list_resetlock();
+  for (FILE *stream = _IO_list_all; stream; stream = stream->_chain) __fpurge(stream), __fsetlocking(stream, FSETLOCKING_BYCALLER);
 #endif
 
   /* A thread that was not copied may hold a lock. Give up quietly if so. */

@@ -14,8 +14,6 @@
 #include <sched.h>
 #include <stdarg.h>
 
-void _IO_list_lock(void) WEAK, _IO_list_unlock(void) WEAK, _IO_list_resetlock(void) WEAK;
-
 pid_t owner;
 
 /* The fork in progress. Its thread holds the channel. */

@@ -147,6 +147,9 @@ void watch_operators(void);
 void redirect_operators(void);
 void redirect_symbol(void *in_library, const char *name);
 
+/* glibc's lock on its list of streams. */
+void _IO_list_lock(void) WEAK, _IO_list_unlock(void) WEAK, _IO_list_resetlock(void) WEAK;
+
 /* The usual wrapper is a point at which a thread can be cancelled. */
 static inline void close_descriptor(int fd) { syscall(SYS_close, fd); }
 
