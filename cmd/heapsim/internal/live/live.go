@@ -53,7 +53,7 @@ func Run(ctx context.Context, config Config) (*report.Outcome, error) {
 	}
 	r := &run{Config: config, ctx: ctx, settings: settings}
 	result, err := preload.Run(ctx, preload.Program{
-		Path: config.Path, Argv: config.Argv, Stdin: config.Stdin, Stdout: config.Stdout, Stderr: config.Stderr,
+		Path: config.Path, Argv: config.Argv, Alias: config.Name, Stdin: config.Stdin, Stdout: config.Stdout, Stderr: config.Stderr,
 		Start: r.start, ArenaSize: settings.Heap.Arena, Watched: config.Watch != nil,
 	})
 	if err = cmp.Or(r.failure, err); err != nil {

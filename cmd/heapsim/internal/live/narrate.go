@@ -9,11 +9,10 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
-// Narrate returns a [Config.Watch] that explains each call. Since a narration
-// gives only the line, it also says when the process or the file changes.
+// Narrate returns a [Config.Watch] that explains each call, and says whenever
+// another process makes them.
 func Narrate(printer *explain.Printer) func(*machine.Machine, *preload.Process) {
 	var speaker *preload.Process
-	var file string
 	say := func(format string, args ...any) {
 		fmt.Fprintln(printer.Out, printer.Style.Faint(words.Printable(fmt.Sprintf(format, args...))))
 	}
@@ -23,10 +22,6 @@ func Narrate(printer *explain.Printer) func(*machine.Machine, *preload.Process) 
 				say("(the program's pointers are these addresses plus %#x)", p.Base())
 			} else if speaker != p {
 				say("in process %d (%.60s):", p.PID, p.Command)
-			}
-			if now := m.Tracker.Frames(step.Site).Top().File; step.Line != 0 && now != file {
-				file = now
-				say("in %s:", file)
 			}
 			speaker = p
 		})

@@ -41,6 +41,9 @@ type process struct {
 func (p *process) Calls(calls []preload.Call) {
 	p.base = p.Base()
 	for i := range calls {
+		if i%lookAhead == 0 && len(calls) > 1 {
+			p.prefetch(calls[i:min(i+lookAhead, len(calls))])
+		}
 		switch c := &calls[i]; {
 		case p.stopped != nil:
 		case c.Op == preload.FilledFree:

@@ -26,6 +26,25 @@ func keepsStock(s *machine.Settings) bool {
 	return freesQuickly(s) && s.FillNew == 0 && s.FailAt == 0 && s.StopAt == 0 && s.Heap.Limit == 0 && s.Heap.Arena >= heap.DefaultArena
 }
 
+// lookAhead is how many calls have their memory fetched at once.
+const lookAhead = 32
+
+// prefetch touches the blocks that calls concern. The program has just written
+// them on another core, and these loads do not wait for each other.
+func (p *process) prefetch(calls []preload.Call) {
+	var sum byte
+	for i := range calls {
+		block := calls[i].Arg
+		if calls[i].Op == preload.FromStock {
+			block = calls[i].Result
+		}
+		if head, guard := block-p.base-1, block-p.base+calls[i].Size; head < guard && guard < uint64(len(p.Arena)) {
+			sum += p.Arena[head] + p.Arena[guard]
+		}
+	}
+	p.stock.touched = sum
+}
+
 var filled = bytes.Repeat([]byte{preload.FreedByte}, preload.QuickFreeBytes)
 
 // freeFilled makes a free. The tracker will fill the block as the program
@@ -45,7 +64,8 @@ func (p *process) freeFilled(c *preload.Call) {
 
 // stock is the chunks that a process has been given ahead.
 type stock struct {
-	waits   int // calls to allocate that it has waited for
+	waits   int  // calls to allocate that it has waited for
+	touched byte // keeps the loads of a prefetch
 	shelves [preload.Shelves]shelf
 }
 

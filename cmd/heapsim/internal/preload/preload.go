@@ -24,6 +24,7 @@ import (
 type Program struct {
 	Path           string   // from [Find]
 	Argv           []string // its name, and then its arguments
+	Alias          string   // if set, it stands for that name in a [Process.Command]
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer // nil is /dev/null; a write never overlaps a call of a handler
 	Resolver       *symbols.Resolver

@@ -108,6 +108,9 @@ func peerOf(conn *net.UnixConn) (pid int) {
 func (s *server) admit(pid int) *link {
 	arguments, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 	p := &Process{PID: pid, Command: strings.ReplaceAll(strings.TrimRight(string(arguments), "\x00"), "\x00", " ")}
+	if rest, isNamed := strings.CutPrefix(p.Command, s.Argv[0]); isNamed && s.Alias != "" {
+		p.Command = s.Alias + rest
+	}
 	p.Executable, _ = os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
 
 	s.mu.Lock()
