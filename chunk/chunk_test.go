@@ -1,6 +1,7 @@
 package chunk_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -45,4 +46,9 @@ func TestTagsAreLittleEndianWords(t *testing.T) {
 	assert.Equal(t, []byte{0x23, 0x01, 0, 0}, arena[chunk.Reserved+4:][:4])
 	assert.Equal(t, []byte{0x08, 0xF0, 0x07, 0xF0}, arena[chunk.Reserved+0x120:][:4])
 	assert.EqualError(t, m.Fault(chunk.Reserved, chunk.Head, "%d", 7), "chunk 0x10000: head is 0x123, expected 7")
+}
+
+func TestAnAddressPrintsAsANumberOrAsText(t *testing.T) {
+	a := chunk.Addr(0x10008)
+	assert.Equal(t, "0x10008 10008 65544 0x10008 [0x10008  ] 0x10008", fmt.Sprintf("%#x %x %d %v [%-9s] %#x", a, a, a, a, a, chunk.Chunk(a)))
 }

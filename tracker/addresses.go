@@ -73,6 +73,9 @@ func (a *addresses) Bytes(p heap.Addr, size uint64) ([]byte, error) {
 	defer t.mu.Unlock()
 	memory, err := t.access(At(p), size, opening, nil)
 	if memory != nil {
+		if _, r := t.resolve(At(p)); r != nil && err != nil {
+			r.flags |= opened
+		}
 		return memory, nil
 	}
 	return nil, err

@@ -175,7 +175,7 @@ func (t *Tracker) inspectPattern(r *record) {
 	var finding *Finding
 	if r.flags&quarantined != 0 {
 		finding = t.reportWriteAfterFree(r, first, found)
-	} else {
+	} else if r.flags&opened == 0 {
 		finding = t.reportOverrun(r, first, found, spills)
 	}
 	r.flags |= overran

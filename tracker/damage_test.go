@@ -194,3 +194,61 @@ func TestQuarantineCatchesUncheckedWritesAfterFree(t *testing.T) {
 		assert.Equal(t, []any{int64(17), "oops", freed, evict}, []any{f.Offset, string(f.Found), f.FreedAt.Top().Line, f.At != nil})
 	}
 }
+
+func TestAWreckedHeadDoesNotHideItsBlocksOverrun(t *testing.T) {
+	for _, checked := range []bool{true, false} {
+		mem := newTracker(t, tracker.Options{})
+		a, b := must(mem.Malloc(16)), must(mem.Malloc(100))
+		if checked {
+			require.Error(t, mem.Memset(a, 0, 32))
+		} else {
+			poke(mem, a, strings.Repeat("x", 32))
+		}
+		poke(mem, b.Add(100), "x")
+		found := mem.Report().Mistakes
+		require.Len(t, found, 2)
+		assert.Equal(t, []any{tracker.Overrun, uint64(1), tracker.Overrun, uint64(2)}, []any{found[0].Kind, found[0].Block.ID, found[1].Kind, found[1].Block.ID})
+	}
+}
+
+func TestHarmlessWritesExplainNothingHoweverMany(t *testing.T) {
+	mem := newTracker(t, tracker.Options{})
+	blocks := must(mem.IndependentComalloc([]uint64{100, 8, 16, 8}))
+	require.NoError(t, mem.Free(blocks[0]))
+	for i := range int64(50) {
+		require.Error(t, mem.Write(blocks[0].Add(40+i), []byte("x")))
+	}
+	require.NoError(t, mem.Free(blocks[2]))
+	poke(mem, blocks[2], "zzzz")
+	_, err := mem.Malloc(16)
+	assert.NotContains(t, err.Error(), "after the")
+	found := mem.Report().Mistakes
+	require.Len(t, found, 2)
+	assert.Equal(t, []any{tracker.HeapCorruption, uint64(3)}, []any{found[1].Kind, found[1].Block.ID})
+}
+
+func TestNeighboursInOneBinAreDamagedSeparately(t *testing.T) {
+	mem := newTracker(t, tracker.Options{})
+	blocks := must(mem.IndependentCalloc(7, 40))
+	for _, i := range []int{1, 3, 5} {
+		require.NoError(t, mem.Free(blocks[i]))
+	}
+	poke(mem, blocks[1], "x")
+	poke(mem, blocks[3].Add(4), "\x00\x00\x00\x00")
+	var blamed []uint64
+	for _, f := range mem.Report().Mistakes {
+		blamed = append(blamed, f.Block.ID)
+	}
+	assert.ElementsMatch(t, []uint64{2, 4}, blamed)
+}
+
+func TestOneWriteAcrossManyBlocksIsOneFinding(t *testing.T) {
+	for _, guard := range []int{0, tracker.NoGuard} {
+		mem := newTracker(t, tracker.Options{Guard: guard})
+		blocks := must(mem.IndependentCalloc(50_000, 8))
+		last := blocks[len(blocks)-1]
+		poke(mem, blocks[0], strings.Repeat("x", int(last.Addr()-blocks[0].Addr())))
+		require.Error(t, mem.Free(last))
+		assert.Len(t, mem.Report().Mistakes, 1)
+	}
+}

@@ -126,6 +126,7 @@ type findingKey struct {
 }
 
 func (fs *findings) from(start int) (list []Finding) {
+	list = slices.Grow(list, len(fs.list)-start)
 	for _, f := range fs.list[start:] {
 		list = append(list, *f)
 	}

@@ -25,6 +25,7 @@ type recordFlags uint8
 
 const (
 	overran recordFlags = 1 << iota // a write past its end has been reported since its guard was set
+	opened                          // a window past its end has been reported, so what is written there is no news
 	quarantined
 	holdsPointers // it has entries in storedPointers
 	mayUseSlack   // it was told the usable size of its chunk

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -11,7 +12,12 @@ import (
 	"github.com/dustin/go-humanize/english"
 )
 
-func comma(n uint64) string { return humanize.BigComma(new(big.Int).SetUint64(n)) }
+func comma(n uint64) string {
+	if n <= math.MaxInt64 {
+		return humanize.Comma(int64(n))
+	}
+	return humanize.BigComma(new(big.Int).SetUint64(n))
+}
 
 // plural returns a phrase such as "1 byte" or "4,096 bytes".
 func plural[N int | uint64](n N, noun string) string {
