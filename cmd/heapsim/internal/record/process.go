@@ -87,8 +87,7 @@ func (p *process) Calls(calls []preload.Call) {
 				Argument: c.Arg, Size: c.Size, Result: c.Result,
 			})
 		} else if c.Op == preload.Crash {
-			p.crashed[p.number] = true
-			p.out.Crash(p.number, trace.Crash{Message: c.CrashMessage(), Stack: p.stackID(c.Stack)})
+			p.crash(c)
 		}
 	}
 }
