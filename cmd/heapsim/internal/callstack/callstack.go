@@ -92,7 +92,8 @@ func (f Frame) IsOwn() bool { return f.outsideSystem() && (f.File != "" || !IsLi
 
 // outsideSystem is false for code in no file, which is the kernel's or a JIT compiler's.
 func (f Frame) outsideSystem() bool {
-	return (f.Object != "" || f.File != "") && !isSystemPath(f.Object) && !f.InRuntime()
+	installed := isSystemPath(f.Object) && IsLibrary(f.Object)
+	return (f.Object != "" || f.File != "") && !installed && !f.InRuntime()
 }
 
 // InRuntime reports whether the frame belongs to the C or C++ library, or to

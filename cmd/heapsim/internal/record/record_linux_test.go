@@ -155,7 +155,7 @@ func TestHabits(t *testing.T) {
 		}
 	})
 
-	t.Run("one plugin takes another's place", func(t *testing.T) {
+	t.Run("one plugin takes another's name and place", func(t *testing.T) {
 		argv := []string{program, "plugins"}
 		for _, name := range []string{"one.c", "two.c"} {
 			source := filepath.Join(t.TempDir(), name)

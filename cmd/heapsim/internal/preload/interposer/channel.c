@@ -183,7 +183,9 @@ static uint32_t define(enum kind kind, uint32_t *count, const void *tail, size_t
   struct hold hold;
   hold_channel(&hold);
   uint32_t number = __atomic_add_fetch(count, 1, __ATOMIC_RELAXED);
-  post(&hold, &(struct message){.kind = kind, .argument = number}, tail, bytes);
+  struct message message = {.kind = kind, .argument = number};
+  if (kind == OBJECT) ask(&hold, &message, tail, bytes); /* heapsim must open the file before the program replaces it */
+  else post(&hold, &message, tail, bytes);
   release_channel(&hold);
   return number;
 }

@@ -77,7 +77,7 @@ int main(int argc, char **argv) {
   } else if (!strcmp(habit, "exec")) {
     execl(argv[0], argv[0], "daemon", NULL);
   } else if (!strcmp(habit, "plugins")) {
-    for (int i = 2; i < argc; i++) use_plugin(argv[i]);
+    for (int i = 2; i < argc; i++) rename(argv[i], argv[2]), use_plugin(argv[2]);
   }
   return 3;
 }
