@@ -64,17 +64,12 @@ func (s *Survey) ownerOf(a heap.Addr) *extent {
 	return &s.extents[sort.Search(len(s.extents), func(i int) bool { return s.endOf(s.extents[i]) > a })]
 }
 
-// headOf returns where the head of c is.
-func (s *Survey) headOf(c chunk.Chunk) heap.Addr {
-	return heap.Addr(c.Plus(max(s.layout.PayloadOffset, s.layout.Word) - s.layout.Word))
-}
-
 // endOf returns the address after the last byte that e has a use for.
 func (s *Survey) endOf(e extent) heap.Addr {
 	if e.state == heap.Mapped {
 		return s.areas[e.area].end
 	}
-	return min(s.headOf(e.Next()), s.areas[e.area].end)
+	return min(parts.HeadOf(s.layout, e.Next()), s.areas[e.area].end)
 }
 
 // roleList lays roles end to end, and cuts off what lies past its own end.
@@ -92,7 +87,7 @@ func (l *roleList) upTo(end heap.Addr, name string, holds chunk.Content, meaning
 
 // rolesIn divides the bytes of one extent by their roles.
 func (s *Survey) rolesIn(e extent) []Role {
-	l, owner := roleList{at: s.headOf(e.Chunk), end: s.endOf(e)}, s.ownerName(e)
+	l, owner := roleList{at: parts.HeadOf(s.layout, e.Chunk), end: s.endOf(e)}, s.ownerName(e)
 	if e.first {
 		l.at = s.areas[e.area].base
 	}

@@ -55,3 +55,9 @@ func InQuarantine(m *machine.Machine, addr heap.Addr) (tracker.Block, bool) {
 	}
 	return tracker.Block{}, false
 }
+
+// HeadOf returns where the head of c is, and so the first byte that c has a use
+// for. In an allocator that shows no heads, that is the payload.
+func HeadOf(layout *chunk.Layout, c chunk.Chunk) heap.Addr {
+	return heap.Addr(c.Plus(max(layout.PayloadOffset, layout.Word) - layout.Word))
+}

@@ -9,8 +9,8 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// harm is what is wrong with one word.
-type harm struct {
+// damagedWord says what is wrong with one word.
+type damagedWord struct {
 	Chunk uint64 `json:"chunk"`
 	Text  string `json:"text"`
 
@@ -18,7 +18,7 @@ type harm struct {
 }
 
 const (
-	mostHarm = 100
+	mostDamage = 100 // words
 
 	// A check of the heap visits every chunk. These many visits are allowed, so
 	// a small heap is checked whenever it may be damaged, and a large one now and then.
@@ -32,63 +32,69 @@ type checks struct {
 }
 
 // noteDamage brings the table of damage up to date after a step.
-func (b *board) noteDamage() {
-	step := b.step
-	if len(b.damage) > 0 && len(step.Events) > 0 {
-		b.checks.wanted = true
-		b.heal(func(h harm) bool {
-			return !h.byCheck && (b.chunks.around(h.Chunk) != h.Chunk || slices.Contains(b.touched, h.Chunk))
+func (t *tables) noteDamage() {
+	step := t.step
+	if len(t.damage) > 0 && len(step.Events) > 0 {
+		t.checks.wanted = true
+		t.removeDamage(func(d damagedWord) bool {
+			_, exists := t.chunks.Get(d.Chunk)
+			return !d.byCheck && (!exists || slices.Contains(t.touched, d.Chunk))
 		})
 	}
 	for _, f := range step.Findings {
 		if f.Noticed || step.Op.Stores() {
-			b.blame(f)
+			t.markFinding(f)
 		}
 	}
-	unchecked := step.Op == machine.Poke || step.Op.Stores() && b.machine.Settings.Raw
-	b.checks.wanted = b.checks.wanted || unchecked || step.Err != nil || len(step.Findings) > 0
-	b.checks.spent -= visitsPerCall
-	b.checkHeap()
+	unchecked := step.Op == machine.Poke || step.Op.Stores() && t.machine.Settings.Raw
+	t.checks.wanted = t.checks.wanted || unchecked || step.Err != nil || len(step.Findings) > 0
+	t.checks.spent -= visitsPerCall
+	t.checkHeap()
 }
 
-// blame marks the first byte that a finding says was written.
-func (b *board) blame(f tracker.Finding) {
-	owner := uint64(f.Addr)
-	if f.Kind == tracker.Overrun || f.Kind == tracker.Underrun {
-		owner = uint64(b.layout.ChunkOf(f.Block.Addr))
+// markFinding marks the first byte that a finding says was written, in the chunk
+// that has a use for that byte. A chunk's own bytes start at its head.
+func (t *tables) markFinding(f tracker.Finding) {
+	owner, _ := t.chunks.around(uint64(f.Addr - t.headOf(0)))
+	if owner == 0 {
+		owner, _ = t.chunks.around(uint64(f.Addr))
 	}
-	b.hurt(uint64(f.Addr)&^(b.layout.Word-1), harm{Chunk: b.chunks.around(owner), Text: words.Printable(f.String())})
+	t.addDamage(uint64(f.Addr)&^(t.layout.Word-1), damagedWord{Chunk: owner, Text: words.Printable(f.String())})
 }
 
-func (b *board) checkHeap() {
-	if !b.checks.wanted || b.checks.spent > visitsAtFirst {
+func (t *tables) checkHeap() {
+	if !t.checks.wanted || t.checks.spent > visitsAtFirst {
 		return
 	}
-	b.checks = checks{spent: b.checks.spent + len(b.chunks.starts)}
-	faults := b.machine.Heap.Check()
-	faults = faults[:min(len(faults), mostHarm)]
+	t.checks = checks{spent: t.checks.spent + t.chunks.Len()}
+	faults := t.machine.Heap.Check()
+	faults = faults[:min(len(faults), mostDamage)]
 	found := map[string]bool{}
 	for _, fault := range faults {
 		found[fault.Error()] = true
 	}
-	b.heal(func(h harm) bool { return h.byCheck && !found[h.Text] })
+	t.removeDamage(func(d damagedWord) bool { return d.byCheck && !found[d.Text] })
 	for _, fault := range faults {
-		b.hurt(b.fieldAddr(fault.Chunk, fault.Field), harm{b.chunks.around(uint64(fault.Chunk)), fault.Error(), true})
+		owner, _ := t.chunks.around(uint64(fault.Chunk))
+		if fault.Before {
+			owner, _ = t.chunks.around(uint64(fault.Addr))
+		}
+		t.addDamage(uint64(fault.Addr), damagedWord{owner, fault.Error(), true})
 	}
 }
 
-func (b *board) hurt(addr uint64, h harm) {
-	if _, known := b.damage[addr]; !known && h.Chunk != 0 && len(b.damage) < mostHarm {
-		b.damage[addr] = h
-		b.log = append(b.log, change{damageTable, addr, h})
+func (t *tables) addDamage(addr uint64, d damagedWord) {
+	if _, known := t.damage[addr]; !known && d.Chunk != 0 && len(t.damage) < mostDamage {
+		t.damage[addr] = d
+		t.log.end(t.log.begin(damageTable, addr).value(d))
 	}
 }
 
-func (b *board) heal(isOver func(harm) bool) {
-	for _, addr := range slices.Sorted(maps.Keys(b.damage)) {
-		if isOver(b.damage[addr]) {
-			delete(b.damage, addr)
-			b.log = append(b.log, change{damageTable, addr, nil})
+func (t *tables) removeDamage(isOver func(damagedWord) bool) {
+	for _, addr := range slices.Sorted(maps.Keys(t.damage)) {
+		if isOver(t.damage[addr]) {
+			delete(t.damage, addr)
+			t.log.remove(damageTable, addr)
 		}
 	}
 }

@@ -2,45 +2,33 @@ package view
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
-	"github.com/heapsim/heapsim/heap"
 )
 
 // format is what stays the same throughout a run, and the page must be told.
 type format struct {
-	Word  uint64            `json:"word"`
-	Links map[string]uint64 `json:"links"` // their offsets in a chunk
-	Flags []string          `json:"flags"` // in the order in which a word gives them
-	Roles map[string]role   `json:"roles"`
-	Bins  []binFormat       `json:"bins"`
+	Word       uint64            `json:"word"`
+	Noun       string            `json:"noun"`
+	ListsTitle string            `json:"listsTitle"`
+	Links      map[string]uint64 `json:"links"` // their offsets in a chunk; fd is any list's forward link
+	Flags      []string          `json:"flags"` // in the order in which a word gives them
+	States     []stateFormat     `json:"states"`
+	Roles      map[string]role   `json:"roles"`
+	Bins       []binFormat       `json:"bins"`
+	Bitmaps    []bitmapFormat    `json:"bitmaps,omitempty"`
 }
 
-type role struct {
-	Show string `json:"show"` // tag, link, number, bytes, or before: as what the chunk before uses it for
-	Note string `json:"note"`
-}
-
-var roles = map[string]role{
-	"prev_foot": {"before", "the size of the chunk before while that is free; else that chunk's last word"},
-	"head":      {"tag", "this chunk's size, and its flags"},
-	"fd":        {"link", "the next chunk in its ring"},
-	"bk":        {"link", "the previous chunk in its ring"},
-	"child[0]":  {"link", "the sizes whose tested bit is 0"},
-	"child[1]":  {"link", "the sizes whose tested bit is 1"},
-	"parent":    {"link", "the node above; none in a ring mate"},
-	"index":     {"number", "the number of its tree bin"},
-	"foot":      {"number", "the size again, in the next chunk's prev_foot"},
-	"footer":    {"number", "a check value, in the next chunk's prev_foot"},
-	"fencepost": {"number", "a head that looks live, so that nothing merges past it"},
-	"payload":   {"bytes", "the program's bytes, in memory order"},
-	"guard":     {"bytes", "the tracker's pattern, which an overrun changes"},
-	"padding":   {"bytes", "room that the program did not ask for"},
-	"unused":    {"bytes", "whatever was here before"},
+type stateFormat struct {
+	Name  string `json:"name"`
+	Label string `json:"label"`
+	Look  string `json:"look"`
 }
 
 type binFormat struct {
@@ -48,39 +36,68 @@ type binFormat struct {
 	Index int         `json:"index"`
 	Sizes string      `json:"sizes"`
 	Head  chunk.Chunk `json:"head"`
+	Shape string      `json:"shape"`          // ring, list or trie
 	Bits  []int       `json:"bits,omitempty"` // the bit that a trie tests at each depth
 }
 
-func formatOf(a heap.Allocator) format {
-	layout, d := a.Layout(), a.Describe()
-	offset := func(field chunk.Field) uint64 { return uint64(layout.FieldAddr(0, field)) }
+type bitmapFormat struct {
+	Name string `json:"name"`
+	Bins []int  `json:"bins"`
+}
+
+func formatOf(m *machine.Machine) format {
+	layout, d, terms := m.Heap.Layout(), m.Heap.Describe(), parts.TermsOf(m.Heap)
 	f := format{
-		Word:  layout.Word,
-		Links: map[string]uint64{"fd": offset(chunk.Fd), "left": offset(chunk.Left), "right": offset(chunk.Right)},
-		Flags: []string{"CINUSE", "PINUSE"},
-		Roles: roles,
+		Word: layout.Word, Noun: d.Noun, ListsTitle: strings.ToUpper(terms.Lists[:1]) + terms.Lists[1:],
+		Links: map[string]uint64{}, Flags: []string{}, Bins: []binFormat{}, Roles: maps.Clone(commonRoles),
 	}
-	for bin := range bins.Count {
-		described := binFormat{Name: bin.String(), Index: bin.Index(), Sizes: parts.Sizes(d, int(bin)) + " bytes", Head: bin.Head()}
-		for bit := bin.FirstBit(layout); bin.IsTree() && bit >= 0; bit-- {
-			described.Bits = append(described.Bits, bit)
+	for _, flag := range d.Flags {
+		f.Flags = append(f.Flags, flag.Name)
+	}
+	for i, list := range d.Lists {
+		bin := binFormat{Name: list.Name, Index: i, Sizes: parts.Sizes(d, i) + " bytes", Head: list.Head, Shape: "list"}
+		if list.Ring {
+			bin.Shape = "ring"
 		}
-		f.Bins = append(f.Bins, described)
+		for bit := list.FirstBit; list.FirstBit != 0 && bit >= 0; bit-- {
+			bin.Shape, bin.Bits = "trie", append(bin.Bits, bit)
+		}
+		f.Bins, f.Links["fd"] = append(f.Bins, bin), uint64(d.Lists[0].First)-uint64(d.Lists[0].Head)
 	}
+	if m.Dlmalloc != nil {
+		f.addDlmalloc(layout)
+		return f
+	}
+	if len(d.Lists) == 1 {
+		f.ListsTitle, f.Bins[0].Sizes = "Free list", ""
+	}
+	f.States = slices.Concat(textbookStates, commonStates)
+	maps.Copy(f.Roles, textbookRoles)
 	return f
+}
+
+func (f *format) addDlmalloc(layout *chunk.Layout) {
+	f.States = slices.Concat(dlmallocStates, commonStates)
+	maps.Copy(f.Roles, dlmallocRoles)
+	f.Links["left"], f.Links["right"] = uint64(layout.FieldAddr(0, chunk.Left)), uint64(layout.FieldAddr(0, chunk.Right))
+	f.Bitmaps = []bitmapFormat{{Name: "smallmap"}, {Name: "treemap"}}
+	for bin := range bins.Count {
+		bitmap := &f.Bitmaps[bin/bins.FirstTree]
+		f.Bins[bin].Index, bitmap.Bins = bin.Index(), append(bitmap.Bins, int(bin))
+	}
 }
 
 // describe returns a machine's main settings in a line.
 func describe(m *machine.Machine) string {
-	options := m.Settings.Heap
-	parts := []string{m.Heap.Describe().Name, fmt.Sprint(options.Bits, "-bit"), fmt.Sprint("align ", options.Align)}
-	if options.Footers {
-		parts = append(parts, "footers")
+	layout := m.Heap.Layout()
+	settings := []string{m.Heap.Describe().Name, fmt.Sprint(8*layout.Word, "-bit"), fmt.Sprint("align ", layout.Align)}
+	if m.Settings.Heap.Footers {
+		settings = append(settings, "footers")
 	}
 	if m.Settings.Raw {
-		parts = append(parts, "raw")
+		settings = append(settings, "raw")
 	} else {
-		parts = append(parts, fmt.Sprint("guard ", m.Tracker.Guard()))
+		settings = append(settings, fmt.Sprint("guard ", m.Tracker.Guard()))
 	}
-	return strings.Join(parts, " · ")
+	return strings.Join(settings, " · ")
 }

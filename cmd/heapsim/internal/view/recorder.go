@@ -6,16 +6,13 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/heapsim/heapsim/bins"
-	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
-	"github.com/heapsim/heapsim/heap/decision"
+	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -28,7 +25,7 @@ type Range struct {
 // DefaultMaxCalls makes a page of 10 to 30 MB.
 const DefaultMaxCalls = 100_000
 
-// largestPage is the most that the reels may take, well below the longest string
+// largestPage is the most that the batches may take, well below the longest string
 // that a browser can hold.
 const largestPage = 256 << 20
 
@@ -42,11 +39,15 @@ type recorder struct {
 
 	machine  *machine.Machine
 	narrator *explain.Narrator
-	board    *board
+	tables   *tables
 	calls    int // made so far, recorded or not
-	reel     *reel
-	next     *reel // to take over at the next call, if there is one
-	size     int   // of the packed reels
+	batch    *batch
+	next     *batch // to take over at the next call, if there is one
+	size     int    // of the packed batches
+
+	blocks map[heap.Addr]*block // the live ones
+	serial int                  // of the latest
+	sites  map[tracker.SiteID]*shownSite
 
 	results
 	sourceFiles
@@ -57,24 +58,31 @@ type recorder struct {
 func newRecorder(file string, wanted Range, stop context.CancelCauseFunc) *recorder {
 	wanted = Range{max(1, wanted.First), cmp.Or(wanted.Last, math.MaxInt), cmp.Or(wanted.MaxCalls, DefaultMaxCalls)}
 	r := &recorder{file: file, wanted: wanted, stop: stop}
-	r.Recording = Recording{Title: words.Printable(filepath.Base(file)), First: wanted.First, Last: wanted.First - 1, Timeline: timeline{Stride: 1}}
+	r.Recording = Recording{Title: words.Printable(filepath.Base(file)), First: wanted.First, Last: wanted.First - 1, Freed: map[int]int{}}
+	r.Timeline.Stride = 1
 	return r
 }
 
 // watch starts on a machine that has not been used.
 func (r *recorder) watch(m *machine.Machine) {
 	r.machine, r.narrator = m, explain.New(m)
-	r.Settings, r.Format = describe(m), formatOf(m.Heap)
+	r.Settings, r.Format = describe(m), formatOf(m)
+	r.narrator.OmitWords, r.sites = true, map[tracker.SiteID]*shownSite{}
 	m.Watch(r.record)
 	r.startOver()
 }
 
-// startOver takes the heap as it is, if the next call is one to record.
+// startOver forgets every block.
 func (r *recorder) startOver() {
-	r.born = map[uint64]int{}
+	r.blocks = map[heap.Addr]*block{}
+	r.startTables()
+}
+
+// startTables takes the heap as it is, if the next call is one to record.
+func (r *recorder) startTables() {
 	if r.records(r.calls + 1) {
-		r.board = newBoard(r.machine)
-		r.prepareReel()
+		r.tables = newTables(r.machine, r.blocks)
+		r.prepareBatch()
 	}
 }
 
@@ -82,21 +90,18 @@ func (r *recorder) records(call int) bool {
 	return r.err == nil && r.wanted.First <= call && call <= r.wanted.Last
 }
 
-func (r *recorder) prepareReel() {
-	r.next = &reel{Start: r.board.whole(), Gauges: r.gauges(), Calls: []call{}, first: r.calls + 1}
-}
+func (r *recorder) prepareBatch() { r.next = newBatch(r.calls+1, r.tables.whole(), r.gauges()) }
 
-// packReel packs the present reel, if there is one.
-func (r *recorder) packReel() {
-	if r.reel == nil {
+// packBatch packs the present batch, if there is one.
+func (r *recorder) packBatch() {
+	if r.batch == nil {
 		return
 	}
-	packed, err := r.reel.pack()
-	r.Reels, r.size = append(r.Reels, packed), r.size+len(packed.Packed)
+	packed := r.batch.pack()
+	r.Batches, r.size = append(r.Batches, packed), r.size+len(packed.Packed)
 	if r.size > largestPage {
-		err = fmt.Errorf("the page passes %s by call %d; choose fewer calls with --calls", humanize.IBytes(largestPage), r.Last)
+		r.fail(fmt.Errorf("the page passes %s by call %d; choose fewer calls with --calls", humanize.IBytes(largestPage), r.Last))
 	}
-	r.fail(err)
 }
 
 func (r *recorder) fail(err error) {
@@ -112,9 +117,10 @@ func (r *recorder) record(step *machine.Step) {
 	}
 	r.calls++
 	r.noteFindings(step.Findings)
+	r.followBlocks(step)
 	switch {
 	case r.calls == r.wanted.First-1:
-		r.startOver()
+		r.startTables()
 	case !r.records(r.calls):
 	case r.calls-r.First == r.wanted.MaxCalls:
 		r.fail(&TooManyCalls{r.wanted})
@@ -125,88 +131,58 @@ func (r *recorder) record(step *machine.Step) {
 
 func (r *recorder) recordCall(step *machine.Step) {
 	if r.next != nil {
-		r.packReel()
-		r.reel, r.next = r.next, nil
+		r.packBatch()
+		r.batch, r.next = r.next, nil
 	}
-	c := r.tell(step)
-	r.reel.add(c)
+	narration := r.narrator.Narrate(step)
+	site := r.machine.Tracker.Frames(step.Site)
+	r.batch.startCall()
+	r.recordDecisions(step, narration.Sentences)
+	r.batch.latest = call{
+		Heading: narration.Heading, place: r.placeOfCall(site), Site: r.siteOf(step.Site).text, Explained: r.explaining,
+		Subject: r.subjectOf(step), Gauges: r.gauges(),
+	}
 	r.Last = r.calls
-	r.Timeline.add(r.calls-r.First, c.Gauges)
-	if step.Op.Allocates() {
-		for _, p := range append([]tracker.Ptr{step.Result.Ptr}, step.Ptrs...) {
-			r.born[p.ID()] = r.calls
-		}
-	}
-	if r.reel.isFull() {
-		r.prepareReel()
+	r.Timeline.Add(r.batch.latest.Gauges.Live, r.batch.latest.Gauges.Footprint)
+	if r.batch.isFull() {
+		r.prepareBatch()
 	}
 }
 
-// tell makes a decision of each sentence, with the changes of that sentence's events.
-func (r *recorder) tell(step *machine.Step) call {
-	narration := r.narrator.Narrate(step)
-	site := r.machine.Tracker.Frames(step.Site)
-	c := call{Heading: narration.Heading, place: r.placeOfCall(site), Site: where(site), Explained: r.explaining}
-	sentences := narration.Sentences
+// recordDecisions makes one of each sentence, with the changes of that sentence's events.
+func (r *recorder) recordDecisions(step *machine.Step, sentences []explain.Sentence) {
 	if len(sentences) == 0 {
 		sentences = []explain.Sentence{{Text: "nothing changes", To: len(step.Events)}}
 	}
-	r.board.begin(step)
+	r.tables.begin(step)
+	var d shownDecision
 	for i, sentence := range sentences {
-		d := moment{Text: sentence.Text, Mistake: sentence.Mistake}
+		d = shownDecision{sentence.Text, sentence.Mistake, d.about[:0], d.bins[:0], d.followed[:0]}
 		for _, s := range sentence.Chunks {
-			d.About = append(d.About, uint64(s.Chunk))
+			d.about = append(d.about, uint64(s.Chunk))
+			r.tables.renameAt(uint64(s.Chunk))
 		}
 		for _, ev := range step.Events[sentence.From:sentence.To] {
-			r.board.apply(ev)
+			r.tables.apply(ev)
 			r.point(&d, ev)
 		}
 		if i == 0 && step.Op.Stores() || i == len(sentences)-1 && !step.Op.Stores() {
-			r.board.finish()
+			r.tables.finish()
 		}
-		d.Changes = r.board.take()
-		c.Decisions = append(c.Decisions, d)
-	}
-	c.Subject, c.Gauges = r.subjectOf(step), r.gauges()
-	return c
-}
-
-// point notes where in the bins an event took place.
-func (r *recorder) point(d *moment, ev event.Event) {
-	visit := func(bin bins.Bin) {
-		if !slices.Contains(d.Bins, int(bin)) {
-			d.Bins = append(d.Bins, int(bin))
-		}
-	}
-	switch e := ev.(type) {
-	case decision.Missed:
-		if e.Source == decision.FromExactBin || e.Source == decision.FromTree {
-			visit(e.Bin)
-		}
-	case bins.Searching:
-		visit(e.Bin)
-	case event.Listed:
-		visit(bins.Bin(e.List))
-	case event.Unlisted:
-		visit(bins.Bin(e.List))
-	case bins.Stepped:
-		visit(bins.For(e.From.Size))
-		d.Followed = append(d.Followed, r.board.fieldAddr(e.From.Chunk, e.Side))
+		r.batch.addDecision(&d, r.tables.log.take())
 	}
 }
 
-// subjectOf returns an address in the chunk that a call returned or was given.
-func (r *recorder) subjectOf(step *machine.Step) uint64 {
-	p := step.Call.Ptr
-	if len(step.Ptrs) > 0 {
-		p = step.Ptrs[0]
-	} else if step.Op.Allocates() && !step.Result.Ptr.IsNull() {
-		p = step.Result.Ptr
+// recordLastCheck adds the findings of the run's end to its last call, if the page has that.
+func (r *recorder) recordLastCheck(findings []tracker.Finding) {
+	if len(findings) == 0 || r.batch == nil || r.Last != r.calls {
+		return
 	}
-	if block, ok := r.machine.Tracker.Lookup(p); ok {
-		return uint64(block.Addr)
+	for _, f := range findings {
+		r.tables.markFinding(f)
 	}
-	return uint64(p.Addr())
+	text := "the run is over, and a last check has " + words.Count(len(findings), "more finding")
+	r.batch.addDecision(&shownDecision{text: text, mistake: true}, r.tables.log.take())
 }
 
 // gauges counts the bytes that were asked for. A raw machine has no record of
@@ -214,7 +190,7 @@ func (r *recorder) subjectOf(step *machine.Step) uint64 {
 func (r *recorder) gauges() gauges {
 	stats := r.machine.Stats()
 	if r.machine.Settings.Raw {
-		return gauges{r.board.live.bytes, r.board.live.chunks, stats.Footprint}
+		return gauges{r.tables.live.bytes, r.tables.live.chunks, stats.Footprint}
 	}
 	return gauges{stats.ActiveBytes, stats.ActiveBlocks, stats.Footprint}
 }

@@ -22,7 +22,7 @@ import (
 
 // churn makes every kind of call, in an arena small enough that the break fails.
 const churn = `
-seed = [%d]
+seed, dlmalloc = [%d], %s
 def random(n):
     seed[0] = (seed[0] * 6364136223846793005 + 1442695040888963407) %% (1 << 64)
     return (seed[0] >> 33) %% n
@@ -48,9 +48,9 @@ for turn in range(900):
         live.append((memalign(32 << random(8), n), n))
     elif kind == 14:
         live.append((calloc(1, n), n))
-    elif kind == 15:
+    elif kind == 15 and dlmalloc:
         live += [(p, 9) for p in independent_comalloc([9, n, 300]) or []]
-    elif kind == 16:
+    elif kind == 16 and dlmalloc:
         sbrk(8 * random(9)) if random(3) == 0 else malloc_trim(0)
     else:
         live.append((malloc(n), n))
@@ -75,7 +75,7 @@ func record(t *testing.T, source, settings string, calls Range) *Recording {
 // runBeside runs a script again, and shows each recorded call's scene beside the machine.
 func runBeside(t *testing.T, recording *Recording, source, settings string, compare func(*scene, *machine.Machine, *machine.Step) string) {
 	t.Helper()
-	played, calls, wrong := &playback{t: t, reels: recording.Reels}, 0, ""
+	played, calls, wrong := &playback{t: t, batches: recording.Batches}, 0, ""
 	in, err := script.New("test.star", script.Config{Flags: choices(settings), Out: io.Discard, OnMachine: func(m *machine.Machine) {
 		m.Watch(func(step *machine.Step) {
 			if calls++; wrong == "" && recording.First <= calls && calls <= recording.Last {
@@ -90,8 +90,8 @@ func runBeside(t *testing.T, recording *Recording, source, settings string, comp
 	defer in.Close()
 	require.NoError(t, in.Run(t.Context(), source))
 	require.Empty(t, wrong)
-	assert.Empty(t, played.reels)
-	assert.Empty(t, played.reel.Calls)
+	assert.Empty(t, played.batches)
+	assert.Empty(t, played.batch.Calls)
 }
 
 func TestChangesGiveTheHeapsOwnWalk(t *testing.T) {
@@ -103,12 +103,16 @@ func TestChangesGiveTheHeapsOwnWalk(t *testing.T) {
 		{"guard=0", Range{}},
 		{"dlmalloc=2.8.6 bits=64 footers=true", Range{}},
 		{"dlmalloc=2.8.6 raw=true align=32", Range{}},
+		{"guard=5 quarantine=4000", Range{}},
 		{"fit=best guard=5 quarantine=4000", Range{}},
+		{"allocator=explicit tags=free-footer fit=next bits=64", Range{}},
+		{"allocator=segregated tags=header order=address raw=true", Range{First: 300}},
 		{"bits=64", Range{First: 500, Last: 700}},
 	} {
-		source, settings := fmt.Sprintf(churn, seed), test.settings+" arena=640KiB"
+		dlmalloc := map[bool]string{true: "False", false: "True"}[strings.Contains(test.settings, "fit") || strings.Contains(test.settings, "allocator")]
+		source, settings := fmt.Sprintf(churn, seed, dlmalloc), test.settings+" arena=640KiB"
 		recording := record(t, source, settings, test.calls)
-		seen["reels"] = seen["reels"] || len(recording.Reels) > 1
+		seen["batches"] = seen["batches"] || len(recording.Batches) > 1
 		runBeside(t, recording, source, settings, func(s *scene, m *machine.Machine, step *machine.Step) string {
 			for _, ev := range step.Events {
 				switch e := ev.(type) {
@@ -120,14 +124,14 @@ func TestChangesGiveTheHeapsOwnWalk(t *testing.T) {
 					seen["release"] = true
 				}
 			}
-			if want, got := pictureOfHeap(t, m.Dlmalloc), s.picture(recording.Format); !reflect.DeepEqual(want, got) {
+			if want, got := pictureOfHeap(t, m.Heap), s.picture(recording.Format); !reflect.DeepEqual(want, got) {
 				assert.Equal(t, want, got)
 				return "the pictures differ under " + settings
 			}
-			return s.wrongWord(recording.Format, m.Dlmalloc)
+			return s.wrongWord(recording.Format, m.Heap)
 		})
 	}
-	for _, kind := range []any{"reels", "release", event.Appended, event.Prepended, event.NewSegment, event.SbrkDown, event.Munmap, event.Mremap} {
+	for _, kind := range []any{"batches", "release", event.Appended, event.Prepended, event.NewSegment, event.SbrkDown, event.Munmap, event.Mremap} {
 		assert.True(t, seen[kind], "no workload has %T %[1]v", kind)
 	}
 }
@@ -136,14 +140,14 @@ func TestWordsAreTheArenasEvenWhenDamaged(t *testing.T) {
 	for _, l := range lesson.All() {
 		recording := record(t, l.Source, "", Range{})
 		runBeside(t, recording, l.Source, "", func(s *scene, m *machine.Machine, _ *machine.Step) string {
-			return s.wrongWord(recording.Format, m.Dlmalloc)
+			return s.wrongWord(recording.Format, m.Heap)
 		})
 	}
 }
 
 // afterEachCall returns what describe says of each call's scene.
 func afterEachCall(t *testing.T, recording *Recording, describe func(*scene) string) (said []string) {
-	played := &playback{t: t, reels: recording.Reels}
+	played := &playback{t: t, batches: recording.Batches}
 	for range recording.Last - recording.First + 1 {
 		played.nextCall()
 		said = append(said, describe(played.scene))
@@ -169,6 +173,8 @@ func TestDamage(t *testing.T) {
 		"an overrun lasts until the chunk is freed": {`write(a + 12, "x"); malloc(1); free(a)`, "", []string{"a", "a", ""}},
 		"a head can be mended":                      {`poke(b - 4, "x"); poke(b - 4, [0x13])`, "raw=true", []string{"b", ""}},
 		"the last check finds an unchecked write":   {`poke(b + 12, "x"); malloc(1)`, "", []string{"", "b"}},
+		"a write that jumps the guard":              {`write(a + 26, "x")`, "", []string{"b"}},
+		"a footer is its block's":                   {`poke(b - 8, "x")`, "allocator=implicit", []string{"a"}},
 		"a bad read damages nothing":                {`read(a + 12, 1)`, "", []string{""}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -180,6 +186,38 @@ func TestDamage(t *testing.T) {
 func TestNamesFollowTheVariables(t *testing.T) {
 	recording := record(t, "p = malloc(4)\nlist = [p]\np = None\nq = malloc(4)\nfree(list[0])", "quarantine=100", Range{})
 	assert.Equal(t, []string{"p", "list[0]", "(freed)"}, afterEachCall(t, recording, func(s *scene) string { return s.chunks[0x10000].Name }))
+}
+
+func TestNamesAreThereWhenTheStoryUsesThem(t *testing.T) {
+	recording := record(t, "def three(): return malloc(4), malloc(4), malloc(4)\na, b, c = three()\nfree(b)", "guard=0", Range{})
+	played := &playback{t: t, batches: recording.Batches}
+	for range 3 {
+		played.nextCall()
+	}
+	played.apply(t, played.batch.Calls[0].Decisions[0].Changes)
+	assert.Equal(t, "b c", played.chunks[0x10010].Name+" "+played.chunks[0x10020].Name)
+}
+
+func TestTopStaysWhileItIsTrimmed(t *testing.T) {
+	played := &playback{t: t, batches: record(t, "free(malloc(100000))\nmalloc_trim(0)", "", Range{}).Batches}
+	played.nextCall()
+	played.nextCall()
+	for _, d := range played.batch.Calls[0].Decisions {
+		played.apply(t, d.Changes)
+		top := played.chunks[0x10000]
+		require.Equal(t, "top", top.State)
+		require.Less(t, top.Size, played.regions[0x10000].Size)
+	}
+}
+
+func TestBlocksKnowTheirCalls(t *testing.T) {
+	for _, settings := range []string{"", "raw=true", "allocator=explicit"} {
+		recording := record(t, "a = malloc(4)\nb = malloc(4)\nb = realloc(b, 4)\nrealloc(a, 99)\nfree(a)", settings, Range{First: 2})
+		played := &playback{t: t, batches: recording.Batches}
+		played.nextCall()
+		a := played.chunks[map[bool]uint64{false: 0x10000, true: 0x1000c}[recording.Format.Noun == "block"]]
+		assert.Equal(t, "a 1 test.star:1 4", fmt.Sprint(a.Name, " ", a.Born, " ", a.Site, " ", recording.Freed[a.ID]), settings)
+	}
 }
 
 func TestOnlyOneBlockHasAVariablesName(t *testing.T) {
@@ -229,19 +267,10 @@ func TestExecStartsAFreshHeap(t *testing.T) {
 	assert.Equal(t, []string{"2", "3", "2"}, afterEachCall(t, recording, func(s *scene) string { return fmt.Sprint(len(s.chunks)) }))
 }
 
-func TestTimelineKeepsPeaks(t *testing.T) {
-	line := timeline{Stride: 1}
-	for call := range 5 * mostPoints {
-		line.add(call, gauges{Live: map[int]uint64{1001: 7}[call]})
-	}
-	assert.Equal(t, 8, line.Stride)
-	assert.Equal(t, 1001/8, slices.Index(line.Live, 7))
-}
-
 func TestTheSameScriptGivesTheSamePage(t *testing.T) {
 	var pages [2]bytes.Buffer
 	for i := range pages {
-		require.NoError(t, record(t, fmt.Sprintf(churn, 1), "", Range{Last: 200}).WritePage(&pages[i]))
+		require.NoError(t, record(t, fmt.Sprintf(churn, 1, "True"), "", Range{Last: 200}).WritePage(&pages[i]))
 	}
 	assert.True(t, bytes.Equal(pages[0].Bytes(), pages[1].Bytes()))
 }

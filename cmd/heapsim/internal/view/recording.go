@@ -4,30 +4,33 @@
 // bins, damage and words), and a recording is the changes to them:
 //
 //	machine.Step -> explain  -> one decision for each sentence     recorder.go
-//	its events   -> the board -> that decision's changes            board.go
-//	many calls   -> a reel: the whole board, then the changes      reel.go
+//	its events   -> the tables -> that decision's changes           tables.go
+//	many calls   -> a batch: the whole tables, then the changes    batch.go
 //
-// Reels are gzipped one by one, so the page unpacks only the one that it is in.
+// Batches are gzipped one by one, so the page unpacks only the one that it is in.
 // Its sources are the small modules in the web folder, which page.go puts into
 // one file.
 package view
 
+import "github.com/heapsim/heapsim/cmd/heapsim/internal/timeline"
+
 // Recording is all that the page is given. web/types.js has the same types.
 type Recording struct {
-	Title      string    `json:"title"`
-	Settings   string    `json:"settings"`
-	Sources    []source  `json:"sources,omitempty"`
-	First      int       `json:"first"` // calls count from 1
-	Last       int       `json:"last"`
-	Format     format    `json:"format"`
-	Timeline   timeline  `json:"timeline"`
-	Findings   []finding `json:"findings,omitempty"`
-	Omitted    string    `json:"omitted,omitempty"`
-	Verdict    string    `json:"verdict"`
-	Statistics string    `json:"statistics"`
-	Output     []printed `json:"output,omitempty"`
-	Fault      *fault    `json:"fault,omitempty"`
-	Reels      []packed  `json:"reels"`
+	Title      string            `json:"title"`
+	Settings   string            `json:"settings"`
+	Sources    []source          `json:"sources,omitempty"`
+	First      int               `json:"first"` // calls count from 1
+	Last       int               `json:"last"`
+	Format     format            `json:"format"`
+	Timeline   timeline.Timeline `json:"timeline"`
+	Findings   []finding         `json:"findings,omitempty"`
+	Omitted    string            `json:"omitted,omitempty"`
+	Verdict    string            `json:"verdict"`
+	Statistics string            `json:"statistics"`
+	Output     []printed         `json:"output,omitempty"`
+	Fault      *fault            `json:"fault,omitempty"`
+	Freed      map[int]int       `json:"freed"` // the call that freed or moved each block, by its serial number
+	Batches    []packedBatch     `json:"reels"`
 
 	Clean bool `json:"-"` // as a report's
 }
@@ -55,14 +58,14 @@ type fault struct {
 	Text string `json:"text"`
 }
 
+// call is what the page has of a call, besides its decisions.
 type call struct {
 	Heading string `json:"heading"`
 	place
-	Site      string   `json:"site,omitempty"`
-	Explained bool     `json:"explained,omitempty"` // a lesson stops at such a call
-	Subject   uint64   `json:"subject,omitempty"`   // an address in the chunk that it is about
-	Gauges    gauges   `json:"gauges"`
-	Decisions []moment `json:"decisions"`
+	Site      string `json:"site,omitempty"`
+	Explained bool   `json:"explained,omitempty"` // a lesson stops at such a call
+	Subject   uint64 `json:"subject,omitempty"`   // an address in the chunk that it is about
+	Gauges    gauges `json:"gauges"`
 }
 
 type gauges struct {
@@ -71,24 +74,11 @@ type gauges struct {
 	Footprint uint64 `json:"footprint"`
 }
 
-type moment struct {
-	Text     string   `json:"text"`
-	Mistake  bool     `json:"mistake,omitempty"`
-	About    []uint64 `json:"about,omitempty"`
-	Bins     []int    `json:"bins,omitempty"`
-	Followed []uint64 `json:"followed,omitempty"` // the addresses of the trie links that it took
-	Changes  []change `json:"changes,omitempty"`
+// shownDecision is one sentence of a call's story.
+type shownDecision struct {
+	text     string
+	mistake  bool
+	about    []uint64 // chunks
+	bins     []uint64
+	followed []uint64 // the addresses of the trie links that it took
 }
-
-// change is a table's name, a key, and the new value; nil deletes the key.
-type change [3]any
-
-// The tables, with their keys and values.
-const (
-	regionTable = "region" // address: region
-	chunkTable  = "chunk"  // address: piece
-	binTable    = "bin"    // number: how many chunks it has, while its bit is set
-	damageTable = "damage" // address of a word: harm
-	wordTable   = "word"   // address: word
-	wroteTable  = "wrote"  // the table of words again, for a change to point out
-)

@@ -24,7 +24,6 @@ type results struct {
 	mistakes  int // seen in steps
 	failures  int // of expect, listed so far
 	omitted   int
-	born      map[uint64]int   // the call that placed each block, by ID
 	groups    map[likeness]int // each group's index in the findings
 	faultLine int
 	printed   int
@@ -115,8 +114,8 @@ func (r *recorder) finish(outcome *report.Outcome, cause error) (*Recording, err
 		return nil, cmp.Or(cause, fmt.Errorf("%s: there is no call %d; the run has %s", r.file, r.First, words.Count(r.calls, "call")))
 	}
 	r.noteEnding(outcome)
-	r.reel = cmp.Or(r.reel, r.next)
-	r.packReel()
+	r.batch = cmp.Or(r.batch, r.next)
+	r.packBatch()
 	if r.err != nil && !errors.Is(cause, r.err) { // else the driver has said where
 		cause = fmt.Errorf("%s: %w", r.file, r.err)
 	}
@@ -141,14 +140,7 @@ func (r *recorder) finish(outcome *report.Outcome, cause error) (*Recording, err
 func (r *recorder) noteEnding(outcome *report.Outcome) {
 	late := outcome.Report.Mistakes[min(r.mistakes, len(outcome.Report.Mistakes)):]
 	r.noteFindings(late)
-	if len(late) > 0 && r.reel != nil && r.Last == r.calls {
-		last := &r.reel.Calls[len(r.reel.Calls)-1]
-		for _, f := range late {
-			r.board.blame(f)
-		}
-		text := fmt.Sprintf("the run is over, and a last check has %s", words.Count(len(late), "more finding"))
-		last.Decisions = append(last.Decisions, moment{Text: text, Mistake: true, Changes: r.board.take()})
-	}
+	r.recordLastCheck(late)
 	r.noteFailures(outcome.Failures)
 	if stop := outcome.Stopped; stop != nil {
 		r.group(finding{Kind: "stopped", Message: stop.Message, Call: r.calls}, stop.At, nil)
@@ -162,6 +154,6 @@ func (r *recorder) noteEnding(outcome *report.Outcome) {
 		if block.Reach != 0 {
 			message += fmt.Sprintf(" (%v)", block.Reach)
 		}
-		r.list(finding{Kind: string(tracker.Leak), Message: message, Call: r.born[block.ID], Addr: uint64(block.Addr), place: r.placeOf(block.AllocatedAt)})
+		r.list(finding{Kind: string(tracker.Leak), Message: message, Call: r.bornAt(block.Addr), Addr: uint64(block.Addr), place: r.placeOf(block.AllocatedAt)})
 	}
 }

@@ -1,65 +1,76 @@
 package view
 
-import "slices"
+import "github.com/tidwall/btree"
 
-// spans is a table of things that each cover some addresses, and never overlap.
-type spans[T interface{ length() uint64 }] struct {
-	table  string
-	log    *[]change
-	starts []uint64 // in order
-	at     map[uint64]T
-	// tally is told of each thing that comes (1) or goes (-1).
+// spanned is a thing that covers some addresses.
+type spanned interface {
+	length() uint64
+	appendTo(t text) text
+}
+
+// spans is a table of things that never overlap, by their first addresses.
+type spans[T spanned] struct {
+	btree.Map[uint64, T]
+	table string
+	log   *changeLog
+	// tally is told of each thing that comes (1) or goes (-1), if it is set.
 	tally func(thing T, sign int)
 }
 
-func newSpans[T interface{ length() uint64 }](table string, log *[]change) spans[T] {
-	return spans[T]{table: table, log: log, at: map[uint64]T{}, tally: func(T, int) {}}
+// around returns what covers addr, and its start. That is 0 if nothing does.
+func (s *spans[T]) around(addr uint64) (start uint64, thing T) {
+	s.Descend(addr, func(at uint64, below T) bool {
+		if addr-at < below.length() {
+			start, thing = at, below
+		}
+		return false
+	})
+	return start, thing
 }
 
-// overlapping returns the range of s.starts that has any address from low up to high.
-func (s *spans[T]) overlapping(low, high uint64) (from, to int) {
-	from, _ = slices.BinarySearch(s.starts, low)
-	if from > 0 && s.starts[from-1]+s.at[s.starts[from-1]].length() > low {
-		from--
-	}
-	for to = from; to < len(s.starts) && s.starts[to] < high; {
-		to++
-	}
-	return from, to
-}
-
-// around returns the start of what covers addr, or 0.
-func (s *spans[T]) around(addr uint64) uint64 {
-	if from, to := s.overlapping(addr, addr+1); from < to {
-		return s.starts[from]
-	}
-	return 0
+// overlapping visits all that has any address from low up to high, from the
+// highest down. The visitor must not add or remove.
+func (s *spans[T]) overlapping(low, high uint64, visit func(start uint64, thing T)) {
+	s.Descend(high-1, func(start uint64, thing T) bool {
+		if start+thing.length() > low {
+			visit(start, thing)
+		}
+		return start > low
+	})
 }
 
 // put adds a thing, in place of all that it overlaps.
 func (s *spans[T]) put(start uint64, thing T) {
-	s.replace(start, start+thing.length(), start)
-	s.at[start] = thing
-	s.tally(thing, 1)
-	*s.log = append(*s.log, change{s.table, start, thing})
+	s.removeBut(start, start+thing.length(), start)
+	s.Set(start, thing)
+	if s.tally != nil {
+		s.tally(thing, 1)
+	}
+	s.logged(start, thing)
 }
 
-// replace deletes all that overlaps a range, and puts some starts in its place.
-func (s *spans[T]) replace(low, high uint64, with ...uint64) {
-	from, to := s.overlapping(low, high)
-	for _, start := range s.starts[from:to] {
-		s.tally(s.at[start], -1)
-		if !slices.Contains(with, start) {
-			delete(s.at, start)
-			*s.log = append(*s.log, change{s.table, start, nil})
+// remove deletes all that overlaps a range.
+func (s *spans[T]) remove(low, high uint64) { s.removeBut(low, high, 0) }
+
+// removeBut leaves the key that is about to get a new value.
+func (s *spans[T]) removeBut(low, high, kept uint64) {
+	gone := make([]uint64, 0, 4)
+	s.overlapping(low, high, func(start uint64, thing T) {
+		if s.tally != nil {
+			s.tally(thing, -1)
 		}
+		if start != kept {
+			gone = append(gone, start)
+		}
+	})
+	for _, start := range gone {
+		s.Delete(start)
+		s.log.remove(s.table, start)
 	}
-	s.starts = slices.Replace(s.starts, from, to, with...)
 }
 
-// repeat logs the whole table.
-func (s *spans[T]) repeat() {
-	for _, start := range s.starts {
-		*s.log = append(*s.log, change{s.table, start, s.at[start]})
-	}
+// logged tells the page of a thing as it now is. It suits [btree.Map.Scan].
+func (s *spans[T]) logged(start uint64, thing T) bool {
+	s.log.end(thing.appendTo(s.log.begin(s.table, start)))
+	return true
 }

@@ -5,16 +5,17 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap"
 )
 
 // window returns how many bytes to record at the start of each part of a new
 // chunk. The part's last word is recorded too. So a large block costs no more
 // than a small one, and in a large heap each costs less.
-func (b *board) window() uint64 {
-	if len(b.chunks.starts) > 2000 {
-		return 2 * b.layout.Word
+func (t *tables) window() uint64 {
+	if t.chunks.Len() > 2000 {
+		return 2 * t.layout.Word
 	}
-	return 16 * b.layout.Word
+	return 16 * t.layout.Word
 }
 
 // word is what the page has been told of one word of the arena. It takes a word
@@ -24,75 +25,66 @@ type word struct {
 	isHead bool
 }
 
-// encoded returns the value in hexadecimal, since JavaScript's numbers stop at
-// 53 bits. A head comes with its size and its flags.
-func (w word) encoded() []any {
-	digits := strconv.FormatUint(w.value, 16)
-	if tag := chunk.Tag(w.value); w.isHead {
-		return []any{digits, tag.Size(), tag.InUse(), tag.PrevInUse()}
+// setWord gives the value in hexadecimal, since JavaScript's numbers stop at 53
+// bits. A head comes with its size and its flags.
+func (t *tables) setWord(table string, addr uint64, w word) {
+	t.words[addr] = w
+	out := text(strconv.AppendUint(t.log.begin(table, addr).raw(`["`), w.value, 16)).raw(`"`)
+	if head := chunk.Tag(w.value); w.isHead {
+		out = out.raw(",").number(t.layout.SizeIn(head))
+		for _, flag := range t.description.Flags {
+			out = strconv.AppendBool(out.raw(","), head&flag.Bit != 0)
+		}
 	}
-	return []any{digits}
-}
-
-func (b *board) fieldAddr(c chunk.Chunk, field chunk.Field) uint64 {
-	return uint64(b.layout.FieldAddr(c, field))
+	t.log.end(out.raw("]"))
 }
 
 // write records a tag or link that the allocator wrote.
-func (b *board) write(e event.Wrote) {
-	addr, isHead := b.fieldAddr(e.Chunk, e.Field), e.Field == chunk.Head
-	if b.words[addr].value != e.Old {
-		b.setWord(wordTable, addr, word{value: e.Old})
+func (t *tables) write(e event.Wrote) {
+	addr, isHead := uint64(e.Addr), e.Field == chunk.Head || e.Field == chunk.BlockHeader || e.Field == chunk.BlockFooter
+	if t.words[addr].value != e.Old {
+		t.setWord(wordTable, addr, word{value: e.Old})
 	}
-	b.setWord(wroteTable, addr, word{value: e.New, isHead: isHead})
-	b.upcoming[addr] = e.New
-}
-
-func (b *board) setWord(table string, addr uint64, w word) {
-	b.words[addr] = w
-	b.log = append(b.log, change{table, addr, w.encoded()})
+	t.setWord(wroteTable, addr, word{value: e.New, isHead: isHead})
+	t.upcoming[addr] = e.New
 }
 
 // readChunk records those words of a chunk that the page shows.
-func (b *board) readChunk(start uint64) {
-	size, p := b.layout.Word, b.chunks.at[start]
-	for _, part := range p.Parts {
-		end := start + part[1].(uint64)
+func (t *tables) readChunk(start uint64, c *shownChunk) {
+	size := t.layout.Word
+	for _, part := range c.parts {
+		end := start + part.size
 		addr, last := start&^(size-1), (end-1)&^(size-1)
-		for ; addr < min(last, start+p.Window); addr += size {
-			b.read(addr, false)
+		for ; addr < min(last, start+c.window); addr += size {
+			t.read(addr, false)
 		}
-		b.read(last, part[0] == chunk.Head.String())
+		t.read(last, part.isHead)
 		start = end
 	}
 }
 
 // read records one word, if it is news. The arena is as the whole call left it,
 // so a word that the allocator writes is taken from the events instead.
-func (b *board) read(addr uint64, isHead bool) {
-	value, isUpcoming := b.upcoming[addr]
+func (t *tables) read(addr uint64, isHead bool) {
+	value, isUpcoming := t.upcoming[addr]
 	if !isUpcoming {
-		// As the last field of a chunk, even the arena's last word can be read.
-		value, _ = b.machine.Dlmalloc.Word(chunk.Chunk(addr-b.fieldAddr(0, chunk.Index)), chunk.Index)
+		value, _ = t.memory.Peek(heap.Addr(addr))
 	}
-	switch old := b.words[addr]; {
-	case b.store.low < addr+b.layout.Word && addr < b.store.high:
-		b.setWord(wroteTable, addr, word{value, isHead})
+	switch old := t.words[addr]; {
+	case t.store.low < addr+t.layout.Word && addr < t.store.high:
+		t.setWord(wroteTable, addr, word{value, isHead})
 	case value != old.value || isHead && !old.isHead:
-		b.setWord(wordTable, addr, word{value: value, isHead: isHead})
+		t.setWord(wordTable, addr, word{value: value, isHead: isHead})
 	}
 }
 
 // readStore records the bytes that the program itself wrote in this step.
-func (b *board) readStore() {
-	addr, size := b.step.Call.Ptr.Addr(), b.step.Size
-	if _, err := b.machine.Heap.Bytes(addr, size); err != nil || size == 0 {
+func (t *tables) readStore() {
+	addr, size := t.step.Call.Ptr.Addr(), t.step.Size
+	if _, err := t.machine.Heap.Bytes(addr, size); err != nil || size == 0 {
 		return
 	}
-	b.store.low, b.store.high = uint64(addr), uint64(addr)+size
-	from, to := b.chunks.overlapping(b.store.low-b.layout.Word, b.store.high) // a chunk shows the word after it too
-	for _, start := range b.chunks.starts[from:to] {
-		b.readChunk(start)
-	}
-	b.store.low, b.store.high = 0, 0
+	t.store.low, t.store.high = uint64(addr), uint64(addr)+size
+	t.chunks.overlapping(t.store.low-t.layout.Word, t.store.high, t.readChunk) // a chunk may show the word after it too
+	t.store.low, t.store.high = 0, 0
 }

@@ -1,47 +1,34 @@
 // The bins: both bitmaps, and a card for each bin that holds a chunk. The links
 // drawn are the recorded words themselves, so a damaged one shows as it is.
 
-/** @import {Frame} from "heapsim/types.js" */
+/** @import {Change, Frame, Recording} from "heapsim/types.js" */
 import { byId, classes, comma, count, fill, hex, html, reveal } from "heapsim/dom.js";
 import { chunkAttributes } from "heapsim/pointing.js";
 import { drawTrie } from "heapsim/trie.js";
-import { ringAfter } from "heapsim/rings.js";
+import { chainAfter } from "heapsim/chains.js";
 
-const ringShown = 5;
+/** How many chunks of a bin are drawn. A list has more room, since its order decides the fit. */
+const mostShown = { ring: 5, list: 24, trie: 0 };
 
 /** @param {Frame} frame */
 export function drawBins(frame) {
   const { scene, shown, recording } = frame;
-  const { bins } = recording.format;
+  const { bins, bitmaps = [], noun, listsTitle } = recording.format;
   const visited = shown.flatMap((decision) => decision.bins ?? []);
   const active = new Set([...visited, ...Array.from(frame.focus).flatMap((start) => scene.chunk(start).bin ?? [])]);
-  const numbers = [...bins.keys()];
-  fill(byId("bitmaps"), [
-    bitmap(
-      frame,
-      "smallmap",
-      numbers.filter((n) => !bins[n].bits),
-      active,
-    ),
-    bitmap(
-      frame,
-      "treemap",
-      numbers.filter((n) => bins[n].bits),
-      active,
-    ),
-  ]);
+  fill(byId("bitmaps"), bitmaps.map((map) => bitmap(frame, map.name, map.bins, active)));
 
   const attributes = chunkAttributes(frame);
-  const cards = numbers
+  const cards = [...bins.keys()]
     .filter((n) => scene.bins.has(n))
     .map((n) => {
-      const { name, sizes, bits } = bins[n];
-      const title = html("h4", {}, html("b", {}, name), `${sizes} · ${count(scene.bins.get(n) ?? 0, "chunk")}`);
-      const picture = bits ? drawTrie(frame, n, attributes) : drawRing(frame, n, attributes);
+      const { name, sizes, shape } = bins[n];
+      const title = html("h4", {}, html("b", {}, name), [sizes, count(scene.bins.get(n) ?? 0, noun)].filter(Boolean).join(" · "));
+      const picture = (shape === "trie" ? drawTrie : drawChain)(frame, n, attributes);
       return html("div", { class: classes("card", active.has(n) && "active"), "data-bin": name }, title, picture);
     });
   const pane = byId("bins-pane");
-  fill(byId("cards"), cards.length > 0 ? cards : [html("p", { class: "quiet" }, "Every bin is empty.")]);
+  fill(byId("cards"), cards.length > 0 ? cards : [html("p", { class: "quiet" }, `The ${listsTitle.toLowerCase()} ${bins.length > 1 ? "are" : "is"} empty.`)]);
   const latest = [...active].findLast((n) => scene.bins.has(n));
   const card = pane.querySelector(`[data-bin="${bins[latest ?? -1]?.name}"]`);
   reveal(pane, card);
@@ -54,12 +41,12 @@ export function drawBins(frame) {
 
 /**
  * Sizes the panel once for a whole run, so that memory has the same room at every step.
- * @param {import("heapsim/playhead.js").Playhead} playhead
+ * @param {Recording} recording
+ * @param {Change[]} sample of its changes
  */
-export async function prepareBins(playhead) {
-  const { format, reels } = playhead.recording;
-  const changes = (await playhead.sample()).filter(([table]) => table === "bin");
-  const hasDeepTrie = changes.some(([, bin, chunks]) => format.bins[bin].bits && chunks > 2);
+export function prepareBins({ format, reels }, sample) {
+  const changes = sample.filter(([table]) => table === "bin");
+  const hasDeepTrie = changes.some(([, bin, chunks]) => format.bins[bin].shape === "trie" && chunks > 2);
   const isRoomy = reels.length > 1 || hasDeepTrie || new Set(changes.map(([, bin]) => bin)).size > 6;
   document.body.dataset.bins = format.bins.length === 0 ? "none" : isRoomy ? "large" : "small";
 }
@@ -91,20 +78,24 @@ function bitmap({ scene, recording }, name, numbers, active) {
  * @param {number} bin
  * @param {ReturnType<typeof chunkAttributes>} attributes
  */
-function drawRing(frame, bin, attributes) {
-  const { members, broken } = ringAfter(frame, bin, frame.recording.format.bins[bin].head);
+function drawChain(frame, bin, attributes) {
+  const { head, shape } = frame.recording.format.bins[bin];
+  const { members, broken } = chainAfter(frame, bin, head);
+  const [most, isList] = [mostShown[shape], shape === "list"];
   const items = [html("span", { class: "anchor" }, "head")];
   let hidden = 0;
   for (const [i, start] of members.entries()) {
-    if (i >= ringShown - 2 && i < members.length - 1 && members.length > ringShown && !frame.focus.has(start)) {
+    if (i >= most - 2 && i < members.length - 1 && members.length > most && !frame.focus.has(start)) {
       hidden++;
       continue;
     }
     if (hidden > 0) items.push(html("span", { class: "more" }, `${comma(hidden)} more`));
-    items.push(html("span", attributes(start), hex(start)));
+    items.push(html("span", attributes(start), isList && html("b", {}, comma(frame.scene.chunk(start).size), " "), hex(start)));
     hidden = 0;
   }
-  if (broken) items.push(html("span", { class: "broken", title: "This link leads to no chunk of the bin." }, `✕ ${broken}`));
-  const joined = items.flatMap((item, i) => (i > 0 ? [html("i", {}, item.matches(".broken") ? "→" : "⇄"), item] : [item]));
-  return html("div", { class: "scroller" }, html("div", { class: classes("ring", !broken && "closed") }, ...joined));
+  if (broken) items.push(html("span", { class: "broken", title: "This link leads astray." }, `✕ ${broken}`));
+  else if (isList) items.push(html("span", { class: "vacant" }, "NULL"));
+  const arrow = (/** @type {number} */ i) => (items[i].matches(".broken, .vacant") || (isList && i === 1) ? "→" : "⇄");
+  const joined = items.flatMap((item, i) => (i > 0 ? [html("i", {}, arrow(i)), item] : [item]));
+  return html("div", { class: "scroller" }, html("div", { class: classes("ring", isList ? "list" : !broken && "closed") }, ...joined));
 }

@@ -6,9 +6,17 @@
 import { classes, count, hex } from "heapsim/dom.js";
 
 /** @param {Frame} frame @param {Chunk} chunk */
-export function stateName({ recording }, chunk) {
-  if (chunk.bin !== undefined) return recording.format.bins[chunk.bin].name;
-  return chunk.state === "loose" ? "in hand" : chunk.state;
+export const stateOf = ({ recording }, { state }) =>
+  recording.format.states.find(({ name }) => name === state) ?? { label: state, look: "fixed" };
+
+/**
+ * A free chunk goes by its bin's name, unless all are in the one.
+ * @param {Frame} frame
+ * @param {Chunk} chunk
+ */
+export function stateName(frame, chunk) {
+  const { bins } = frame.recording.format;
+  return chunk.bin !== undefined && bins.length > 1 ? bins[chunk.bin].name : stateOf(frame, chunk).label;
 }
 
 /**
@@ -27,7 +35,7 @@ export function chunkAttributes(frame) {
     ];
     return {
       "data-chunk": hex(start),
-      class: classes("chunk", chunk.state, damaged.has(start) && "damaged", frame.focus.has(start) && "focus"),
+      class: classes("chunk", stateOf(frame, chunk).look, damaged.has(start) && "damaged", frame.focus.has(start) && "focus"),
       title: facts.filter(Boolean).join(" · "),
     };
   };

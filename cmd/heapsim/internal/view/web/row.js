@@ -3,10 +3,11 @@
 
 /** @import {Chunk, Frame} from "heapsim/types.js" */
 import { classes, comma, count, countUpTo, hex, html, percent, styled } from "heapsim/dom.js";
-import { stateName } from "heapsim/pointing.js";
+import { stateName, stateOf } from "heapsim/pointing.js";
 
 const narrowest = 4; // pixels
 const letterWidth = 0.56; // rem
+const cellWidth = 0.7; // rem
 
 /**
  * @typedef {object} Ruler
@@ -38,12 +39,24 @@ function caption({ frame, lines, rem }, chunk, pixels) {
 }
 
 /**
+ * Draws a tag at a block's edge as textbooks do: its size, a slash, and its low bits.
+ * @param {Frame} frame
+ * @param {number} addr
+ * @param {import("heapsim/dom.js").Attributes} attributes
+ */
+function tagCell({ scene, written }, addr, attributes) {
+  const [, size] = scene.word(addr);
+  const text = size !== undefined && size < 1e6 ? `${size}/${scene.link(addr) - size}` : "?";
+  return html("div", { ...attributes, class: classes("cell", written.has(addr) && "written", scene.damage.has(addr) && "broken") }, text);
+}
+
+/**
  * @param {Ruler} ruler
  * @param {number} rowStart
  * @param {number} limit where its band ends
  */
 export function drawRow(ruler, rowStart, limit) {
-  const { scene } = ruler.frame;
+  const { scene, recording: { format } } = ruler.frame;
   const rowEnd = Math.min(limit, rowStart + ruler.perRow);
   const scale = ruler.pixels / ruler.perRow;
   /** @type {HTMLElement[]} */
@@ -63,7 +76,7 @@ export function drawRow(ruler, rowStart, limit) {
     const element = html("div", {
       class: "crowd",
       "data-zoom": crowd.start,
-      title: `${count(crowd.chunks, "small chunk")}: click to zoom in`,
+      title: `${count(crowd.chunks, "small " + format.noun)}: click to zoom in`,
     });
     place(styled(element, { "--live-part": percent(crowd.live / (crowd.end - crowd.start)) }), crowd.start, crowd.end);
     crowd = { start: 0, end: 0, chunks: 0, live: 0 };
@@ -81,7 +94,7 @@ export function drawRow(ruler, rowStart, limit) {
         start: crowd.start || start,
         end,
         chunks: crowd.chunks + 1,
-        live: crowd.live + (chunk.state === "live" ? chunk.size : 0),
+        live: crowd.live + (stateOf(ruler.frame, chunk).look === "live" ? chunk.size : 0),
       };
       if (!ruler.singled.has(start)) continue;
     }
@@ -94,9 +107,11 @@ export function drawRow(ruler, rowStart, limit) {
 
     let at = start;
     for (const [role, length] of chunk.parts) {
-      if ((role === "head" || role === "guard") && length * scale >= 2) {
-        place(html("div", { class: `strip ${role}`, "data-about": hex(start), title: role }), at, at + length);
-      }
+      const { strip, show } = format.roles[role];
+      const attributes = { "data-about": hex(start), title: role };
+      const isCell = show === "tag" && (at === start || at + length === end) && ruler.lines === 2 && length * scale >= cellWidth * ruler.rem;
+      if (isCell) place(tagCell(ruler.frame, at, attributes), at, at + length);
+      else if (strip && length * scale >= 2) place(html("div", { ...attributes, class: `strip ${strip}` }), at, at + length);
       at += length;
     }
   }

@@ -2,9 +2,9 @@
 // with the ring of its size beside it.
 
 /** @import {Frame} from "heapsim/types.js" */
-/** @import {TrieNode} from "heapsim/rings.js" */
+/** @import {TrieNode} from "heapsim/chains.js" */
 import { classes, comma, hex, html, styled, svg } from "heapsim/dom.js";
-import { ringAfter, trieOf } from "heapsim/rings.js";
+import { chainAfter, trieOf } from "heapsim/chains.js";
 
 // Lengths, in em.
 const nodeHeight = 2.35;
@@ -116,7 +116,7 @@ function drawNode({ scene }, { start, broken }, firstBit, depth, attributes) {
  * @param {ReturnType<typeof import("heapsim/pointing.js").chunkAttributes>} attributes
  */
 function drawMates(frame, bin, node, attributes) {
-  const { members, broken } = ringAfter(frame, bin, node);
+  const { members, broken } = chainAfter(frame, bin, node);
   const shown = members.filter((start) => members.length <= matesShown || frame.focus.has(start));
   const items = shown.map((start) => html("span", attributes(start), html("small", {}, hex(start))));
   if (shown.length < members.length)

@@ -9,6 +9,7 @@
  * @property {number} first the first call that was recorded, from 1
  * @property {number} last
  * @property {Format} format
+ * @property {Record<number, number>} [freed] the call that freed or moved each block, by its ID
  * @property {Timeline} timeline
  * @property {Finding[]} [findings]
  * @property {string} [omitted] says how many findings are not listed
@@ -20,12 +21,16 @@
  *
  * @typedef {object} Format
  * @property {number} word bytes in one
+ * @property {string} noun what the allocator calls a chunk
+ * @property {string} listsTitle and its bins
+ * @property {{name: string, label: string, look: string}[]} states a look is a class in base.css
  * @property {Record<"fd" | "left" | "right", number>} links their offsets in a chunk
  * @property {string[]} flags
- * @property {Record<string, {show: "tag" | "link" | "number" | "bytes" | "before", note: string}>} roles
+ * @property {Record<string, {show: "tag" | "link" | "number" | "bytes" | "before", note: string, strip?: "head" | "guard"}>} roles
  * @property {Bin[]} bins
+ * @property {{name: string, bins: number[]}[]} [bitmaps]
  *
- * @typedef {{name: string, index: number, sizes: string, head: number, bits?: number[]}} Bin
+ * @typedef {{name: string, index: number, sizes: string, head: number, shape: "ring" | "list" | "trie", bits?: number[]}} Bin
  * @typedef {{stride: number, live?: number[], footprint?: number[]}} Timeline
  * @typedef {{name: string, lines: string[], firstCalls: Record<number, number>}} Source
  * @typedef {{source?: number, line?: number}} Place a line of one of the sources
@@ -62,6 +67,10 @@
  * @property {string} state
  * @property {number} [bin]
  * @property {string} [name]
+ * @property {number} [id] of its block
+ * @property {number} [born] the call that put the block here
+ * @property {string} [site] of that call
+ * @property {number} [source]
  * @property {number} [line] where it was allocated
  * @property {[role: string, bytes: number][]} parts one after another, from its start
  * @property {number} window bytes recorded at the start of each part

@@ -4,6 +4,7 @@
 /** @import {Lesson} from "heapsim/lesson.js" */
 import { drawBins, prepareBins } from "heapsim/bins.js";
 import { byId, comma } from "heapsim/dom.js";
+import { drawLegend } from "heapsim/legend.js";
 import { Listing } from "heapsim/listing.js";
 import { MemoryView } from "heapsim/memory.js";
 import { Playhead } from "heapsim/playhead.js";
@@ -46,7 +47,9 @@ export class Viewer {
       byId("title").textContent = recording.title;
       byId("settings").textContent = recording.settings;
       this.memory.prepare();
-      await prepareBins(playhead);
+      const sample = await playhead.sample();
+      prepareBins(recording, sample);
+      drawLegend(recording, sample);
       drawChart(recording);
       listResults(recording);
     });

@@ -17,7 +17,8 @@ export function drawWords(frame, start) {
   const { scene, recording } = frame;
   if (start === undefined) {
     fill(byId("chunk-title"), []);
-    fill(byId("words-pane"), [html("p", { class: "quiet" }, "Choose a chunk in any picture to see its words.")]);
+    fill(byId("origin"), []);
+    fill(byId("words-pane"), [html("p", { class: "quiet" }, `Choose a ${recording.format.noun} in any picture to see its words.`)]);
     return;
   }
   const chunk = scene.chunk(start);
@@ -26,6 +27,7 @@ export function drawWords(frame, start) {
     html("b", chunkAttributes(frame)(start), labelOf(frame, chunk)),
     html("span", {}, facts.filter(Boolean).join(", ")),
   ]);
+  fill(byId("origin"), originOf(frame, start));
 
   let end = start;
   const parts = chunk.parts.map(([role, length]) => ({ role, start: end, end: (end += length) }));
@@ -54,6 +56,26 @@ export function drawWords(frame, start) {
   );
   const pane = fill(byId("words-pane"), [...elsewhere.map(([, damage]) => damageNote(frame, damage.text)), ...rows]);
   reveal(pane, pane.querySelector(".damage") ?? pane.querySelector(".written"));
+}
+
+/**
+ * Says which calls allocated a block and freed it, with a way to each that the page has.
+ * @param {Frame} frame
+ * @param {number} start
+ */
+function originOf({ scene, recording: { freed = {}, first, last } }, start) {
+  const { id, born, site } = scene.chunk(start);
+  /** @param {number} call */
+  const way = (call) =>
+    first <= call && call <= last
+      ? html("button", { class: "follow", "data-call": call, "data-pin": start }, `call ${comma(call)}`)
+      : `call ${comma(call)}`;
+  if (!born && !site) return [];
+  const end = id === undefined ? undefined : freed[id];
+  return [
+    html("span", {}, "allocated", ...(born ? [" by ", way(born)] : []), site && ` at ${site}`),
+    end !== undefined && html("span", { class: "end" }, "freed by ", way(end)),
+  ];
 }
 
 /** @param {string} text */
@@ -124,7 +146,7 @@ const byteCells = (digits, addr, word, parts) =>
  */
 function meaning(frame, addr, start, show) {
   const { scene, recording } = frame;
-  const { word, bins } = recording.format;
+  const { word, bins, noun } = recording.format;
   const [digits, size] = scene.word(addr);
   const value = scene.link(addr);
   const target = scene.around(value);
@@ -141,7 +163,7 @@ function meaning(frame, addr, start, show) {
       return [size !== undefined && html("b", {}, `size ${comma(size)}`)];
     case "link": {
       const bin = bins.find(({ head }) => head === value);
-      return [value === target ? follow(value) : bin ? `head of ${bin.name}` : value === 0 ? "none" : "no chunk"];
+      return [value === target ? follow(value) : value === 0 ? "none" : bin ? `head of ${bin.name}` : `no ${noun}`];
     }
     case "before": {
       const before = scene.around(start - 1);

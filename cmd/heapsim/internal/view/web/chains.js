@@ -4,17 +4,18 @@
 /** @import {Frame} from "heapsim/types.js" */
 
 /**
- * Returns the chunks that fd leads through, from an anchor round to it again.
+ * Returns the chunks that fd leads through, from an anchor round to it again, or to the 0 that ends a list.
  * @param {Frame} frame
  * @param {number} bin
  * @param {number} anchor a bin's head, or a node of its trie
  * @returns {{members: number[], broken?: string}} broken is a link that leads astray
  */
-export function ringAfter({ scene, recording }, bin, anchor) {
+export function chainAfter({ scene, recording }, bin, anchor) {
   const { fd } = recording.format.links;
+  const end = recording.format.bins[bin].shape === "list" ? 0 : anchor;
   /** @type {Set<number>} */
   const members = new Set();
-  for (let at = anchor; scene.link(at + fd) !== anchor;) {
+  for (let at = anchor; scene.link(at + fd) !== end;) {
     const next = scene.link(at + fd);
     if (scene.chunks.get(next)?.bin !== bin || members.has(next))
       return { members: [...members], broken: "0x" + scene.word(at + fd)[0] };
