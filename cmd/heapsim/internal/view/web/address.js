@@ -52,7 +52,7 @@ export function fragmentOf(viewer, { before, after }) {
  */
 export function keepAddress(viewer, others) {
   let timer = 0;
-  viewer.onDraw = () => {
+  viewer.onChange = () => {
     const { href } = location;
     clearTimeout(timer);
     timer = setTimeout(() => {

@@ -4,7 +4,7 @@
 /** @import {Viewer} from "heapsim/viewer.js" */
 import { byId } from "heapsim/dom.js";
 import { moves } from "heapsim/moves.js";
-import { bringForward, enlarge, hasTabs } from "heapsim/panels.js";
+import { bringForward, enlarge, hasTabs, noteStep } from "heapsim/panels.js";
 import { makePlayer } from "heapsim/player.js";
 import { chunksOf } from "heapsim/pointing.js";
 import { slider } from "heapsim/timeline.js";
@@ -59,7 +59,10 @@ function commandOf({ key, target, ctrlKey, metaKey, altKey }) {
 /** @param {Viewer} viewer */
 export function wireControls(viewer) {
   /** @param {string} name */
-  const move = (name) => viewer.move((frame) => frame && (viewer.lesson?.moves ?? moves)[name]?.(frame));
+  const move = (name) => {
+    noteStep();
+    return viewer.move((frame) => frame && (viewer.lesson?.moves ?? moves)[name]?.(frame));
+  };
   const player = makePlayer(viewer, move);
   /** @param {string} id */
   const showPanel = (id) => {

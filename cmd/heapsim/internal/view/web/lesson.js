@@ -40,7 +40,12 @@ export class Lesson {
   async read(playhead) {
     const calls = [];
     for (let n = 0; n <= playhead.recording.last; n++) calls.push(await playhead.call(n));
-    this.outline = new Outline(playhead.recording, calls);
+    const { parts, sections } = (this.outline = new Outline(playhead.recording, calls));
+    const buttons = parts.map((title, i) => {
+      const start = sections.findIndex(({ part }) => part === i);
+      return html("button", { "data-call": sections[start].after, "data-section": start, title, "aria-label": `Part ${i + 1}: ${title}` });
+    });
+    fill(byId("parts"), buttons);
   }
 
   /** @type {Moves} */
@@ -119,12 +124,10 @@ export class Lesson {
     onward.setAttribute("href", following ? `#lesson=${following.name}` : "#script");
     if (hadFocus) onward.focus();
 
-    const dots = outline.parts.map((heading, i) => {
-      const start = outline.sections.findIndex((s) => s.part === i);
-      const attributes = { "data-call": outline.sections[start].after, "data-section": start, "aria-current": String(i === part) };
-      return html("button", { ...attributes, class: classes(i < part && "done"), title: heading, "aria-label": `Part ${i + 1}: ${heading}` });
-    });
-    fill(byId("parts"), dots);
+    for (const [i, button] of [...byId("parts").children].entries()) {
+      button.classList.toggle("done", i < part);
+      button.setAttribute("aria-current", String(i === part));
+    }
   }
 
   /**

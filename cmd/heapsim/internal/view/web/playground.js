@@ -135,7 +135,7 @@ export class Playground {
     this.#enter(undefined);
     saved.noteLatest({ script: script.name, inLesson: false });
     history.replaceState({ script: script.name }, "");
-    bringForward("source");
+    bringForward(Number(step.get("call")) ? "story" : "source");
     return this.panel.open(script, step);
   }
 

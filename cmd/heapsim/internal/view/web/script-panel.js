@@ -6,6 +6,7 @@ import { followAddress, fragmentOf } from "heapsim/address.js";
 import { byId, fill, html } from "heapsim/dom.js";
 import { Editor } from "heapsim/editor.js";
 import { fieldsOf, largestScript } from "heapsim/link.js";
+import { expectStory } from "heapsim/panels.js";
 import * as saved from "heapsim/saved.js";
 import { choicesOf, form, readSettings, showSettings } from "heapsim/settings.js";
 
@@ -14,7 +15,7 @@ export class ScriptPanel {
   #menu = /** @type {HTMLSelectElement} */ (byId("scripts"));
   #playground;
   /** @type {Script} */ #script = { name: "", source: "", settings: {} };
-  /** @type {string | undefined} the fields that carry the script as it was run */ #fields;
+  /** @type {string | undefined} the fields that carry the script in the URL */ #fields;
   #runs = 0;
 
   /** @param {Playground} playground */
@@ -69,7 +70,8 @@ export class ScriptPanel {
    * @param {URLSearchParams} step
    */
   open(script, step) {
-    this.#script = script;
+    [this.#script, this.#fields] = [script, undefined];
+    this.#updateFields();
     this.editor.open(script.source);
     showSettings(this.#playground.data.settings, script.settings);
     this.#listScripts();
@@ -92,6 +94,16 @@ export class ScriptPanel {
   /** @param {Partial<Script>} changes */
   #change(changes) {
     this.#script = saved.save({ ...this.#script, ...changes });
+    this.#updateFields();
+  }
+
+  /** Keeps the URL a link to the script as it is now. */
+  async #updateFields() {
+    const script = this.#script;
+    const fields = await fieldsOf(script);
+    if (script !== this.#script) return;
+    this.#fields = fields;
+    this.#playground.viewer.onChange();
   }
 
   #listScripts() {
@@ -104,6 +116,7 @@ export class ScriptPanel {
     if (!this.#script.name) return;
     const [old, script] = [this.#script, saved.find(this.#script.name) ?? this.#script];
     this.#script = script;
+    this.#updateFields();
     this.#listScripts();
     if (JSON.stringify(script.settings) !== JSON.stringify(old.settings)) showSettings(this.#playground.data.settings, script.settings);
     if (script.source === this.editor.text) return;
@@ -118,11 +131,11 @@ export class ScriptPanel {
     byId("stop").hidden = false;
     this.say("Running…");
     try {
-      const running = this.#playground.run({ name: script.name, source: text, choices: choicesOf(script.settings) });
-      const [recording, fields] = await Promise.all([running, fieldsOf(script)]);
+      const recording = await this.#playground.run({ name: script.name, source: text, choices: choicesOf(script.settings) });
       if (mine !== this.#runs) return;
       if (!recording || document.body.dataset.mode !== "editor") return this.say("Stopped.");
-      [this.editor.ran, this.#fields] = [text, fields];
+      this.editor.ran = text;
+      expectStory();
       viewer.load(recording);
       const { fault, findings, verdict, last } = recording;
       await (fault && !step.has("call") ? viewer.move(() => ({ call: last })) : followAddress(viewer, step));

@@ -32,7 +32,7 @@ export class Viewer {
   /** Moves run one after another, so that no key press is lost while a reel unpacks. */
   #moves = Promise.resolve();
   memory = new MemoryView(() => this.#mark());
-  onDraw = () => {};
+  onChange = () => {};
 
   /**
    * @param {Recording} recording
@@ -105,7 +105,7 @@ export class Viewer {
     drawCursor(frame);
     drawResults(frame);
     this.memory.draw(frame, this.#chosen);
-    this.onDraw();
+    this.onChange();
   }
 
   /** @param {number | undefined} addr */
