@@ -8,7 +8,6 @@ package playground
 
 import (
 	"io"
-	"strings"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
@@ -59,34 +58,11 @@ type lessonData struct {
 	Source string `json:"source"`
 }
 
-// setting is a field of the editor's form.
-type setting struct {
-	Name     string `json:"name"`
-	Argument string `json:"argument"` // "" for a switch
-	Help     string `json:"help"`
-	Repeats  bool   `json:"repeats"` // it has a value on each line
-	Value    string `json:"value"`
-}
-
 // Write writes the page.
 func (p Page) Write(w io.Writer) error {
-	data := pageData{Page: p, Example: example}
+	data := pageData{Page: p, Example: example, Settings: form(p.Choices)}
 	for _, l := range lesson.All() {
 		data.Lessons = append(data.Lessons, lessonData{l.Number, l.Name, l.Title, l.Source})
-	}
-	for _, s := range machine.Table {
-		field := setting{Name: s.Name, Argument: s.Argument, Help: s.Help, Repeats: s.Name == "ignore"}
-		var values []string
-		for _, choice := range p.Choices {
-			if choice.Name == s.Name {
-				values = append(values, choice.Value)
-			}
-		}
-		if !field.Repeats {
-			values = values[max(0, len(values)-1):]
-		}
-		field.Value = strings.Join(values, "\n")
-		data.Settings = append(data.Settings, field)
 	}
 	return view.WritePlayground(w, data)
 }

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,6 +33,11 @@ func paste(tab *b.Tab, source string) {
 	tab.Click("#text")
 	tab.Press(selectAll)
 	tab.Eval("document.execCommand('insertText', false, `" + source + "`)")
+}
+
+// choose picks from a setting's menu, whose list is no part of the page.
+func choose(tab *b.Tab, name, value string) {
+	tab.Eval(fmt.Sprintf(`choices.elements[%q].value = %q; choices.dispatchEvent(new Event("change"))`, name, value))
 }
 
 func TestEditing(t *testing.T) {
@@ -101,8 +107,8 @@ func TestNoScriptIsLost(t *testing.T) {
 		tab.Shows("#status", "no findings")
 		paste(tab, typed)
 		tab.Click(`[popovertarget="choices"]`)
-		tab.Click(`[name="bits"]`)
-		tab.Press("64" + b.Enter + b.Escape)
+		choose(tab, "bits", "64")
+		tab.Click(`#choices button`)
 		tab.Mentions("#settings", "64-bit")
 		isIntact := func(tab *b.Tab) {
 			tab.Expect("text.value", typed)
@@ -166,11 +172,18 @@ func TestFlagsStartTheSettings(t *testing.T) {
 	tab := b.Open(t, start(t, config).URL())
 	tab.Shows("#call, #status", "call 0 of 4|no findings")
 	tab.Click(`[popovertarget="choices"]`)
-	tab.Click(`[name="bits"]`)
-	tab.Press(selectAll + "7" + b.Enter)
-	tab.Mentions("#status", "bits must be 32 or 64")
-	tab.Press(selectAll + "32" + b.Enter)
+	tab.Click(`[name="guard"]`)
+	tab.Press("many" + b.Enter)
+	tab.Mentions("#refusal", `guard: "many" is not a number`)
+	tab.Press(selectAll + "16" + b.Enter)
+	choose(tab, "bits", "32")
 	tab.Mentions("#settings", "32-bit")
 	tab.Reload()
 	tab.Mentions("#settings", "32-bit")
+	tab.Mentions("#settings", "guard 16")
+
+	// Another allocator's settings drop out.
+	choose(tab, "dlmalloc", "2.8.6")
+	choose(tab, "allocator", "explicit")
+	tab.Mentions("#settings", "explicit")
 }

@@ -13,6 +13,16 @@ import { decisionList, linked, withNames } from "heapsim/story.js";
 /** A longer run of calls shows only its ends. */
 const runShown = 8;
 
+/** @param {LessonData[]} course listed in the menu of lessons */
+export function listLessons(course) {
+  const sections = [...new Set(course.map(({ section }) => section))].map((section) => {
+    const lessons = course.filter((lesson) => lesson.section === section);
+    const links = lessons.map(({ number, name, title }) => html("li", { value: number }, html("a", { href: `#lesson=${name}` }, title)));
+    return html("section", {}, html("h2", {}, section), html("ol", {}, ...links));
+  });
+  fill(byId("lesson-list"), sections).addEventListener("click", () => byId("contents").hidePopover());
+}
+
 export class Lesson {
   /** It is empty until the lesson has run. */
   outline = new Outline(/** @type {any} */ ({ last: 0 }), []);
@@ -26,7 +36,7 @@ export class Lesson {
   constructor(data, course) {
     this.title = data.title;
     this.following = course[course.indexOf(data) + 1];
-    byId("lesson-number").textContent = `Lesson ${data.number} of ${course.length}`;
+    byId("lesson-number").textContent = `Lesson ${data.number} of ${course.length}${data.section ? ` · ${data.section}` : ""}`;
     byId("lesson-title").textContent = data.title;
     this.say("Starting the simulator…");
   }

@@ -6,8 +6,8 @@
 /** @import {Script} from "heapsim/saved.js" */
 /** @import {Viewer} from "heapsim/viewer.js" */
 import { followAddress, keepAddress, onAddress } from "heapsim/address.js";
-import { byId, fill, html } from "heapsim/dom.js";
-import { Lesson } from "heapsim/lesson.js";
+import { byId } from "heapsim/dom.js";
+import { Lesson, listLessons } from "heapsim/lesson.js";
 import { scriptIn } from "heapsim/link.js";
 import { bringForward, enlarge } from "heapsim/panels.js";
 import { runOnServer, workerRunner } from "heapsim/runner.js";
@@ -30,8 +30,7 @@ export class Playground {
     this.panel = new ScriptPanel(this);
     viewer.program = this.panel.editor;
 
-    const links = data.lessons.map(({ number, name, title }) => html("li", { value: number }, html("a", { href: `#lesson=${name}` }, title)));
-    fill(byId("lesson-list"), links).addEventListener("click", () => byId("contents").hidePopover());
+    listLessons(data.lessons);
     byId("to-editor").addEventListener("click", () => this.#lesson && this.goToScript(this.latestScript()));
     byId("edit-lesson").addEventListener("click", () => {
       const { name, source } = /** @type {LessonData} */ (this.#lesson);

@@ -129,6 +129,7 @@ export class ScriptPanel {
     const { viewer } = this.#playground;
     const [script, text, mine] = [this.#script, this.editor.text, ++this.#runs];
     byId("stop").hidden = false;
+    byId("refusal").textContent = "";
     this.say("Running…");
     try {
       const recording = await this.#playground.run({ name: script.name, source: text, choices: choicesOf(script.settings) });
@@ -144,7 +145,7 @@ export class ScriptPanel {
     } catch (error) {
       this.editor.ran = undefined;
       viewer.unload();
-      this.say(/** @type {Error} */ (error).message, true);
+      this.say((byId("refusal").textContent = /** @type {Error} */ (error).message), true); // the form may cover the status
     } finally {
       if (mine === this.#runs) byId("stop").hidden = true;
     }

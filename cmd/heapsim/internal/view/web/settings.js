@@ -12,12 +12,11 @@ export const choicesOf = (settings) =>
   );
 
 /** @param {Setting} setting @param {string} value */
-function control({ name, argument, repeats }, value) {
+function control({ name, argument, menu, repeats }, value) {
   if (repeats) return html("textarea", { name, rows: 2, placeholder: `a ${argument} on each line` }, value);
-  if (argument) return html("input", { name, placeholder: argument, value, autocapitalize: "off" });
-  const chosen = value && String(/^[1t]/i.test(value));
-  const options = Object.entries({ default: "", on: "true", off: "false" }).map(([label, choice]) =>
-    html("option", { value: choice, selected: choice === chosen && "" }, label),
+  if (argument && !menu) return html("input", { name, placeholder: argument, value, autocapitalize: "off" });
+  const options = [...new Set(["", ...(menu ?? ["true", "false"]), value])].map((choice) =>
+    html("option", { value: choice, selected: choice === value && "" }, choice || "as in the script"),
   );
   return html("select", { name }, ...options);
 }
@@ -27,11 +26,20 @@ function control({ name, argument, repeats }, value) {
  * @param {Record<string, string>} settings
  */
 export function showSettings(table, settings) {
-  const fields = table.map((setting) =>
-    html("label", {}, html("b", {}, setting.name), control(setting, settings[setting.name] ?? ""), html("small", {}, setting.help)),
-  );
+  const fields = table.map((setting) => {
+    const parts = [html("b", {}, setting.name), control(setting, settings[setting.name] ?? ""), html("small", {}, setting.help)];
+    return html("label", { "data-allocators": setting.allocators?.join(" ") }, ...parts);
+  });
   fill(byId("fields"), fields);
+  readSettings();
 }
 
-export const readSettings = () =>
-  Object.fromEntries([...new FormData(form)].flatMap(([name, value]) => (value ? [[name, String(value)]] : [])));
+/** Returns the form's settings, and hides those that are not for its allocator. */
+export function readSettings() {
+  const allocator = String(new FormData(form).get("allocator") ?? "");
+  for (const label of form.querySelectorAll("label")) {
+    label.hidden = Boolean(allocator) && label.dataset.allocators?.split(" ").includes(allocator) === false;
+    label.control?.toggleAttribute("disabled", label.hidden);
+  }
+  return Object.fromEntries([...new FormData(form)].flatMap(([name, value]) => (value ? [[name, String(value)]] : [])));
+}

@@ -105,8 +105,8 @@
  * @property {LessonData[]} lessons
  * @property {Setting[]} settings
  *
- * @typedef {{number: number, name: string, title: string, source: string}} LessonData
- * @typedef {{name: string, argument: string, help: string, repeats: boolean, value: string}} Setting
+ * @typedef {{number: number, name: string, title: string, section?: string, source: string}} LessonData
+ * @typedef {{name: string, argument: string, help: string, menu?: string[], allocators?: string[], repeats: boolean, value: string}} Setting
  */
 
 export {};
