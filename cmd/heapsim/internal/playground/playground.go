@@ -52,17 +52,18 @@ type pageData struct {
 }
 
 type lessonData struct {
-	Number int    `json:"number"`
-	Name   string `json:"name"`
-	Title  string `json:"title"`
-	Source string `json:"source"`
+	Number  int    `json:"number"`
+	Name    string `json:"name"`
+	Section string `json:"section"`
+	Title   string `json:"title"`
+	Source  string `json:"source"`
 }
 
 // Write writes the page.
 func (p Page) Write(w io.Writer) error {
 	data := pageData{Page: p, Example: example, Settings: form(p.Choices)}
 	for _, l := range lesson.All() {
-		data.Lessons = append(data.Lessons, lessonData{l.Number, l.Name, l.Title, l.Source})
+		data.Lessons = append(data.Lessons, lessonData{l.Number, l.Name, l.Section, l.Title, l.Source})
 	}
 	return view.WritePlayground(w, data)
 }

@@ -105,7 +105,7 @@
  * @property {LessonData[]} lessons
  * @property {Setting[]} settings
  *
- * @typedef {{number: number, name: string, title: string, section?: string, source: string}} LessonData
+ * @typedef {{number: number, name: string, title: string, section: string, source: string}} LessonData
  * @typedef {{name: string, argument: string, help: string, menu?: string[], allocators?: string[], repeats: boolean, value: string}} Setting
  */
 
