@@ -189,7 +189,7 @@ func (a *app) viewProgram(cmd *cobra.Command, p *realProgram, flags *viewFlags) 
 		}
 		return outcome, nil
 	}
-	return a.view(flags, func() (*view.Recording, error) { return view.Record(cmd.Context(), p.name, flags.calls, drive) })
+	return a.view(flags, func(use driverUse) error { return use(cmd.Context(), p.name, drive) })
 }
 
 // endAs sets the exit status for a program's run.

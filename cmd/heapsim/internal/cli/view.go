@@ -25,6 +25,7 @@ import (
 type viewFlags struct {
 	output    string
 	calls     view.Range
+	call      int
 	chosen    []machine.Choice
 	limits    script.Limits
 	trace     traceFlags
@@ -40,13 +41,20 @@ func (a *app) viewCommand() *cobra.Command {
 it, call by call or decision by decision. The page needs no server and no
 network. A program is named as for "heapsim run".
 
+With -o FILE.svg it writes a figure in black and white instead: the heap after
+the call that --call names, or else at the end.
+
 The exit status is 0 if all is clean, 1 for findings or a failed expect, and 2
 for bad usage or input.`,
 		Example: `  heapsim view -o list.html list.star
   heapsim view -o app.html app.c
+  heapsim view -o heap.svg --call 12 list.star
   heapsim view -o app.html --calls 200000-250000 app.trace`,
 		Args: atLeastOne("a script, a trace or a program"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.checkFigureFlags(cmd); err != nil {
+				return err
+			}
 			if program, err := programIn(cmd, args); err != nil {
 				return err
 			} else if program != nil {
@@ -55,13 +63,14 @@ for bad usage or input.`,
 				return err
 			}
 			return a.interruptible(func(ctx context.Context, args []string) error {
-				return a.view(&flags, func() (*view.Recording, error) { return a.recordView(ctx, args[0], &flags) })
+				return a.view(&flags, func(use driverUse) error { return a.driveInput(ctx, args[0], &flags, use) })
 			})(cmd, args)
 		},
 
 		DisableFlagsInUseLine: true,
 	}
-	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the page to `FILE`")
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the page, or a figure, to `FILE`")
+	cmd.Flags().IntVar(&flags.call, "call", 0, "draw the figure after call `N`, counted from 1")
 	cmd.Flags().Var(rangeFlag{&flags.calls}, "calls", "show only these calls, as in 5000-9000, 5000- or -9000")
 	addMaxCallsFlag(cmd, &flags.calls.MaxCalls)
 	addSettingFlags(cmd, &flags.chosen)
@@ -75,14 +84,23 @@ func addMaxCallsFlag(cmd *cobra.Command, limit *int) {
 	cmd.Flags().IntVar(limit, "max-calls", view.DefaultMaxCalls, "refuse a page of more than `N` calls")
 }
 
-func (a *app) view(flags *viewFlags, record func() (*view.Recording, error)) error {
+// A driverUse makes a page or a figure of a run. It is called again if a trace
+// needs a larger arena.
+type driverUse func(ctx context.Context, file string, drive view.Driver) error
+
+func (a *app) view(flags *viewFlags, run func(driverUse) error) error {
 	if flags.output == "" {
 		return errors.New("heapsim view needs a name for the page, as in -o heap.html")
+	} else if flags.wantsFigure() {
+		return a.viewFigure(flags, run)
 	}
 	var recording *view.Recording
 	var refusal error
-	err := files.Write(flags.output, a.out, files.Page, func(w io.Writer) (err error) {
-		recording, err = record()
+	err := files.Write(flags.output, a.out, files.Page, func(w io.Writer) error {
+		err := run(func(ctx context.Context, file string, drive view.Driver) (err error) {
+			recording, err = view.Record(ctx, file, flags.calls, drive)
+			return err
+		})
 		if _, ok := errors.AsType[*replay.Refusal](err); ok && recording != nil {
 			refusal = err // a heap that has run out of room is worth seeing
 		} else if err != nil {
@@ -103,26 +121,24 @@ func (a *app) view(flags *viewFlags, record func() (*view.Recording, error)) err
 	return refusal
 }
 
-func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*view.Recording, error) {
+func (a *app) driveInput(ctx context.Context, name string, flags *viewFlags, use driverUse) error {
 	p, err := a.openProgram(name, flags.limits, flags.trace)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer p.Close()
 	if p.trace == nil {
-		return view.Record(ctx, p.Name, flags.calls, playground.Script(p.Name, p.source, flags.chosen, flags.limits))
+		return use(ctx, p.Name, playground.Script(p.Name, p.source, flags.chosen, flags.limits))
 	}
 	progress := a.startProgress(true)
 	progress.reading("recording", p.Input)
-	var recording *view.Recording
 	calls := p.trace.Keep()
-	err = replay.WithRoom(flags.chosen, func(chosen []machine.Choice) (err error) {
-		recording, err = view.Record(ctx, p.Name, flags.calls, traceDriver(p.Name, calls, chosen))
-		return err
+	err = replay.WithRoom(flags.chosen, func(chosen []machine.Choice) error {
+		return use(ctx, p.Name, traceDriver(p.Name, calls, chosen))
 	})
 	progress.stop()
 	if err != nil {
-		return recording, err
+		return err
 	}
 	for _, note := range p.trace.Notes() {
 		fmt.Fprintln(a.stderr, "note:", words.Printable(note))
@@ -130,7 +146,7 @@ func (a *app) recordView(ctx context.Context, name string, flags *viewFlags) (*v
 	if processes := p.trace.Processes(); len(processes) > 1 && flags.trace.PID == 0 {
 		fmt.Fprintf(a.stderr, "note: this is process %d, the first of %d; --pid picks another\n", processes[0].PID, len(processes))
 	}
-	return recording, nil
+	return nil
 }
 
 func traceDriver(file string, calls *trace.Calls, flags []machine.Choice) view.Driver {

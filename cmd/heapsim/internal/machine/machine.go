@@ -32,6 +32,8 @@ type Machine struct {
 	// Eventless leaves the allocator's events out of the steps, which spares it
 	// the time that they take.
 	Eventless bool
+	// OnClose, if set, has a last look at the heap.
+	OnClose func()
 
 	file     string
 	memory   memory
@@ -115,7 +117,13 @@ func (m *Machine) Clone(memory []byte) (*Machine, error) {
 }
 
 // Close gives the arena back, and neither reads nor writes it. Take the report first.
-func (m *Machine) Close() error { return m.Heap.Close() }
+func (m *Machine) Close() error {
+	if last := m.OnClose; last != nil {
+		m.OnClose = nil
+		last()
+	}
+	return m.Heap.Close()
+}
 
 // File returns the script or the trace that the calls come from.
 func (m *Machine) File() string { return m.file }

@@ -19,7 +19,7 @@ func Record(ctx context.Context, file string, calls Range, drive Driver) (*Recor
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	r := newRecorder(file, calls, stop)
-	outcome, err := drive(running, Recorder{r})
+	outcome, err := drive(running, Recorder{r: r})
 	if outcome == nil || ctx.Err() != nil {
 		return nil, err
 	}
@@ -27,10 +27,19 @@ func Record(ctx context.Context, file string, calls Range, drive Driver) (*Recor
 }
 
 // Recorder is what a [Driver] tells about its run. It is for one goroutine at a time.
-type Recorder struct{ r *recorder }
+type Recorder struct {
+	r       *recorder
+	instead func(*machine.Machine) // of recording it, for [Look]
+}
 
 // Watch records the calls of a machine that has not been used.
-func (r Recorder) Watch(m *machine.Machine) { r.r.watch(m) }
+func (r Recorder) Watch(m *machine.Machine) {
+	if r.instead != nil {
+		r.instead(m)
+	} else {
+		r.r.watch(m)
+	}
+}
 
 // StartOver says that the machine has been reset, as for an exec.
 func (r Recorder) StartOver() { r.r.startOver() }

@@ -1,0 +1,137 @@
+// Package figure draws a heap as a textbook does, in SVG: a strip of blocks with
+// the values of their tags, and an arrow for each link. It uses no colour.
+//
+// An [Onlooker] reads the heap into boxes of cells (boxes.go), of a large heap only some
+// (select.go). [Figure.WriteSVG] breaks those into rows, finds each arrow a lane
+// between the rows (layout.go), and writes the shapes (svg.go).
+package figure
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// A Figure is a heap at one moment. It needs the machine no longer.
+type Figure struct {
+	title, subtitle string
+	heads           []box // of the lists
+	boxes           []box
+	overview        *overview // nil if every block has a box
+	notes           []string
+}
+
+// A box is a block, the head of a list, or a run of blocks that are left out.
+type box struct {
+	chunk     chunk.Chunk // what a link to it holds; 0 if none can lead here
+	cells     []cell
+	startsRow bool
+}
+
+// A cell is one part of a box. It has three lines of text.
+type cell struct {
+	caption, value, note string
+	look                 look
+	words                uint64 // of memory, to give a larger part more room
+	damaged              bool
+	link                 chunk.Chunk
+	backwards            bool // the link
+	payload              heap.Addr
+	id                   uint64 // of a block that has no name yet
+}
+
+type look uint8
+
+const (
+	plain look = iota
+	shaded
+	hatched
+	omitted
+)
+
+// of reads the heap of m. If that is large, the blocks around focus are among
+// those that are drawn.
+func of(m *machine.Machine, title string, focus heap.Addr) *Figure {
+	r := &reader{machine: m, faulty: map[heap.Addr]bool{}}
+	faults := m.Heap.Check()
+	for _, fault := range faults {
+		r.faulty[fault.Addr] = true
+	}
+	f := &Figure{title: title}
+	f.boxes, f.overview = r.selectBoxes(focus)
+	f.heads = r.heads(f.boxes)
+	f.subtitle = fmt.Sprintf("%s; %d-byte words; a heap of %s", m.Heap.Describe().Name, m.Heap.Layout().Word, words.Count(m.Heap.Footprint(), "byte"))
+	f.notes = f.legend(m.Heap)
+	const faultsShown = 3
+	for _, fault := range faults[:min(len(faults), faultsShown)] {
+		f.notes = append(f.notes, "! "+fault.Error())
+	}
+	if len(faults) > faultsShown {
+		f.notes = append(f.notes, "! and "+words.Count(len(faults)-faultsShown, "more fault"))
+	}
+	return f
+}
+
+// learnNames names the blocks that had no name, and are still live. A script
+// stores a pointer only after the call that made it.
+func (f *Figure) learnNames(m *machine.Machine) {
+	for _, b := range f.boxes {
+		for i := range b.cells {
+			if c := &b.cells[i]; c.id != 0 {
+				if block, ok := m.Tracker.StatusAt(c.payload); ok && block.ID == c.id {
+					c.name(m.Label(c.payload))
+				}
+			}
+		}
+	}
+}
+
+// name names the block whose payload starts at addr.
+func (f *Figure) name(addr heap.Addr, name string) {
+	for _, b := range f.boxes {
+		if i := slices.IndexFunc(b.cells, func(c cell) bool { return c.payload == addr }); i >= 0 && addr != 0 {
+			b.cells[i].name(name)
+		}
+	}
+}
+
+func (c *cell) name(name string) {
+	if name != "" {
+		c.value = name
+	}
+	if name != "" && !strings.HasPrefix(name, "#") {
+		c.id = 0
+	}
+}
+
+// legend explains only what the figure has.
+func (f *Figure) legend(a heap.Allocator) []string {
+	if len(f.boxes) == 0 {
+		return []string{"The heap is empty."}
+	}
+	terms := parts.TermsOf(a)
+	var flags []string
+	for _, flag := range flagsOf(a) {
+		flags = append(flags, flag.Name)
+	}
+	tags := fmt.Sprintf("A %s reads size/bit, where 1 means %s.", terms.Head, english.WordSeries(flags, "and"))
+	if len(flags) > 1 {
+		tags = fmt.Sprintf("A %s reads size/bits, where the bits are %s.", terms.Head, english.WordSeries(flags, "and then"))
+	}
+	if l := a.Layout(); l.PayloadOffset > l.Word {
+		tags += fmt.Sprintf(" A %s's address is one word before its %s.", terms.Chunk, terms.Head)
+	}
+	looks := "Shaded parts are " + terms.Live + ". Widths are not to scale."
+	if len(f.heads) > 0 {
+		looks += " Arrows are links; dashed ones lead back."
+	}
+	return []string{tags, looks}
+}

@@ -1,0 +1,89 @@
+package figure
+
+import (
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/heap"
+)
+
+// A heap of more than mostBlocks shows only its two ends, and the blocks on
+// either side of the focus.
+const (
+	mostBlocks  = 40
+	atEachEnd   = 3
+	besideFocus = 5
+)
+
+// An overview is the whole heap to scale, without the space between its segments.
+type overview struct {
+	live  [240]float64 // the share of each slice
+	focus float64      // from 0 to 1
+}
+
+// skipped is a run of blocks that get no box.
+type skipped struct{ blocks, free, bytes uint64 }
+
+func (r *reader) selectBoxes(focus heap.Addr) (boxes []box, whole *overview) {
+	a := r.machine.Heap
+	var count, focused int
+	var total, beforeFocus uint64
+	for c, fault := range heap.Walk(a) {
+		if a.Layout().Payload(c.Chunk) <= focus {
+			focused, beforeFocus = count, total
+		}
+		if count++; fault == nil {
+			total += c.Size
+		}
+	}
+	if count > mostBlocks {
+		whole = &overview{focus: float64(beforeFocus) / float64(total)}
+	}
+
+	var run skipped
+	var i int
+	var offset uint64
+	var end chunk.Chunk
+	for c, fault := range heap.Walk(a) {
+		isShown := whole == nil || fault != nil || i < atEachEnd || i >= count-atEachEnd || max(i-focused, focused-i) <= besideFocus
+		if isShown && run.blocks > 0 {
+			boxes, run = append(boxes, run.box(parts.TermsOf(a))), skipped{}
+		}
+		switch {
+		case fault != nil:
+			boxes, c.Size = append(boxes, r.unreadable(c)), 0
+		case isShown:
+			b := r.box(c)
+			b.startsRow = c.Chunk != end
+			boxes = append(boxes, b)
+		default:
+			run.add(c)
+		}
+		if whole != nil && !c.State.IsFree() {
+			whole.add(float64(offset)/float64(total), float64(offset+c.Size)/float64(total))
+		}
+		i, offset, end = i+1, offset+c.Size, c.Next()
+	}
+	return boxes, whole
+}
+
+func (s *skipped) add(c heap.ChunkInfo) {
+	s.blocks, s.bytes = s.blocks+1, s.bytes+c.Size
+	if c.State.IsFree() {
+		s.free++
+	}
+}
+
+func (s *skipped) box(terms *parts.Terms) box {
+	return box{cells: []cell{{
+		caption: words.Count(s.bytes, "byte"), value: words.Count(s.blocks, "more "+terms.Chunk), note: words.Comma(s.free) + " free", look: omitted,
+	}}}
+}
+
+// add counts a stretch of the heap as live. Its ends are from 0 to 1.
+func (o *overview) add(from, to float64) {
+	from, to = from*float64(len(o.live)), to*float64(len(o.live))
+	for i := int(from); i < len(o.live) && float64(i) < to; i++ {
+		o.live[i] += min(to, float64(i+1)) - max(from, float64(i))
+	}
+}
