@@ -116,10 +116,8 @@ func (a Allocator) nameParts() []string {
 	if a.Order == textbook.ByAddress {
 		details = append(details, "address order")
 	}
-	if a.Tags == textbook.HeaderOnly {
-		details = append(details, "header only")
-	} else if a.Tags == textbook.FreeFooter {
-		details = append(details, "free footer")
+	if a.Tags != textbook.Both {
+		details = append(details, string(a.Tags)+" tags")
 	}
 	if a.NoCoalescing {
 		details = append(details, "no coalescing")

@@ -100,8 +100,8 @@ func TestARowRunsOutOfMemory(t *testing.T) {
 func TestAScriptsHeapPicksTheBaselineAndIsShared(t *testing.T) {
 	source := "heap(bits=64, fit='best', tags='header', raw=True)\nfor i in range(200):\n    malloc(1)\nexpect(False)\n"
 	table, rows := rowsOf(t, scriptOf(source), DefaultBudget)
-	assert.Equal(t, "implicit, best fit, header only", table.Rows[0].Name())
-	assert.Contains(t, rows, "segregated, header only")
+	assert.Equal(t, "implicit, best fit, header tags", table.Rows[0].Name())
+	assert.Contains(t, rows, "segregated, header tags")
 	assert.EqualValues(t, 32+4096, table.Rows[0].PeakFootprint)
 	assert.EqualValues(t, 4096, rows["dlmalloc 2.8.3, 32 bits"].PeakFootprint)
 	for name, row := range rows {
