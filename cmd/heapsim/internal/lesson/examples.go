@@ -59,8 +59,8 @@ func (l Lesson) RunPrograms(text string, heapsim func(dir string, args []string)
 		}
 		fresh, err := runBesideListings(text, func(dir string) (string, error) { return heapsim(dir, strings.Fields(args)) })
 		if err != nil {
-			why := "This needs Linux and a C compiler, and cannot run here: " + strings.Join(strings.Fields(err.Error()), " ")
-			return strings.Join(style.Wrap("", "", why), "\n") + "\nWhere it can, it prints:\n\n" + command + "\n" + output
+			why := "The file cannot be run here: " + strings.Join(strings.Fields(err.Error()), " ")
+			return strings.Join(style.Wrap("", "", why), "\n") + "\nOn Linux, with a C compiler, it gives:\n\n" + command + "\n" + output
 		}
 		return command + "\n" + nonEmptyLine.ReplaceAllString(fresh, "  $0")
 	})

@@ -114,6 +114,6 @@ func TestOnlyTheCoursesOwnProgramsAreRun(t *testing.T) {
 	assert.Equal(t, text, New("mine.star", "").RunPrograms(text, showListing))
 
 	fallback := builtIn.RunPrograms(text, func(string, []string) (string, error) { return "", errors.New("no cc") })
-	assert.Contains(t, fallback, "cannot run here: no cc\n")
+	assert.Contains(t, fallback, "cannot be run here: no cc\n")
 	assert.Contains(t, fallback, "  $ heapsim a.c\n  saved\n")
 }

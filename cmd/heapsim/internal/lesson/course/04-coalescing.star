@@ -16,6 +16,12 @@ cases like this:
     previous allocated        case 1             case 2
     previous free             case 3             case 4
 
+Whichever it is, free leaves one free block, with one header and one footer. We
+will meet all four on one heap.""")
+
+print("""
+## The heap
+
 Here are seven blocks of 16 bytes, each from malloc(8):
 """)
 a, b, c, d, e, f, g = [malloc(8) for _ in range(7)]

@@ -30,15 +30,13 @@ expect(malloc_footprint() == 4112)
 dump()
 print("""
 ?? 2048 bytes are free. Is there room for malloc(600)?""")
-print()
-explain(1)
 p = malloc(600)
-explain(0)
 expect(malloc_footprint() == 8208, "the heap had to grow")
 print("""
-No: enough is free, but not in one block. That is external fragmentation. Had we
-freed four neighbours, they would have merged. And the allocator cannot slide
-the blocks together, since it does not know where your pointers are.
+No, and the heap must grow by 4096. Enough is free, but not in one block: that
+is external fragmentation. Had we freed four neighbours, they would have merged.
+And the allocator cannot slide the blocks together, since it does not know where
+your pointers are.
 
 It is hard to measure, as it depends on the FUTURE. Had the next four requests
 been for 500 bytes, those holes would have been perfect.""")

@@ -6,7 +6,10 @@ print("""## Size classes of one size
 The book's size classes each hold a range, so malloc still had to search a list.
 Most requests are small, and for those dlmalloc ends the search altogether. Each
 chunk size below 256 has a bin to itself: small bin 3 for 24 bytes, bin 4 for
-32, and so on.
+32, and so on.""")
+
+print("""
+## Three free chunks
 
 We allocate a, b and c with malloc(20). A live block after each, a wall, stops
 them from merging. Then we free b, c and a, in that order.

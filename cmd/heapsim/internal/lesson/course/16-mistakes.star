@@ -9,7 +9,10 @@ This lesson makes mistakes on purpose.
 The allocator knows only its tags, and trusts the program. So heapsim puts a
 tracker in front of it, as valgrind does. The tracker keeps a record of each
 block, outside the heap: a number, the size, and the line that made it. What it
-catches is called a finding.
+catches is called a finding.""")
+
+print("""
+## A leak
 
 A leak is a block that is never freed. Here the only pointer to one is lost:
 

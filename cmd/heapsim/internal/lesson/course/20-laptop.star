@@ -3,13 +3,11 @@ heap(dlmalloc="2.8.6", bits=64, guard=0)
 
 print("""## An experiment
 
-Sooner or later you will print some pointers on your own machine, and they will
-not do what these lessons say. Here is a program to try:
+Pointers on your own machine will not do what these lessons say. Try this:
 
   // merge.c
   #include <stdio.h>
   #include <stdlib.h>
-
   int main(void) {
       char *a = malloc(24), *b = malloc(24), *wall = malloc(24);
       long first = (long)a, step = b - a;

@@ -9,7 +9,10 @@ most courses ask.
 When no small bin has the right size, malloc must split a larger chunk. It could
 put the rest into a bin. But programs often make many small blocks in a row, so
 it keeps the rest at hand to cut the next ones from. That chunk is the
-designated victim, dv.
+designated victim, dv.""")
+
+print("""
+## Two holes
 
 We have freed two blocks, big and snug, each with a live wall after it:
 """)
