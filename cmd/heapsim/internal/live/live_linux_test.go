@@ -104,6 +104,7 @@ func TestHabits(t *testing.T) {
 		{habit: "raw_fork", found: []string{"44 lost at lose"}},
 		{habit: "exit_while_busy"},
 		{habit: "alarms", config: Config{Flags: flags("ignore", "leak")}}, // since the jump may leave a block behind
+		{habit: "exit_in_handler", status: 14},
 		{habit: "starts", found: slices.Repeat([]string{"45 lost at lose"}, 4)},
 	} {
 		t.Run(c.habit+c.name, func(t *testing.T) {

@@ -84,7 +84,7 @@ func (r *run) noteDeath(result preload.Result) {
 
 // whyNoLeaks explains a subject whose leaks are unknown, where nothing else does.
 func (p *process) whyNoLeaks(result preload.Result) string {
-	cause := "it was killed, or left heapsim's sight"
+	cause := "it was killed, or lost its link to heapsim"
 	switch {
 	case !p.subject || p.crashed || p.stopped != nil || p.Replaced || p.Outlived || p.run.ctx.Err() != nil:
 		return ""

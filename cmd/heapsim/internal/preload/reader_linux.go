@@ -135,7 +135,7 @@ func (l *link) dispatch(calls []Call, tail []byte) {
 	case Exit:
 		l.Exited = true
 		l.exit.thread, l.exit.stack = int(m.Arg), m.Size
-		l.exit.registers = append(wordsOf(tail), l.channel.mailboxes[0].interruptedResult(m))
+		l.exit.registers = wordsOf(tail)
 		l.handler.Calls(calls)
 	default:
 		for i := 0; l.kept != nil && i < len(calls); i++ {
@@ -145,15 +145,6 @@ func (l *link) dispatch(calls []Call, tail []byte) {
 		}
 		l.handler.Calls(calls)
 	}
-}
-
-// interruptedResult returns the answer that a signal handler, which has sent
-// current, may have kept from reaching the program.
-func (box *mailbox) interruptedResult(current *Call) uint64 {
-	if current == &box.call {
-		return 0
-	}
-	return box.call.Result
 }
 
 func wordsOf(tail []byte) []uint64 {

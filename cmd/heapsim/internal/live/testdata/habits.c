@@ -230,6 +230,20 @@ static void alarms(void) {
   churn(100);
 }
 
+static pthread_t worker;
+static void join_worker(void) { done = 1, pthread_join(worker, 0); }
+
+static void exit_in_handler(void) {
+  sigset_t alarm;
+  sigemptyset(&alarm), sigaddset(&alarm, SIGALRM);
+  sigprocmask(SIG_BLOCK, &alarm, 0);
+  worker = start(work, kept = fopen("/dev/null", "w"));
+  sigprocmask(SIG_UNBLOCK, &alarm, 0);
+  atexit(join_worker);
+  signal(SIGALRM, exit);
+  for (ualarm(5000, 0);;) free(malloc(50000));
+}
+
 static void lose_one(void) { lose(45); }
 
 static void starts(void) {
@@ -276,7 +290,7 @@ static const struct { const char *name; void (*run)(void); } habits[] = {
     HABIT(mistakes), HABIT(busy_mistakes), HABIT(refused), HABIT(sizes), HABIT(overflow), HABIT(thread_overflow),
     HABIT(fail_assert), HABIT(killed), HABIT(run_away), HABIT(follow_freed), HABIT(roots), HABIT(exit_in_thread),
     HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
-    HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin)};
+    HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler)};
 
 int main(int argc, char **argv) {
   arguments = argv;

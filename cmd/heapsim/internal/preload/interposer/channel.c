@@ -71,7 +71,11 @@ void release_channel(struct hold *hold) {
 
 /* abandon_hold is for a signal handler that will never return to the call that it interrupted. */
 void abandon_hold(void) {
-  if (holding()) unlock();
+  static volatile uint64_t undelivered; /* which keeps that call's block from seeming lost */
+  if (!holding()) return;
+  if (await(&channel->mailbox[0])) undelivered = channel->mailbox[0].message.result;
+  (void)undelivered;
+  unlock();
 }
 
 /* reset_channel starts a process, which has one thread, on a new channel. */

@@ -100,6 +100,7 @@ __attribute__((noinline)) void announce_exit(void *unused) {
   static pid_t announced;
   if (!connected() || *mode == CLEANING || owner != getpid() || announced == owner) return;
   announced = owner;
+  abandon_hold();
   struct caller caller = {.stack = (uintptr_t)&caller};
   if (*mode == LIVE) {
     _Unwind_Backtrace(find_caller, &caller);
