@@ -28,6 +28,10 @@ extern char __libc_single_threaded WEAK;
 
 static bool single_threaded(void) { return &__libc_single_threaded && __libc_single_threaded; }
 
+/* No sleep is for ever: heapsim may have died, or a signal handler may have come
+ * between a thread's change of a word and its wake-up call. */
+static const struct timespec patience = {.tv_nsec = 100 * 1000 * 1000};
+
 /* futex returns true if a wait timed out. */
 static bool futex(uint32_t *word, int operation, uint32_t value, const struct timespec *limit) {
   int saved = errno;
@@ -54,7 +58,7 @@ void hold_channel(struct hold *hold) {
   } else if (!try_lock(0, self)) {
     while (!try_lock(0, self | CONTENDED)) {
       uint32_t seen = LOAD(lock);
-      if (seen && try_lock(seen, seen | CONTENDED)) futex(&lock, FUTEX_WAIT_PRIVATE, seen | CONTENDED, 0);
+      if (seen && try_lock(seen, seen | CONTENDED)) futex(&lock, FUTEX_WAIT_PRIVATE, seen | CONTENDED, &patience);
     }
   }
 }
@@ -84,8 +88,8 @@ void reset_channel(struct channel *fresh) {
   lock = known_tail = objects = stacks = 0;
 }
 
-static void wake_heapsim(void) {
-  if (!LOAD(channel->heapsim_sleeps)) return;
+static void wake_heapsim(bool in_any_case) {
+  if (!in_any_case && !LOAD(channel->heapsim_sleeps)) return;
   STORE(channel->heapsim_sleeps, 0);
   futex(&channel->heapsim_sleeps, FUTEX_WAKE, 1, 0);
 }
@@ -103,11 +107,10 @@ static void relax(void) {
 /* await waits for the answer in a mailbox, and returns false if none will come. */
 bool await(struct mailbox *box) {
   enum { SPINS = 4000 };
-  wake_heapsim();
+  wake_heapsim(box != channel->mailbox);
   if (box->sender_cpu != LOAD(channel->heapsim_cpu)) /* or spinning would only keep heapsim from running */
     for (int i = 0; i < SPINS && !answered(box); i++) relax();
 
-  static const struct timespec patience = {.tv_nsec = 100 * 1000 * 1000};
   while (!answered(box)) {
     STORE(box->sender_sleeps, 1);
     if (answered(box)) break;
@@ -115,7 +118,9 @@ bool await(struct mailbox *box) {
     /* Frequent signals must not put off the question whether heapsim lives. */
     static unsigned wakings;
     bool late = futex(&box->sender_sleeps, FUTEX_WAIT, 1, &patience);
-    if (!answered(box) && (late || ++wakings % 16 == 0) && !heapsim_lives()) return false;
+    if (answered(box) || !(late || ++wakings % 16 == 0)) continue;
+    if (!heapsim_lives()) return false;
+    wake_heapsim(true);
   }
   return *mode != ALONE;
 }
@@ -177,7 +182,7 @@ void post(struct hold *hold, struct message *message, const void *tail, size_t b
   enum { BATCH = RING_BYTES / 8 };
   if (head / BATCH != next / BATCH && *mode == RECORDING) {
     STORE(channel->nudges, channel->nudges + 1);
-    wake_heapsim();
+    wake_heapsim(false);
   }
 }
 
