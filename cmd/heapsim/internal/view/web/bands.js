@@ -18,6 +18,9 @@ const row = { tallest: 4.4, twoLines: 2.4, oneLine: 1.6, thin: 0.9 };
 /** A chunk may fill this many rows after its first, and not be folded. */
 const unfolded = 3;
 
+/** A pane of fewer rem across starts from a closer scale. */
+const narrow = 32;
+
 /** The fewest bytes in a row. */
 export const closest = 32;
 
@@ -69,17 +72,17 @@ const totalHeight = (bands, rowHeight) => bands.reduce((sum, band) => sum + heig
  * not so close that ordinary chunks are folded. A small heap would rather scroll
  * than shrink its chunks out of sight.
  * @param {Scene} scene
- * @param {number} room in rem
+ * @param {{width: number, height: number}} pane in rem
  * @param {number | undefined} scale bytes in a row
  * @param {boolean} [isZoomed] whether the user chose the scale
  */
-export function layOut(scene, room, scale, isZoomed = false) {
+export function layOut(scene, { width, height: room }, scale, isZoomed = false) {
   const isSmall = !isBusy(scene);
   const sizes = Float64Array.from(scene.chunks.values(), (chunk) => chunk.size).sort();
   const typical = sizes[Math.floor((sizes.length - 1) / 3)] ?? 0;
   const farthest = isSmall ? 128 * typical : 2 ** 40;
 
-  let perRow = scale ?? 4 * closest;
+  let perRow = scale ?? (width < narrow ? 2 : 4) * closest;
   let large = Array.from(scene.starts);
   for (; ; perRow *= 2) {
     large = large.filter((start) => scene.chunk(start).size > perRow);

@@ -3,6 +3,7 @@
 
 /** @import {Change, Frame, Recording} from "heapsim/types.js" */
 import { byId, classes, comma, count, fill, hex, html, reveal } from "heapsim/dom.js";
+import { bringForward } from "heapsim/panels.js";
 import { chunkAttributes } from "heapsim/pointing.js";
 import { drawTrie } from "heapsim/trie.js";
 import { chainAfter } from "heapsim/chains.js";
@@ -48,6 +49,7 @@ export function prepareBins({ format, reels }, sample) {
   const changes = sample.filter(([table]) => table === "bin");
   const hasDeepTrie = changes.some(([, bin, chunks]) => format.bins[bin].shape === "trie" && chunks > 2);
   const isRoomy = reels.length > 1 || hasDeepTrie || new Set(changes.map(([, bin]) => bin)).size > 6;
+  if (format.bins.length === 0 && byId("bins").matches(".forward")) bringForward("memory");
   document.body.dataset.bins = format.bins.length === 0 ? "none" : isRoomy ? "large" : "small";
 }
 

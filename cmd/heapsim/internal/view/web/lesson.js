@@ -36,7 +36,7 @@ export class Lesson {
   constructor(data, course) {
     this.title = data.title;
     this.following = course[course.indexOf(data) + 1];
-    byId("lesson-number").textContent = `Lesson ${data.number} of ${course.length} · ${data.section}`;
+    fill(byId("lesson-number"), [`Lesson ${data.number} of ${course.length}`, html("span", {}, ` · ${data.section}`)]);
     byId("lesson-title").textContent = data.title;
     this.say("Starting the simulator…");
   }

@@ -85,7 +85,7 @@ export class MemoryView {
   #arrange(addr) {
     const [frame, pane, unit] = [this.#frame, this.#pane, rem()];
     if (!frame || pane.clientHeight === 0) return;
-    const room = pane.clientHeight / unit - 0.6;
+    const room = { width: pane.clientWidth / unit, height: pane.clientHeight / unit - 0.6 };
     // A call's decisions share a scale that suits both its ends, so that a split or a merge can be watched.
     const ends = frame.position.decision && !this.#scale ? frame.atEnds((scene) => layOut(scene, room, undefined).perRow) : undefined;
     const layout = (this.#layout = layOut(frame.scene, room, this.#scale ?? (ends && Math.max(...ends)), Boolean(this.#scale)));
@@ -164,6 +164,6 @@ function heading({ scene }, { start, end }) {
 /** @param {import("heapsim/row.js").Ruler} ruler @param {Band} band */
 function fold({ frame, attributes }, { start, end }) {
   const chunk = frame.scene.around(start) ?? 0;
-  const text = html("span", {}, `⋯ ${count(end - start, "more byte")} of ${labelOf(frame, frame.scene.chunk(chunk))} ⋯`);
+  const text = html("span", {}, `⋯ ${labelOf(frame, frame.scene.chunk(chunk))}: ${count(end - start, "more byte")} ⋯`);
   return html("div", { class: "row fold" }, html("code", {}, "⋮"), html("div", {}, html("div", attributes(chunk), text)));
 }

@@ -66,13 +66,13 @@ export class Outline {
 
   /** @param {number} section */
   #stopsIn(section) {
-    const { after, isAnswer, items } = this.sections[section];
+    const { after, items } = this.sections[section];
     const startsWithCall = items.length > 0 && "last" in items[0];
     // Calls that only tidy up at the end of a part pass as the page is turned.
     const isSkipped = (/** @type {Run} */ run) =>
       !run.explained && run === items.at(-1) && run !== items[0] && section < this.sections.length - 1;
     const calls = items.flatMap((item) => ("last" in item && !isSkipped(item) ? [item.last] : []));
-    return isAnswer && startsWithCall ? calls : [after, ...calls];
+    return section > 0 && startsWithCall ? calls : [after, ...calls];
   }
 
   /** @param {number} call the section that a call is made in */

@@ -42,12 +42,49 @@ function caption({ frame, lines, rem }, chunk, pixels) {
  * Draws a tag at a block's edge as textbooks do: its size, a slash, and its low bits.
  * @param {Frame} frame
  * @param {number} addr
+ * @param {boolean} opens whether the block starts with it
  * @param {import("heapsim/dom.js").Attributes} attributes
  */
-function tagCell({ scene, written }, addr, attributes) {
+function tagCell({ scene, written }, addr, opens, attributes) {
   const [, size] = scene.word(addr);
   const text = size !== undefined && size < 1e6 ? `${size}/${scene.link(addr) - size}` : "?";
-  return html("div", { ...attributes, class: classes("cell", written.has(addr) && "written", scene.damage.has(addr) && "broken") }, text);
+  return html("div", { ...attributes, class: classes("cell", opens && "opens", written.has(addr) && "written", scene.damage.has(addr) && "broken") }, text);
+}
+
+/**
+ * Draws what one row has of a chunk: its box, its caption, and its tags and guard.
+ * @param {Ruler} ruler
+ * @param {number} start
+ * @param {boolean} isNarrow
+ * @param {number} rowStart
+ * @param {number} rowEnd
+ * @param {(element: HTMLElement, start: number, end: number) => void} place
+ */
+function drawChunk(ruler, start, isNarrow, rowStart, rowEnd, place) {
+  const { frame, perRow, lines, rem } = ruler;
+  const chunk = frame.scene.chunk(start);
+  const [end, scale] = [start + chunk.size, ruler.pixels / perRow];
+  const [from, to] = [Math.max(start, rowStart), Math.min(end, rowEnd)];
+  const box = html("div", ruler.attributes(start));
+  box.className += " " + classes(isNarrow && "pin", start < rowStart && "from-above", end > rowEnd && "goes-on");
+  place(box, start, end);
+
+  let [at, low, high] = [start, from, to]; // the caption goes between the cells, from low to high
+  for (const [role, length] of chunk.parts) {
+    const { strip, show } = frame.recording.format.roles[role];
+    const attributes = { "data-about": hex(start), title: role };
+    const [opens, closes] = [at === start, at + length === end];
+    if (show === "tag" && (opens || closes) && lines === 2 && length * scale >= cellWidth * rem) {
+      place(tagCell(frame, at, opens, attributes), at, at + length);
+      if (opens) low = Math.max(low, at + length);
+      else high = Math.min(high, at);
+    } else if (strip && length * scale >= 2) place(html("div", { ...attributes, class: `strip ${strip}` }), at, at + length);
+    at += length;
+  }
+  const enough = Math.min(chunk.size / 2, perRow / 4); // the first stretch of this length gets the caption
+  if (to - from < enough || rowStart - start >= enough || low >= high) return;
+  styled(box, { "padding-inline": `${(low - from) * scale}px ${(to - high) * scale}px` });
+  box.append(...caption(ruler, chunk, (high - low) * scale));
 }
 
 /**
@@ -98,22 +135,7 @@ export function drawRow(ruler, rowStart, limit) {
       };
       if (!ruler.singled.has(start)) continue;
     }
-    const shown = Math.min(end, rowEnd) - Math.max(start, rowStart);
-    const element = html("div", ruler.attributes(start));
-    element.className += " " + classes(isNarrow && "pin", start < rowStart && "from-above", end > rowEnd && "goes-on");
-    const enough = Math.min(chunk.size / 2, ruler.perRow / 4); // the first piece of this length gets the caption
-    if (shown >= enough && rowStart - start < enough) element.append(...caption(ruler, chunk, shown * scale));
-    place(element, start, end);
-
-    let at = start;
-    for (const [role, length] of chunk.parts) {
-      const { strip, show } = format.roles[role];
-      const attributes = { "data-about": hex(start), title: role };
-      const isCell = show === "tag" && (at === start || at + length === end) && ruler.lines === 2 && length * scale >= cellWidth * ruler.rem;
-      if (isCell) place(tagCell(ruler.frame, at, attributes), at, at + length);
-      else if (strip && length * scale >= 2) place(html("div", { ...attributes, class: `strip ${strip}` }), at, at + length);
-      at += length;
-    }
+    drawChunk(ruler, start, isNarrow, rowStart, rowEnd, place);
   }
   placeCrowd();
   return elements;
