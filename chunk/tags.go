@@ -58,4 +58,4 @@ func (l *Layout) SizeIn(head Tag) uint64 { return uint64(head &^ l.FlagBits) }
 // OwnHead returns the head of the live chunk whose payload starts at p, with the
 // flag that its neighbour changes always set. So in any allocator it stays the
 // same until that chunk is freed or resized, unless it is overwritten.
-func (m *Memory) OwnHead(p Addr) Tag { return Tag(m.Load(p-Addr(m.Word))) | m.PrevFlag }
+func (m *Memory) OwnHead(p Addr) Tag { return Tag(m.Get(Chunk(p)-Chunk(m.Word), 0)) | m.PrevFlag }

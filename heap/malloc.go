@@ -27,23 +27,18 @@ func (h *Heap) Malloc(size uint64) (Addr, error) {
 	event.Emit(&h.events, event.Requested{Bytes: size, Need: need})
 
 	if need < bins.MinTreeSize {
-		own := bins.For(need)
-		bin, found := h.bins.Occupied().Next(own)
-
 		// 1. Eight spare bytes are too few for a chunk, so neither bin needs a split.
-		if found && bin <= own+1 && !bin.IsTree() {
-			return h.fromBin(decision.FromExactBin, h.bins.Front(bin), need)
+		own := bins.For(need)
+		if near := h.bins.Occupied().Small() >> own.Index(); near&0b11 != 0 {
+			return h.fromExactBin(h.bins.Front(own + bins.Bin(^near&1)))
 		}
-		event.Emit(&h.events, decision.Missed{Source: decision.FromExactBin, Bin: own})
-
 		// 2. While dv lasts it wins, so a run of small requests gets neighbouring addresses.
-		switch {
-		case need <= h.dv.Size:
-			event.Emit(&h.events, decision.PreferredDV{DV: h.dv})
-		case found:
-			return h.fromLargerBin(bin, need)
-		default:
-			event.Emit(&h.events, decision.Missed{Source: decision.FromLargerBin})
+		larger := need > h.dv.Size && h.bins.Occupied()>>own.Index() != 0
+		if h.events.Observed() {
+			h.missedExactBin(need, larger)
+		}
+		if larger {
+			return h.fromLargerBin(need)
 		}
 	} else if best, err := h.bestLargeFit(need); err != nil {
 		return 0, err
@@ -66,10 +61,30 @@ func (h *Heap) Malloc(size uint64) (Addr, error) {
 	return h.fromSystem(need)
 }
 
-// fromLargerBin serves a small request from the smallest chunk in bin, where
-// every chunk is large enough. (dlmalloc, for a tree bin: tmalloc_small)
-func (h *Heap) fromLargerBin(bin bins.Bin, need uint64) (Addr, error) {
-	if !bin.IsTree() {
+// fromExactBin serves a small request with a whole chunk.
+func (h *Heap) fromExactBin(free span) (Addr, error) {
+	h.choose(decision.FromExactBin, free)
+	if err := h.bins.Remove(free); err != nil {
+		return 0, err
+	}
+	h.mem.Set(free.Next(), chunk.Head, uint64(h.mem.Head(free.Next())|chunk.PINUSE))
+	h.markLive(free, live)
+	return h.mem.Payload(free.Chunk), nil
+}
+
+func (h *Heap) missedExactBin(need uint64, larger bool) {
+	event.Emit(&h.events, decision.Missed{Source: decision.FromExactBin, Bin: bins.For(need)})
+	if need <= h.dv.Size {
+		event.Emit(&h.events, decision.PreferredDV{DV: h.dv})
+	} else if !larger {
+		event.Emit(&h.events, decision.Missed{Source: decision.FromLargerBin})
+	}
+}
+
+// fromLargerBin serves a small request from the smallest chunk in the next bin that
+// has one. (dlmalloc, for a tree bin: tmalloc_small)
+func (h *Heap) fromLargerBin(need uint64) (Addr, error) {
+	if bin, _ := h.bins.Occupied().Next(bins.For(need)); !bin.IsTree() {
 		return h.fromBin(decision.FromLargerBin, h.bins.Front(bin), need)
 	}
 	smallest, err := h.bins.BestFit(need)

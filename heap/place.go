@@ -12,9 +12,13 @@ import (
 // live is the flags of a live chunk that follows another.
 const live = chunk.CINUSE | chunk.PINUSE
 
-// markLive makes s a live chunk.
+// markLive makes s a live chunk. Like bin, it writes its tags itself, since a call
+// of [chunk.Memory.MarkLive] would be a twentieth of a malloc.
 func (h *Heap) markLive(s span, flags chunk.Tag) {
-	h.mem.MarkLive(s, flags)
+	h.mem.Set(s.Chunk, chunk.Head, s.Size|uint64(flags))
+	if h.mem.Footers {
+		h.mem.Set(s.Next(), chunk.PrevFoot, chunk.Footer)
+	}
 	event.Emit(&h.events, event.Marked{Span: s, State: Live})
 }
 
@@ -71,7 +75,8 @@ func (h *Heap) replaceDV(s span) error {
 
 // bin makes s a free chunk and files it in its bin.
 func (h *Heap) bin(s span) error {
-	h.mem.MarkFree(s)
+	h.mem.Set(s.Chunk, chunk.Head, uint64(chunk.FreeTag(s.Size)))
+	h.mem.Set(s.Next(), chunk.PrevFoot, s.Size)
 	event.Emit(&h.events, event.Marked{Span: s, State: Binned})
 	return h.bins.Insert(s)
 }

@@ -39,6 +39,15 @@ func (h *Heap) liveChunk(p Addr) (span, chunk.Tag, error) {
 	}
 	head := m.Head(c)
 	s := span{Chunk: c, Size: head.Size()}
+	if head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() && !m.Footers {
+		return s, head, nil
+	}
+	return h.unusualChunk(s, head)
+}
+
+// unusualChunk is the rest of liveChunk: for footers, direct mappings and damage.
+func (h *Heap) unusualChunk(s span, head chunk.Tag) (span, chunk.Tag, error) {
+	m, c := &h.mem, s.Chunk
 	var fault *chunk.Fault
 	switch {
 	case !head.InUse() && h.hasMapping(c): // as 2.8.6 marks one
@@ -49,11 +58,11 @@ func (h *Heap) liveChunk(p Addr) (span, chunk.Tag, error) {
 		fault = h.checkLastChunk(c)
 	case !m.Head(s.Next()).PrevInUse():
 		fault = m.Fault(s.Next(), chunk.Head, "PINUSE set, since it follows the live chunk %v", c)
-	case m.Footers && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
+	case m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
 		fault = h.wrongFooter(s)
 	}
 	if fault != nil {
-		return span{}, 0, h.refuse(p, fault)
+		return span{}, 0, h.refuse(m.Payload(c), fault)
 	}
 	return s, head, nil
 }

@@ -133,22 +133,36 @@ func (t *Tracker) IndependentComalloc(sizes []uint64) ([]Ptr, error) {
 // that the heap refuses as it is.
 func (t *Tracker) guarded(size uint64) uint64 { return max(size, size+t.Guard()) }
 
-func (t *Tracker) allocate(typ Type, alignment, size uint64) (p Ptr, err error) {
-	var addr heap.Addr
-	if err = t.admit(1); err == nil {
-		if addr, err = t.request(typ, alignment, size); err != nil && t.giveWay(err) {
-			addr, err = t.request(typ, alignment, size)
+func (t *Tracker) allocate(typ Type, alignment, size uint64) (Ptr, error) {
+	if t.attempts++; t.watchful {
+		if err := t.admit(1); err != nil {
+			return t.notServed(typ, size, err)
 		}
 	}
-	if err != nil {
-		err = t.failed(err)
+	var addr heap.Addr
+	var err error
+	if typ != Calloc && alignment == 0 {
+		addr, err = t.heap.Malloc(t.guarded(size))
 	} else {
-		p = t.track(typ, addr, size)
+		addr, err = t.request(typ, alignment, size)
 	}
-	if t.options.Logger != nil {
-		t.log(typ.String(), p, size, err)
+	if err != nil && t.giveWay(err) {
+		addr, err = t.request(typ, alignment, size)
 	}
-	return p, err
+	if err != nil {
+		return t.notServed(typ, size, err)
+	}
+	p := t.track(typ, addr, size)
+	if t.watchful {
+		t.log(typ.String(), p, size, nil)
+	}
+	return p, nil
+}
+
+func (t *Tracker) notServed(typ Type, size uint64, err error) (Ptr, error) {
+	err = t.failed(err)
+	t.log(typ.String(), Ptr{}, size, err)
+	return Ptr{}, err
 }
 
 func (t *Tracker) request(typ Type, alignment, size uint64) (heap.Addr, error) {
@@ -166,6 +180,7 @@ func (t *Tracker) allocateAll(typ Type, count uint64, sizeOf func(int) uint64, c
 		return nil, fmt.Errorf("%v: %w: only dlmalloc has it", typ, errors.ErrUnsupported)
 	}
 	var addrs []heap.Addr
+	t.attempts++
 	err := t.admit(count)
 	if err == nil {
 		if addrs, err = call(); err != nil && t.giveWay(err) {
@@ -187,7 +202,6 @@ func (t *Tracker) allocateAll(typ Type, count uint64, sizeOf func(int) uint64, c
 
 // admit applies FailAt and StopAt to a call that would make newBlocks blocks.
 func (t *Tracker) admit(newBlocks uint64) error {
-	t.attempts++
 	if t.attempts == t.options.FailAt || t.options.StopAt-t.lastID-1 < newBlocks {
 		return t.intervene()
 	}
@@ -233,32 +247,43 @@ func (t *Tracker) checkProduct(typ Type, count, size uint64) error {
 func (t *Tracker) track(typ Type, addr heap.Addr, size uint64) Ptr {
 	t.lastID++
 	t.serial++
-	s := t.records.take()
-	r := t.records.at(s)
-	r.id, r.size, r.site, r.resized, r.serial, r.typ, r.flags = t.lastID, 0, t.here, 0, uint32(t.serial), typ, 0
 	t.stats.ActiveBlocks++
 	t.stats.PeakBlocks = max(t.stats.PeakBlocks, t.stats.ActiveBlocks)
-	t.place(s, r, addr, size)
+	t.countBytes(size)
+	s := t.records.take()
+	r := t.records.at(s)
+	r.id, r.addr, r.size, r.head = t.lastID, addr, size, t.mem.OwnHead(addr)
+	r.site, r.resized, r.serial, r.typ, r.flags = t.here, 0, uint32(t.serial), typ, 0
+	p := r.ptr(s)
+	if t.writeGuard(r); t.index != nil || t.options.FillNew != 0 || t.reported != nil || t.recent != nil {
+		t.announce(s, r)
+	}
+	return p
+}
+
+// announce is the part of track that most trackers have no use for.
+func (t *Tracker) announce(s slot, r *record) {
+	t.place(s, r)
 	if t.recent != nil {
 		t.noteRecent(s)
 	}
-	if t.options.FillNew != 0 && typ != Calloc && typ != IndependentCalloc {
-		t.fill(addr, min(size, MaxFill), t.options.FillNew)
+	if t.options.FillNew != 0 && r.typ != Calloc && r.typ != IndependentCalloc {
+		t.fill(r.addr, min(r.size, MaxFill), t.options.FillNew)
 	}
-	return r.ptr(s)
 }
 
-// place notes where a block now is, and writes its guard.
-func (t *Tracker) place(s slot, r *record, addr heap.Addr, size uint64) {
-	t.stats.ActiveBytes += size - r.size
-	t.stats.PeakBytes = max(t.stats.PeakBytes, t.stats.ActiveBytes)
-	r.addr, r.size = addr, size
-	r.head = t.headOf(r)
-	t.writeGuard(r)
+// place tells what goes by address that a block is now there.
+func (t *Tracker) place(s slot, r *record) {
 	if t.index != nil {
-		t.index.set(addr, entry(s+1))
+		t.index.set(r.addr, entry(s+1))
 	}
 	if t.reported != nil {
 		t.reported.forget(t.extent(r))
 	}
+}
+
+// countBytes adds to the live bytes. For a block that shrinks, the sum wraps.
+func (t *Tracker) countBytes(more uint64) {
+	t.stats.ActiveBytes += more
+	t.stats.PeakBytes = max(t.stats.PeakBytes, t.stats.ActiveBytes)
 }

@@ -36,26 +36,23 @@ func (t *Tracker) headOf(r *record) chunk.Tag { return t.mem.OwnHead(r.addr) }
 type usualGuard = [DefaultGuard]byte
 
 func (t *Tracker) writeGuard(r *record) {
-	if guard := t.guardOf(r); len(guard) == DefaultGuard {
-		*(*usualGuard)(guard) = usualGuard(t.guard)
-	} else if len(guard) > 0 {
-		copy(guard, t.guard)
+	if len(t.guard) == DefaultGuard {
+		*(*usualGuard)(t.mem.Bytes(r.end(), DefaultGuard)) = usualGuard(t.guard)
+	} else {
+		copy(t.guardOf(r), t.guard)
 	}
 }
 
 // intact reports whether a block's head and pattern are as they were left.
 func (t *Tracker) intact(r *record) bool {
-	if t.headOf(r) != r.head || r.flags&overran != 0 {
+	switch {
+	case t.headOf(r) != r.head || r.flags&overran != 0:
 		return false
+	case r.flags&quarantined == 0 && len(t.guard) == DefaultGuard:
+		return usualGuard(t.mem.Bytes(r.end(), DefaultGuard)) == usualGuard(t.guard)
 	}
-	if r.flags&quarantined != 0 {
-		return isFilled(t.mem.Bytes(r.addr, r.size+t.Guard()), t.options.FillFreed)
-	}
-	guard := t.guardOf(r)
-	if len(guard) == DefaultGuard {
-		return usualGuard(guard) == usualGuard(t.guard)
-	}
-	return len(guard) == 0 || bytes.Equal(guard, t.guard)
+	_, memory, value := t.pattern(r)
+	return isFilled(memory, value)
 }
 
 func (t *Tracker) fill(addr heap.Addr, size uint64, value byte) { fill(t.mem.Bytes(addr, size), value) }

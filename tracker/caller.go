@@ -23,12 +23,11 @@ type recentCaller struct {
 // marked go:noinline, so that the return address is in the user's code.
 func (t *Tracker) enter(returnAddress uintptr) {
 	t.mu.Lock()
-	recent := &t.sites.recent[returnAddress%uintptr(len(t.sites.recent))]
-	switch {
-	case t.options.Locate != nil:
-		t.here = t.options.Locate()
+	switch recent := &t.sites.recent[returnAddress%uintptr(len(t.sites.recent))]; {
 	case recent.returnAddress == returnAddress && returnAddress != 0:
 		t.here = recent.site
+	case t.options.Locate != nil:
+		t.here = t.options.Locate()
 	default:
 		t.here = t.sites.unwind(returnAddress, recent, t.options.StackDepth)
 	}

@@ -31,27 +31,38 @@ func (t *Tracker) Delete(typ Type, p Ptr) error {
 }
 
 func (t *Tracker) release(typ Type, p Ptr) error {
+	s, r := p.slot, t.records.live(p)
+	if r == nil || r.addr != p.addr {
+		s, r = t.startOf(p)
+	}
 	if t.closed {
 		return heap.ErrClosed
 	}
 	t.stats.FreeCalls++
-	var size uint64
-	var finding *Finding
-	if s, r := t.startOf(p); r != nil {
+	if r == nil {
+		return t.notFreed(typ.partner(), p)
+	}
+	if t.findings.fresh != nil { // a store of a pointer costs more than a look
 		t.findings.fresh = nil
-		if r.typ != typ && max(r.typ, typ) >= OperatorNew {
-			t.mismatched(typ.partner(), r)
-		}
-		size = r.size
-		t.free(s, r)
-		finding = t.findings.fresh
-	} else if !p.IsNull() {
-		finding = t.badRelease(typ.partner(), p)
 	}
-	if t.options.Logger != nil {
-		t.log(typ.partner(), p, size, finding.asError())
+	if r.typ != typ && max(r.typ, typ) >= OperatorNew {
+		t.mismatched(typ.partner(), r)
 	}
-	return finding.asError()
+	t.free(s, r)
+	if t.findings.fresh == nil && !t.watchful {
+		return nil
+	}
+	err := t.findings.fresh.asError()
+	t.log(typ.partner(), p, r.size, err)
+	return err
+}
+
+func (t *Tracker) notFreed(call string, p Ptr) (err error) {
+	if !p.IsNull() {
+		err = t.badRelease(call, p).asError()
+	}
+	t.log(call, p, 0, err)
+	return err
 }
 
 // startOf returns the live block that starts at p, or nil.
@@ -77,9 +88,15 @@ func (t *Tracker) free(s slot, r *record) {
 	old := t.history.add(r, t.here, t.options.History)
 	t.stats.ActiveBlocks--
 	t.stats.ActiveBytes -= r.size
-	t.records.vacate(s)
-	if sound {
+	t.records.vacate(s, r)
+	switch {
+	case !sound:
+	case t.options.FillFreed != 0: // as it always is with a quarantine
 		t.dispose(old)
+	default:
+		if err := t.heap.Free(old.addr); err != nil {
+			t.refused(r, err)
+		}
 	}
 }
 
@@ -97,12 +114,17 @@ func (t *Tracker) dispose(old *freed) {
 
 func (t *Tracker) handBack(r *record) {
 	if err := t.heap.Free(r.addr); err != nil {
-		fault, ok := errors.AsType[*chunk.Fault](err)
-		if !ok { // only a heap that is damaged already can lose the memory of a live block
-			fault = t.headFault(r)
-		}
-		t.blameCall(fault, r.addr)
+		t.refused(r, err)
 	}
+}
+
+// refused accounts for a chunk that the allocator would not take back.
+func (t *Tracker) refused(r *record, err error) {
+	fault, ok := errors.AsType[*chunk.Fault](err)
+	if !ok { // only a heap that is damaged already can lose the memory of a live block
+		fault = t.headFault(r)
+	}
+	t.blameCall(fault, r.addr)
 }
 
 func (t *Tracker) mismatched(call string, r *record) {

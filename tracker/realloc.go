@@ -54,6 +54,7 @@ func (t *Tracker) realloc(p Ptr, size uint64, zeroFrees bool) (Ptr, error) {
 
 func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	sound := t.intact(r) || t.examine(r)
+	t.attempts++
 	if err := t.admit(0); err != nil {
 		return Ptr{}, err
 	}
@@ -91,7 +92,10 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	}
 	r.resized = t.here
 	r.flags &= holdsPointers
-	t.place(s, r, addr, size)
+	t.countBytes(size - r.size)
+	r.addr, r.size, r.head = addr, size, t.mem.OwnHead(addr)
+	t.writeGuard(r)
+	t.place(s, r)
 
 	switch {
 	case damaged:

@@ -81,8 +81,8 @@ func (rs *records) take() slot {
 	return rs.used - 1
 }
 
-func (rs *records) vacate(s slot) {
-	rs.at(s).id = 0
+func (rs *records) vacate(s slot, r *record) {
+	r.id = 0
 	rs.vacant = append(rs.vacant, s)
 }
 

@@ -26,6 +26,8 @@ type Tracker struct {
 	options Options
 	sites   sites
 	closed  bool
+	// watchful is set if any option asks for more than tracking from each allocation.
+	watchful bool
 
 	prefetched uint64 // keeps the compiler from dropping the loads of Prefetch
 
@@ -89,12 +91,13 @@ func New(options Options) (*Tracker, error) {
 	firstSerial := trackersMade.Add(1) * spacing
 	return &Tracker{
 		serial: firstSerial, firstSerial: firstSerial,
-		mu:      lock{off: options.SingleGoroutine},
-		heap:    h,
-		mem:     h.Memory(),
-		guard:   bytes.Repeat([]byte{options.GuardByte}, options.Guard),
-		options: options,
-		sites:   newSites(options.File),
+		mu:       lock{off: options.SingleGoroutine},
+		heap:     h,
+		mem:      h.Memory(),
+		guard:    bytes.Repeat([]byte{options.GuardByte}, options.Guard),
+		options:  options,
+		watchful: options.FailAt != 0 || options.StopAt != 0 || options.Logger != nil,
+		sites:    newSites(options.File),
 	}, nil
 }
 

@@ -70,7 +70,7 @@ func (h *Heap) isBlock(c chunk.Chunk) bool {
 // read returns the block at c, which lies before the epilogue, and whether its
 // size is one that may be followed.
 func (h *Heap) read(c chunk.Chunk) (block, bool) {
-	header := chunk.Tag(h.mem.Load(heap.Addr(c)))
+	header := chunk.Tag(h.mem.Get(c, 0))
 	size := uint64(header &^ (allocated | prevAllocated))
 	return block{span{Chunk: c, Size: size}, header}, size >= h.mem.MinSize && size <= uint64(h.epilogue-c) && size&(h.mem.Align-1) == 0
 }
