@@ -33,7 +33,7 @@ func Tracker(b *testing.B, w *workload.Workload, t *tracker.Tracker) {
 	b.Helper()
 	slots := make([]tracker.Ptr, w.Slots)
 	w.Time(b, func(calls []workload.Call) error { return playTracker(t, slots, calls) })
-	reportUtilization(b, w, t.Heap())
+	reportUtilization(b, w, t.Allocator())
 }
 
 // NewHeap returns a heap that is closed when the test or benchmark ends.
@@ -67,7 +67,7 @@ func RoomFor(w *workload.Workload) heap.Options {
 	return heap.Options{}
 }
 
-func reportUtilization(b *testing.B, w *workload.Workload, h *heap.Heap) {
+func reportUtilization(b *testing.B, w *workload.Workload, h heap.Allocator) {
 	b.ReportMetric(100*float64(w.PeakBytes)/float64(h.MaxFootprint()), "util-%")
 }
 

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,6 +10,8 @@ import (
 	"github.com/heapsim/heapsim/bench/workload"
 	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
+	"github.com/heapsim/heapsim/tracker"
 )
 
 // root is the top of the repository.
@@ -38,6 +41,24 @@ func BenchmarkSettings(b *testing.B) {
 		h.Observe(func(event.Event) {})
 		Heap(b, w, h)
 	})
+}
+
+// BenchmarkTextbook plays each workload that a list can bear on the textbook's lists,
+// with next fit and under a tracker with no guard, and counts the blocks visited.
+func BenchmarkTextbook(b *testing.B) {
+	sources := slices.DeleteFunc(workload.All(root), func(s workload.Source) bool { return s.Name == "million" })
+	for _, list := range []textbook.List{textbook.Implicit, textbook.Explicit, textbook.Segregated} {
+		b.Run(string(list), func(b *testing.B) {
+			workload.Each(b, sources, func(b *testing.B, w *workload.Workload) {
+				room := RoomFor(w)
+				h, err := textbook.New(textbook.Options{List: list, Fit: textbook.NextFit, Bits: room.Bits, Arena: room.Arena})
+				require.NoError(b, err)
+				Tracker(b, w, NewTracker(b, tracker.Options{Allocator: h, Guard: tracker.NoGuard, SingleGoroutine: true}))
+				requests, examined := h.Searches()
+				b.ReportMetric(float64(examined)/float64(requests), "visits/search")
+			})
+		})
+	}
 }
 
 // BenchmarkNewHeap makes a heap, allocates once and closes it.

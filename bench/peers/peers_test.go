@@ -20,6 +20,10 @@ func BenchmarkHeap(b *testing.B) {
 	workload.Each(b, workload.All(root), func(b *testing.B, w *workload.Workload) {
 		b.Run("heapsim", func(b *testing.B) { bench.Heap(b, w, bench.NewHeap(b, bench.RoomFor(w))) })
 		b.Run("glibc", func(b *testing.B) { glibc.time(b, w) })
+		b.Run("glibc-uncached", func(b *testing.B) { // which coalesces and checks on every free, as heapsim does
+			b.Setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0")
+			glibc.time(b, w)
+		})
 		b.Run("modernc", func(b *testing.B) { timeModernc(b, w) })
 		b.Run("make", func(b *testing.B) { timeMake(b, w) })
 	})
