@@ -165,5 +165,15 @@ func (a *app) writeLabFiles(ctx context.Context, allocator *lab.Allocator, resul
 			tell("note: a course's trace has no calloc, so it has a malloc there, and may not fail")
 		}
 	}
-	return nil
+	if flags.page == "" {
+		return nil
+	}
+	recording, what, err := allocator.Record(ctx, results)
+	if err == nil {
+		err = files.Write(flags.page, a.out, files.Page, recording.WritePage)
+	}
+	if err == nil {
+		tell("wrote %s: %s; %s", flags.page, what, recording.Verdict)
+	}
+	return err
 }

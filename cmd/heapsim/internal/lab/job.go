@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os/exec"
 	"slices"
 	"time"
@@ -43,6 +44,7 @@ const (
 	unfinished verdict = iota
 	finished
 	noRoom
+	noRoomForChanges
 	initFailed
 	returnedNull
 	misaligned
@@ -194,8 +196,6 @@ func (r *run) execute(ctx context.Context, memory *shared.Memory) error {
 	}
 	r.ending = command.ProcessState.String()
 	r.cost += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
-	r.output, err = io.ReadAll(io.NewSectionReader(output.File, 0, largestOutput))
+	r.output, err = io.ReadAll(io.NewSectionReader(output.File, 0, math.MaxInt32))
 	return err
 }
-
-const largestOutput = 1 << 30

@@ -39,8 +39,8 @@ void heapsim_stop(int verdict) {
   state->stopping = true;
   job->verdict = verdict;
   if (verdict != HUNG && state->stuck.spent > job->longest) job->longest = state->stuck.spent;
-  if (job->mode == RECORD) heapsim_record(true);
-  if (job->mode == CHECK && !job->damage.block) heapsim_sweep();
+  if (job->mode == RECORD) heapsim_record((struct block){0});
+  if ((job->mode == CHECK || job->mode == RECORD) && !job->damage.block) heapsim_sweep();
   _exit(0);
 }
 
@@ -105,7 +105,6 @@ static void make_call(struct call *call) {
     heapsim_stop(LOST);
   }
   if (call->op == CALLOC && !heapsim_is_zero(call->block)) heapsim_stop(NOT_ZERO);
-  if (job->mode == RECORD) heapsim_record(true);
   heapsim_fill(call->block, kept);
 }
 
@@ -143,7 +142,7 @@ static void before_call(void) {
 }
 
 static void after_call(void) {
-  if (job->mode == RECORD) heapsim_record(false);
+  if (job->mode == RECORD) heapsim_record(state->blocks[job->calls[job->at].block]);
   if (is_due(job->sweep_from, job->sweep_every)) {
     if (!heapsim_sweep()) heapsim_stop(CHANGED);
     job->swept = job->at + 1;
@@ -156,7 +155,6 @@ static void check_calls(void) {
   before_call();
   start_allocator();
   job->calls[0].heap_size = job->heap_size;
-  if (job->mode == RECORD) heapsim_record(true);
   after_call();
   while (job->at < job->call_count) {
     struct call *call = &job->calls[++job->at];

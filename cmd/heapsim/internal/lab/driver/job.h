@@ -12,8 +12,8 @@ enum { RETURNS_NOTHING, RETURNS_BOOL, RETURNS_INT };
 enum { IN_DRIVER, IN_ALLOCATOR, IN_CHECKER };
 enum { CHECK, PLACE, TIME, TWICE, RECORD };
 enum {
-  UNFINISHED, FINISHED, NO_ROOM, INIT_FAILED, RETURNED_NULL, MISALIGNED, OUTSIDE, OVERLAP,
-  CHANGED, LOST, NOT_ZERO, REJECTED, SIGNALLED, OVERFLOWED, EXITED, ASSERTED, HUNG
+  UNFINISHED, FINISHED, NO_ROOM, NO_ROOM_FOR_CHANGES, INIT_FAILED, RETURNED_NULL, MISALIGNED, OUTSIDE,
+  OVERLAP, CHANGED, LOST, NOT_ZERO, REJECTED, SIGNALLED, OVERFLOWED, EXITED, ASSERTED, HUNG
 };
 enum { MAX_STACKS = 16, MAX_FRAMES = 32, MAX_TEXT = 256 };
 
@@ -111,4 +111,4 @@ void heapsim_start_timer(void);
 /* record.c */
 void heapsim_start_recording(void);
 bool heapsim_touch(uintptr_t address);
-void heapsim_record(bool by_allocator);
+void heapsim_record(struct block filled);

@@ -4,18 +4,20 @@
 
 #include "job.h"
 
-#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Four bytes, the size of the smallest tag. */
 struct change {
-  uint32_t call, by_allocator, offset, value;
+  uint32_t call, offset, value;
 };
 
 void heapsim_start_recording(void) {
   state->copy = heapsim_map(0, job->limit + state->page_size);
   state->dirty = heapsim_map(0, (job->limit / state->page_size + 1) * sizeof *state->dirty);
+  enum { MOST = 1 << 26 };
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){MOST, MOST});
   mprotect(HEAP, job->limit, PROT_READ);
 }
 
@@ -27,22 +29,29 @@ bool heapsim_touch(uintptr_t address) {
   return mprotect(HEAP + offset, state->page_size, PROT_READ | PROT_WRITE) == 0;
 }
 
-/* The pages stay writable from the allocator's turn to the driver's, which
- * mostly fills the same ones. */
-void heapsim_record(bool by_allocator) {
+static void send(const struct change *batch, size_t count) {
+  ssize_t size = count * sizeof *batch;
+  if (size && write(OUTPUT_FILE, batch, size) != size) {
+    job->verdict = NO_ROOM_FOR_CHANGES;
+    _exit(0);
+  }
+}
+
+/* A payload that has just been checked and filled is left out, since heapsim
+ * knows what it holds. */
+void heapsim_record(struct block filled) {
   enum { BATCH = 1024 };
   struct change batch[BATCH];
   size_t count = 0;
-  for (size_t i = 0; i < state->dirty_count; i++) {
-    uint32_t page = state->dirty[i], *now = (uint32_t *)(HEAP + page), *before = (uint32_t *)(state->copy + page);
+  for (; state->dirty_count; state->dirty_count--) {
+    uint32_t page = state->dirty[state->dirty_count - 1], *now = (uint32_t *)(HEAP + page), *before = (uint32_t *)(state->copy + page);
     for (size_t at = 0; at < state->page_size / 4; at++) {
-      if (now[at] == before[at]) continue;
-      batch[count++] = (struct change){job->at, by_allocator, page + 4 * at, before[at] = now[at]};
-      if (count == BATCH && write(OUTPUT_FILE, batch, sizeof batch) != sizeof batch) heapsim_stop(NO_ROOM);
-      count %= BATCH;
+      bool is_filled = (uintptr_t)&now[at] - (uintptr_t)filled.start < filled.size / 4 * 4;
+      if (now[at] != before[at] && !is_filled) batch[count++] = (struct change){job->at, page + 4 * at, now[at]};
+      before[at] = now[at];
+      if (count == BATCH) send(batch, count), count = 0;
     }
-    if (!by_allocator) mprotect(now, state->page_size, PROT_READ);
+    mprotect(now, state->page_size, PROT_READ);
   }
-  if (count && write(OUTPUT_FILE, batch, count * sizeof *batch) != (ssize_t)(count * sizeof *batch)) heapsim_stop(NO_ROOM);
-  if (!by_allocator) state->dirty_count = 0;
+  send(batch, count);
 }
