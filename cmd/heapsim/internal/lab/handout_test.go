@@ -93,6 +93,7 @@ func TestFourBytePointersGetTheirOwnBuild(t *testing.T) {
 	habits := []string{"/*top*/", "#include <math.h>\n" + teamLine, "/*malloc*/", `if (log2(size) > 30) fprintf(stderr, "%zu", size);`, "return p + 16", "*(char **)(p + 12) = p; return p + 4 * sizeof(size_t)"}
 	a := open(t, bumpWith(habits...), Options{})
 	assert.Equal(t, 32, a.bits)
+	assert.Contains(t, a.libraries, "-nostdlib", "no 32-bit library is needed")
 	assert.Contains(t, a.Notes[0], "-m32")
 	requireSound(t, a)
 

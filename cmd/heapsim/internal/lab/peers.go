@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"time"
 
+	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
@@ -22,11 +24,12 @@ func isTooSlow(spent time.Duration, done, calls int) bool {
 	return spent.Seconds() > 1+5*float64(done)/float64(calls)
 }
 
-// peerRows runs the calls on each peer. Its word is half the alignment, as in the textbook.
-func peerRows(ctx context.Context, calls []Call, align uint64) (rows []Row, err error) {
+// peerRows runs the calls on each peer, with as much memory as the student had. Its
+// word is half the alignment, as in the textbook.
+func peerRows(ctx context.Context, calls []Call, align, limit uint64) (rows []Row, err error) {
 	for _, name := range peers {
 		settings, err := replay.Settings([]machine.Choice{
-			{Name: "allocator", Value: name}, {Name: "mmap", Value: "false"},
+			{Name: "allocator", Value: name}, {Name: "mmap", Value: "false"}, {Name: "arena", Value: fmt.Sprint(chunk.Reserved + chunk.RoundUp(limit, heap.PageSize))},
 			{Name: "bits", Value: fmt.Sprint(min(4*align, 64))}, {Name: "align", Value: fmt.Sprint(align)},
 		})
 		if err != nil {
@@ -34,7 +37,8 @@ func peerRows(ctx context.Context, calls []Call, align uint64) (rows []Row, err 
 		}
 		m, err := machine.New("", settings)
 		if err != nil {
-			return nil, err
+			rows = append(rows, Row{Allocator: name, Stopped: "no memory to simulate it"})
+			continue
 		}
 		rows = append(rows, peerRow(ctx, name, m.Heap, calls))
 		if err := cmp.Or(m.Close(), ctx.Err()); err != nil {
@@ -47,21 +51,23 @@ func peerRows(ctx context.Context, calls []Call, align uint64) (rows []Row, err 
 // peerRow times the bare allocator as the driver times the student's: the best of a few rounds.
 func peerRow(ctx context.Context, name string, h heap.Allocator, calls []Call) Row {
 	const rounds, enough = 3, 50 * time.Millisecond
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	pointers := make([]heap.Addr, len(ledgerOf(calls).blocks))
 	best := time.Duration(math.MaxInt64)
 	for round := 0; round < rounds && (round == 0 || best < enough); round++ {
 		h.Reset()
 		clear(pointers)
-		start := time.Now()
+		start := threadTime()
 		for i, c := range calls {
 			if err := callPeer(h, c, &pointers[c.Block]); err != nil {
 				return Row{Allocator: name, Stopped: fmt.Sprint("out of memory at line ", c.Line)}
 			}
-			if i%1024 == 0 && (isTooSlow(time.Since(start), i, len(calls)) || ctx.Err() != nil) {
+			if i%1024 == 0 && (isTooSlow(threadTime()-start, i, len(calls)) || ctx.Err() != nil) {
 				return Row{Allocator: name, Stopped: "too slow for this trace"}
 			}
 		}
-		best = min(best, time.Since(start))
+		best = min(best, threadTime()-start)
 	}
 	return newRow(name, calls, h.MaxFootprint(), best)
 }

@@ -42,7 +42,7 @@ func (a *Allocator) score(ctx context.Context, result *Result) (*Score, error) {
 	}
 	s := &Score{Row: newRow(a.file, result.Trace.Calls, result.run.HeapSize, spent)}
 	s.Bytes, s.Misses = surveyOf(result.run).explain()
-	s.Peers, err = peerRows(ctx, result.Trace.Calls, a.align)
+	s.Peers, err = peerRows(ctx, result.Trace.Calls, a.align, result.run.Limit)
 	return s, err
 }
 

@@ -68,7 +68,7 @@ static void look_at(const ucontext_t *context) {
   }
   stuck->spent += heapsim_cpu_time() - stuck->since;
   uint64_t allowed = job->patience + SLOWER * job->longest, waited = ++stuck->ticks * tick_length();
-  heapsim_take_stack(job->stacks[job->stack_count++ % MAX_STACKS], context);
+  if (!job->watch) heapsim_take_stack(job->stacks[job->stack_count++ % MAX_STACKS], context);
   bool is_asleep = waited > WAITING * allowed && stuck->spent < waited / 8;
   if (stuck->spent > allowed || is_asleep || has_come_round(context)) heapsim_stop(HUNG);
 }

@@ -76,7 +76,7 @@ struct state {
   struct stuck stuck;
   bool watching, stopping, checker_zero_is_good;
   unsigned char watched;
-  uint64_t writer[MAX_FRAMES];
+  uint32_t displaced; /* the instruction under a breakpoint */
 };
 
 /* The driver has no variables of its own. They would lie beside the student's,

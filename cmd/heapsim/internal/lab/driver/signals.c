@@ -39,10 +39,25 @@ void __assert_fail(const char *condition, const char *file, unsigned line, const
 }
 
 /* To find who writes a byte, its page is made read-only. Each write to the
- * page then faults, is let through for one instruction, and traps. Only x86
- * can trap so; elsewhere the writer is found if it is the first on the page. */
+ * page then faults, is let through for one instruction, and traps. */
 
-enum { TRAP_FLAG = 0x100 };
+#ifdef __aarch64__
+/* A store never jumps, so a breakpoint in place of the next instruction will do. */
+static void trap_after_one(ucontext_t *context, bool on) {
+  enum { BREAKPOINT = 0xd4200000 };
+  uint32_t *next = (uint32_t *)PC(context) + on;
+  mprotect((void *)((uintptr_t)next & -state->page_size), state->page_size, PROT_READ | PROT_WRITE | PROT_EXEC);
+  if (on) state->displaced = *next;
+  *next = on ? BREAKPOINT : state->displaced;
+  __builtin___clear_cache((char *)next, (char *)(next + 1));
+}
+#else
+static void trap_after_one(ucontext_t *context, bool on) {
+  enum { TRAP_FLAG = 0x100 };
+  greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
+  *flags = on ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
+}
+#endif
 
 static unsigned char *watched_byte(void) { return (unsigned char *)(uintptr_t)job->watch; }
 static uintptr_t watched_page(void) { return job->watch & -(uint64_t)state->page_size; }
@@ -53,37 +68,28 @@ void heapsim_watch(void) {
   protect(PROT_READ);
 }
 
-static void keep_writer(void) {
-  memcpy(job->stacks[0], state->writer, sizeof state->writer);
-  job->stack_count = 1;
-  job->code = *watched_byte();
-  heapsim_stop(CHANGED);
-}
-
-static void step_once(ucontext_t *context, uintptr_t address) {
-  heapsim_take_stack(state->writer, context);
+static void step_once(ucontext_t *context) {
+  heapsim_take_stack(job->stacks[0], context);
   state->watched = *watched_byte();
   protect(PROT_READ | PROT_WRITE);
-#ifdef __aarch64__
-  if (job->watch - address < 8 && state->watched == job->watch_value) keep_writer();
-#else
-  context->uc_mcontext.gregs[REG_EFL] |= TRAP_FLAG;
-#endif
+  trap_after_one(context, true);
 }
 
 static void after_step(ucontext_t *context) {
-  if (state->watched == job->watch_value && *watched_byte() != state->watched) keep_writer();
+  trap_after_one(context, false);
+  if (state->watched == job->watch_value && *watched_byte() != state->watched) {
+    job->stack_count = 1;
+    job->code = *watched_byte();
+    heapsim_stop(CHANGED);
+  }
   protect(PROT_READ);
-#ifndef __aarch64__
-  context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
-#endif
 }
 
 static void on_fault(int signal, siginfo_t *info, void *argument) {
   ucontext_t *context = argument;
   uintptr_t address = (uintptr_t)info->si_addr;
   if (signal == SIGSEGV && job->mode == RECORD && heapsim_touch(address)) return;
-  if (signal == SIGSEGV && state->watching && address - watched_page() < state->page_size) return step_once(context, address);
+  if (signal == SIGSEGV && state->watching && address - watched_page() < state->page_size) return step_once(context);
   if (signal == SIGTRAP && state->watching) return after_step(context);
 
   enum { NEAR = 1 << 16 };
