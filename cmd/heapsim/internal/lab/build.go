@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -21,8 +20,6 @@ import (
 //go:embed driver handout libc32
 var embedded embed.FS
 
-const canRun32 = runtime.GOARCH == "amd64" || runtime.GOARCH == "386"
-
 var (
 	// Students write for compilers that only warn, and their tags break the
 	// rules of aliasing. Code that is never called need not link.
@@ -31,6 +28,7 @@ var (
 		-Wno-return-type -Wno-return-mismatch`)
 	// The checked build keeps each line and each call where the source has it.
 	checkedFlags = strings.Fields("-Og -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-delete-null-pointer-checks -fwrapv")
+	libc32Flags  = strings.Fields("-c -O1 -g0 -ffreestanding -ffast-math -fno-optimize-sibling-calls")
 	timedFlags   = []string{"-O2"}
 
 	flagsFor = map[int][]string{
@@ -67,50 +65,6 @@ func (s *source) preprocess(ctx context.Context, folder string) (string, error) 
 	return string(text), err
 }
 
-// chooseProgram builds for the word size that the file was written for. A
-// classic handout is for 32 bits, but many courses use it with 64. If nothing
-// says which, the 32-bit build is taken where it does clearly better.
-func (a *Allocator) chooseProgram(ctx context.Context) (err error) {
-	if a.options.Bits == 32 && (!canRun32 || a.base == highBase) {
-		return fmt.Errorf("%s: --bits 32 needs an x86 processor, and a heap below 4 GiB", a.file)
-	}
-	if bits := cmp.Or(a.options.Bits, a.wordBits); bits != 0 {
-		a.program, err = a.build(ctx, bits)
-		return err
-	}
-	wide, err := a.build(ctx, 64)
-	wideFailures, wideCalls := a.try(ctx, wide)
-	if wideFailures > 0 {
-		narrow, _ := a.build(ctx, 32)
-		if failures, calls := a.try(ctx, narrow); failures < wideFailures || failures == wideFailures && calls > 2*wideCalls+len(builtIn) {
-			a.program = narrow
-			a.note("it is built with -m32, as in the classic lab, since it fails with 8-byte pointers; --bits 64 shows how")
-			return nil
-		}
-	}
-	a.program = wide
-	return err
-}
-
-// try counts the built-in traces that a program fails, and the calls that it gets right.
-func (a *Allocator) try(ctx context.Context, p *program) (failures, calls int) {
-	if a.program = p; p == nil {
-		return len(builtIn) + 1, 0
-	}
-	for _, t := range BuiltIn() {
-		j := a.newJob(a.adapt(t.Calls))
-		j.Patience = uint64(shortPatience)
-		r, err := a.run(ctx, j)
-		if err != nil {
-			return len(builtIn) + 1, 0
-		}
-		if calls += int(r.At); r.Verdict != finished {
-			failures++
-		}
-	}
-	return failures, calls
-}
-
 func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
 	p := &program{bits: bits, path: filepath.Join(a.folder, fmt.Sprint("checked", bits)), libraries: []string{"-lm", "-pthread"}}
 	var driver sync.WaitGroup
@@ -133,12 +87,20 @@ func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
 		return nil, driverErr
 	}
 
-	// The plainest link that works is kept for the timed build.
+	if err := a.linkPlainly(ctx, p, object); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// linkPlainly links with as little as will do: for 32 bits our own small C
+// library before the system's, and the student's other C files only if needed.
+func (a *Allocator) linkPlainly(ctx context.Context, p *program, object string) error {
 	choices := [][]string{p.libraries}
-	if bits == 32 {
+	if p.bits == 32 {
 		small := filepath.Join(a.folder, "libc32.o")
-		if err := compile(ctx, small, []string{filepath.Join(a.folder, "libc32", "libc32.c")}, flagsFor[32], strings.Fields("-c -O1 -g0 -ffreestanding -ffast-math -fno-optimize-sibling-calls")); err != nil {
-			return nil, err
+		if err := compile(ctx, small, []string{filepath.Join(a.folder, "libc32", "libc32.c")}, flagsFor[32], libc32Flags); err != nil {
+			return err
 		}
 		choices = [][]string{{small, "-nostdlib", "-static"}, p.libraries}
 	}
@@ -146,16 +108,17 @@ func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
 	for _, libraries := range choices {
 		for _, helpers := range slices.CompactFunc([][]string{nil, a.helpers}, slices.Equal) {
 			p.libraries = slices.Concat(helpers, libraries)
-			if err = a.link(ctx, p, p.path, object, checkedFlags); err == nil {
-				return p, nil
+			err := a.link(ctx, p, p.path, object, checkedFlags)
+			if err == nil {
+				return nil
 			}
 			first = cmp.Or(first, err)
 		}
 	}
 	if errors.Is(first, cc.ErrFailed) {
-		return nil, fmt.Errorf("%s%s: does not link", strings.TrimSuffix(first.Error(), object+": "+cc.ErrFailed.Error()), a.file)
+		return fmt.Errorf("%s%s: does not link", strings.TrimSuffix(first.Error(), object+": "+cc.ErrFailed.Error()), a.file)
 	}
-	return nil, first
+	return first
 }
 
 func (a *Allocator) link(ctx context.Context, p *program, output, input string, optimization []string) error {

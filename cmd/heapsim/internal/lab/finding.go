@@ -80,11 +80,12 @@ func (d describer) describeDamage() {
 func (d describer) describeRefusal(call string) {
 	r := d.r
 	live := humanize.IBytes(ledgerOf(r.calls[:max(len(r.calls)-1, 0)]).ActiveBytes)
-	if r.Verdict == initFailed {
+	switch {
+	case r.Verdict == initFailed:
 		d.say(tracker.OutOfMemory, "%s reported that it failed", call)
-	} else if d.a.hasSegment {
+	case d.a.hasSegment:
 		d.say(tracker.OutOfMemory, "%s returned NULL, with %s live in a segment of %s", call, live, humanize.IBytes(r.Limit))
-	} else {
+	default:
 		d.say(tracker.OutOfMemory, "%s returned NULL, with %s live in a heap of %s", call, live, humanize.IBytes(r.HeapSize))
 	}
 	switch {
