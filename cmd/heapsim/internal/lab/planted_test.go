@@ -59,7 +59,8 @@ func TestPlantedFaults(t *testing.T) {
 				files := poor(t, course.file, fault.name)
 				a := open(t, files, Options{Bits: course.bits})
 				a.patience = time.Hour // so the loop has to be proved
-				m := test(t, a, haystack()).Mistake
+				result := test(t, a, haystack())
+				m := result.Mistake
 				require.NotNil(t, m)
 				assert.Equal(t, fault.kind, m.Kind)
 				assert.Contains(t, m.Message, fault.says)
@@ -79,6 +80,11 @@ func TestPlantedFaults(t *testing.T) {
 					assert.Equal(t, []string{"giving up at 200"}, m.Shrunk.Printed)
 				}
 				assert.LessOrEqual(t, m.Shrunk.Calls(), 5)
+				recording, _, err := a.Record(t.Context(), []*Result{result})
+				require.NoError(t, err)
+				require.Len(t, recording.Findings, 1)
+				assert.EqualValues(t, fault.kind, recording.Findings[0].Kind)
+				assert.Equal(t, m.Shrunk.Calls()+1, recording.Findings[0].Call, "the page starts with the init function")
 				requireWrittenTraceFails(t, a, fault.kind)
 			})
 		}

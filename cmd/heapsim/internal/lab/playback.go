@@ -28,6 +28,7 @@ type playback struct {
 	footprint   uint64
 
 	payloads *btree.BTreeG[chunk.Span]
+	sizes    map[chunk.Chunk]uint64   // as asked for, where a span is whole words
 	written  *btree.BTreeG[heap.Addr] // the words outside payloads that the allocator has changed
 }
 
@@ -43,6 +44,7 @@ func newPlayback(name string, base, limit, word, align uint64) (*playback, error
 		arena:       arena,
 		segment:     heap.Segment{Base: heap.Addr(base)},
 		payloads:    btree.NewG(degree, func(a, b chunk.Span) bool { return a.Chunk < b.Chunk }),
+		sizes:       map[chunk.Chunk]uint64{},
 		written:     btree.NewOrderedG[heap.Addr](degree),
 	}, nil
 }
@@ -95,6 +97,7 @@ func (p *playback) place(a heap.Addr, size uint64) {
 		}
 	}
 	p.payloads.ReplaceOrInsert(s)
+	p.sizes[s.Chunk] = size
 	for _, at := range []heap.Addr{a - 1, heap.Addr(s.Next())} {
 		if p.pieceAt(at).State == chunk.Opaque {
 			p.mark(at)
@@ -110,12 +113,9 @@ func (p *playback) release(a heap.Addr) {
 
 func (p *playback) write(a heap.Addr, value uint64) {
 	old := p.memory.Load(a)
-	if old == value {
-		return
-	}
 	p.memory.Store(a, value)
 	event.Emit(&p.events, event.Wrote{Chunk: chunk.Chunk(a), Field: chunk.AnyField, Addr: a, Old: old, New: value})
-	if p.pieceAt(a).State == chunk.Opaque {
+	if a < p.segment.End() && p.pieceAt(a).State == chunk.Opaque {
 		p.written.ReplaceOrInsert(a)
 	}
 }
@@ -137,7 +137,8 @@ func (p *playback) Parts(s chunk.Span, state heap.State) []chunk.Part {
 	start, end := heap.Addr(s.Chunk), heap.Addr(s.Next())
 	parts := chunk.Parts{At: start}
 	if state == chunk.Live {
-		parts.UpTo(end, "payload", chunk.UserBytes)
+		parts.Add(p.sizes[s.Chunk], "payload", chunk.UserBytes)
+		parts.UpTo(end, chunk.Opaque.String(), chunk.Nothing)
 		return parts.List
 	}
 	var low, high []heap.Addr
@@ -145,10 +146,10 @@ func (p *playback) Parts(s chunk.Span, state heap.State) []chunk.Part {
 	p.written.DescendRange(end-1, start, func(a heap.Addr) bool { high = append(high, a); return len(high) < atEachEnd })
 	slices.Reverse(high)
 	for _, a := range append(low, high...) {
-		parts.UpTo(a, "unused", chunk.Nothing)
-		parts.UpTo(min(end, a+heap.Addr(p.memory.Word)), chunk.AnyField.String(), chunk.Number)
+		parts.UpTo(a, chunk.Opaque.String(), chunk.Nothing)
+		parts.UpTo(min(end, a+heap.Addr(p.memory.Word)), "written", chunk.Number)
 	}
-	parts.UpTo(end, "unused", chunk.Nothing)
+	parts.UpTo(end, chunk.Opaque.String(), chunk.Nothing)
 	return parts.List
 }
 

@@ -89,6 +89,9 @@ func (f *format) addDlmalloc(layout *chunk.Layout) {
 
 // describe returns a machine's main settings in a line.
 func describe(m *machine.Machine) string {
+	if m.Dlmalloc == nil && !m.Settings.IsTextbook() { // no setting made it
+		return m.Heap.Describe().Name
+	}
 	layout := m.Heap.Layout()
 	settings := []string{m.Heap.Describe().Name, fmt.Sprint(8*layout.Word, "-bit"), fmt.Sprint("align ", layout.Align)}
 	if m.Settings.Heap.Footers {

@@ -13,7 +13,7 @@ var (
 		{"top", "top", "top"}, {"mapped", "mapped", "mapped"}, {"record", "record", "fixed"}, {"fenceposts", "fenceposts", "fixed"},
 	}
 	textbookStates = []stateFormat{
-		{"live", "allocated", "live"}, {"free", "free", "free"}, {"gap", "between payloads", "top"},
+		{"live", "allocated", "live"}, {"free", "free", "free"}, {"gap", "gap", "top"},
 		{"prologue", "prologue", "fixed"}, {"epilogue", "epilogue", "fixed"},
 	}
 )
@@ -55,10 +55,11 @@ var (
 		"record of a closed segment": {"bytes", "where dlmalloc notes the segment's place and size", ""},
 	}
 	textbookRoles = map[string]role{
-		"header": {"tag", "this block's size, with bit 0 set while it is allocated", "head"},
-		"footer": {"tag", "a copy of the header, by which the next block finds this one", "head"},
-		"next":   {"link", "the next block in its free list", ""},
-		"prev":   {"link", "the previous block in its free list", ""},
-		"gap":    {"number", "a tag, a link, padding or free space: only the allocator knows", ""},
+		"header":  {"tag", "this block's size, with bit 0 set while it is allocated", "head"},
+		"footer":  {"tag", "a copy of the header, by which the next block finds this one", "head"},
+		"next":    {"link", "the next block in its free list", ""},
+		"prev":    {"link", "the previous block in its free list", ""},
+		"gap":     {"number", "a tag, a link, padding or free space: only the allocator knows", ""},
+		"written": {"number", "a word that the allocator has written: a tag or a link, past or present", "head"},
 	}
 )

@@ -16,7 +16,7 @@ struct change {
 void heapsim_start_recording(void) {
   state->copy = heapsim_map(0, job->limit + state->page_size);
   state->dirty = heapsim_map(0, (job->limit / state->page_size + 1) * sizeof *state->dirty);
-  enum { MOST = 1 << 26 };
+  enum { MOST = 1 << 24 };
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){MOST, MOST});
   mprotect(HEAP, job->limit, PROT_READ);
 }
