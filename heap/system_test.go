@@ -51,7 +51,8 @@ func TestPartsCoverTheHeap(t *testing.T) {
 		}
 		for _, segment := range w.h.Segments() {
 			var end heap.Addr
-			for c := range w.h.ChunksIn(segment) {
+			for c, fault := range w.h.ChunksIn(segment) {
+				require.Nil(t, fault)
 				for _, part := range w.h.Parts(c.Span, c.State) {
 					require.True(t, end == 0 || part.Start == end, "%v: %+v", c, part)
 					end = part.End

@@ -15,9 +15,13 @@ type State = chunk.State
 
 // The states of dlmalloc's chunks, as package chunk describes them.
 const (
-	Live, Mapped       = chunk.Live, chunk.Mapped
-	Binned, DV, Top    = chunk.Binned, chunk.DV, chunk.Top
-	Record, Fenceposts = chunk.Record, chunk.Fenceposts
+	Live       = chunk.Live
+	Mapped     = chunk.Mapped
+	Binned     = chunk.Binned
+	DV         = chunk.DV
+	Top        = chunk.Top
+	Record     = chunk.Record
+	Fenceposts = chunk.Fenceposts
 )
 
 // ChunkInfo describes a chunk that a walk has found.

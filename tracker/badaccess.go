@@ -23,11 +23,11 @@ func (t *Tracker) inspectBeforeWrite(start, end heap.Addr, own *record) {
 		for c, fault := range t.chunksAfter(r, at) {
 			if heap.Addr(c.Chunk) >= end {
 				break
-			} else if fault != nil {
+			}
+			isHit := func(p chunk.Part) bool { return p.Holds != chunk.Nothing && p.Start < end && start < p.End }
+			if fault != nil {
 				t.inspectAround(at)
-			} else if c.State.IsFree() && slices.ContainsFunc(t.heap.Parts(c.Span, c.State), func(p chunk.Part) bool {
-				return p.Holds != chunk.Nothing && p.Start < end && start < p.End
-			}) {
+			} else if c.State.IsFree() && slices.ContainsFunc(t.heap.Parts(c.Span, c.State), isHit) {
 				t.tagsHit, t.freeChunksHit = true, true
 			}
 		}

@@ -64,7 +64,7 @@ func (t *Tracker) headIsNewlyWrong(r *record) bool {
 	return !t.wordIsReported(head)
 }
 
-func (t *Tracker) reportHead(r *record) *Finding {
+func (t *Tracker) reportHead(r *record) {
 	head, _ := t.extent(r)
 	t.cause = t.report(HeapCorruption, r.id, head, func(f *Finding) {
 		f.Block, f.Addr, f.Noticed, f.cause = t.block(r), head, true, t.headFault(r)
@@ -74,7 +74,6 @@ func (t *Tracker) reportHead(r *record) *Finding {
 	if t.Guard() == 0 { // else the guard shows whether the write went on
 		t.trailOf(head, r.addr, t.cause).throughBlocks(r)
 	}
-	return t.cause
 }
 
 // inspectFreeChunks accounts for the chunks that follow a block, up to the next.

@@ -132,8 +132,8 @@ func (t *Tracker) firstBefore(below *record, addr heap.Addr) (chunk.Span, bool) 
 	switch {
 	case i == len(segments) || addr < segments[i].Base: // a direct mapping
 	case below == nil || below.addr < segments[i].Base:
-		for first := range t.heap.ChunksFrom(segments[i], 0) {
-			if first.State != chunk.Prologue {
+		for first, fault := range t.heap.ChunksFrom(segments[i], 0) {
+			if fault != nil || first.State != chunk.Prologue {
 				return chunk.Span{Chunk: first.Chunk}, true
 			}
 		}

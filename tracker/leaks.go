@@ -104,6 +104,15 @@ type LeakGroup struct {
 // findLeaks adds to r the live blocks that no rule ignores, and their groups.
 func (t *Tracker) findLeaks(r *Report, options ReportOptions) {
 	var reach []Reach
+	wanted := 0
+	if options.Roots != nil && !t.closed {
+		for range t.since(options.Since) {
+			wanted++
+		}
+	}
+	if wanted > 0 {
+		reach = t.classify(options, wanted)
+	}
 	describe := func(s slot) Block {
 		block := t.block(t.records.at(s))
 		if reach != nil {
@@ -114,9 +123,6 @@ func (t *Tracker) findLeaks(r *Report, options ReportOptions) {
 
 	var leaked []slot
 	for s, live := range t.since(options.Since) {
-		if reach == nil && options.Roots != nil && !t.closed {
-			reach = t.classify(options)
-		}
 		switch {
 		case reach != nil && reach[s] == exempt:
 		case reach != nil && reach[s] == Reachable && options.OnlyLost:

@@ -26,37 +26,45 @@ func (r Reach) phrase() string {
 	return [...]string{"", "lost", "indirectly lost", "still reachable"}[r]
 }
 
-// classify returns the reach of each slot. Like a conservative garbage
-// collector, it takes any aligned word that points into a block for a pointer.
-func (t *Tracker) classify(options ReportOptions) []Reach {
+// classify returns the reach of each slot, or at least of each that is wanted. Like a
+// conservative garbage collector, it takes any aligned word that points into a block
+// for a pointer.
+func (t *Tracker) classify(options ReportOptions, wanted int) []Reach {
 	reach := make([]Reach, t.records.used)
 	var pending []slot
-	// flood marks the unmarked blocks that s leads to, and s itself as first.
-	flood := func(s slot, first, rest Reach) {
-		reach[s], pending = first, append(pending, s)
+	// spread marks the unmarked blocks that the pending ones lead to.
+	spread := func(as Reach) {
 		for len(pending) > 0 {
 			r := t.records.at(pending[len(pending)-1])
 			pending = pending[:len(pending)-1]
 			for next := range t.pointees(r, options) {
 				if reach[next] == 0 {
-					reach[next], pending = rest, append(pending, next)
+					reach[next], pending = as, append(pending, next)
 				}
 			}
 		}
 	}
+	mark := func(s slot, as Reach) {
+		if reach[s], pending = as, append(pending, s); t.records.at(s).id > uint64(options.Since) {
+			wanted--
+		}
+	}
 	if options.Exempt != nil {
 		for p := range options.Exempt {
-			if s, ok := t.target(p); ok {
-				flood(s, exempt, Reachable)
+			if s, ok := t.target(p); ok && reach[s] == 0 {
+				mark(s, exempt)
 			}
 		}
 	}
 	for root := range options.Roots {
 		// A bare address inside a block is more often a count that happens to be as large.
 		if s, ok := t.target(root); ok && reach[s] == 0 && (options.Native || root.id != 0 || root.addr == t.records.at(s).addr) {
-			flood(s, Reachable, Reachable)
+			if mark(s, Reachable); wanted == 0 { // which spares a loop that asks about its newest block
+				return reach
+			}
 		}
 	}
+	spread(Reachable)
 
 	// A first pass finds blocks that no earlier one leads to. Taken in reverse,
 	// those that are still unmarked at their turn have nothing leading to them.
@@ -71,13 +79,15 @@ func (t *Tracker) classify(options ReportOptions) []Reach {
 	for _, s := range t.sortByID(unmarked) {
 		if reach[s] == 0 {
 			candidates = append(candidates, s)
-			flood(s, Lost, Indirect)
+			mark(s, Lost)
+			spread(Indirect)
 		}
 	}
 	reach = held
 	for _, s := range slices.Backward(candidates) {
 		if reach[s] == 0 {
-			flood(s, Lost, Indirect)
+			mark(s, Lost)
+			spread(Indirect)
 		}
 	}
 	return reach

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"compress/gzip"
 	"fmt"
+	"log"
 	"os"
 	"testing"
 
@@ -45,7 +46,10 @@ func Example() {
 	a, _ := h.Malloc(20)
 	_, _ = h.Malloc(1)
 	_ = h.Free(a)
-	for b := range h.Blocks() {
+	for b, fault := range h.Blocks() {
+		if fault != nil {
+			log.Panic(fault)
+		}
 		fmt.Println(b.Chunk, b.Size, b.State)
 	}
 	// Output:

@@ -55,7 +55,10 @@ func (h *Heap) checkBlocks() (free []chunk.Chunk, faults []*chunk.Fault) {
 		}
 	}
 	mustCoalesce := !h.options.NoCoalescing && h.options.Tags != HeaderOnly
-	for info := range h.ChunksFrom(heap.Segment{}, h.first) {
+	for info, badSize := range h.ChunksFrom(heap.Segment{}, h.first) {
+		if badSize != nil {
+			return free, append(faults, badSize)
+		}
 		b, fault := h.verified(info.Chunk)
 		switch {
 		case fault != nil:

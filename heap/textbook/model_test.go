@@ -162,7 +162,8 @@ func TestRandomCallsKeepTheHeapSound(t *testing.T) {
 		options := randomOptions(random)
 		options.Memory = bytes.Repeat([]byte{0xA7}, 256<<10)
 		h, contents, known := newHeap(t, options), map[heap.Addr][]byte{}, map[chunk.Chunk]event.Marked{}
-		for b := range h.Blocks() {
+		for b, fault := range h.Blocks() {
+			require.Nil(t, fault)
 			known[b.Chunk] = event.Marked{Span: b.Span, State: b.State}
 		}
 		h.Observe(func(e event.Event) {
@@ -205,8 +206,8 @@ func TestRandomCallsKeepTheHeapSound(t *testing.T) {
 				copy(memory, contents[p])
 			}
 			require.Empty(t, h.Check(), where)
-			for b := range h.Blocks() {
-				if known[b.Chunk] != (event.Marked{Span: b.Span, State: b.State}) {
+			for b, fault := range h.Blocks() {
+				if fault != nil || known[b.Chunk] != (event.Marked{Span: b.Span, State: b.State}) {
 					require.Fail(t, "no event told of a block", "%s: %v", where, b)
 				}
 			}

@@ -73,8 +73,8 @@ func untracked(mem *tracker.Tracker) int {
 	for range mem.Quarantined() {
 		n--
 	}
-	for c := range heap.Walk(mem.Allocator()) {
-		if c.State == heap.Live || c.State == heap.Mapped {
+	for c, fault := range heap.Walk(mem.Allocator()) {
+		if fault == nil && (c.State == heap.Live || c.State == heap.Mapped) {
 			n++
 		}
 	}
