@@ -63,7 +63,8 @@ type Finding struct {
 	Repeats int // how often the same site did the same to the same block again
 
 	cause  error
-	number int // its place among those that are kept, from 1
+	madeAt uint64 // when it was last made, by [findings.made]
+	number int    // its place among those that are kept, from 1
 }
 
 // String returns the kind and the message.
@@ -98,6 +99,19 @@ func (t *Tracker) Findings() []Finding {
 	return t.findings.from(0)
 }
 
+// FindingsAfter returns the findings that were made or repeated after some number
+// of mistakes, and that number as it is now.
+func (t *Tracker) FindingsAfter(mistakes uint64) (found []Finding, now uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, f := range t.findings.list {
+		if f.madeAt > mistakes {
+			found = append(found, *f)
+		}
+	}
+	return found, t.findings.made
+}
+
 // Note adds a mistake that the caller has found by its own means. It is
 // ignored, logged and reported like any other.
 //
@@ -112,6 +126,7 @@ func (t *Tracker) Note(kind Kind, addr heap.Addr, message string) {
 type findings struct {
 	list    []*Finding
 	byKey   map[findingKey]*Finding
+	made    uint64   // mistakes so far, repeats included
 	fresh   *Finding // the first since a call set this to nil
 	dropped uint64   // past MaxFindings
 }
@@ -137,7 +152,8 @@ func (fs *findings) from(start int) (list []Finding) {
 func (fs *findings) repeat(key findingKey) *Finding {
 	f := fs.byKey[key]
 	if f != nil {
-		f.Repeats++
+		fs.made++
+		f.Repeats, f.madeAt = f.Repeats+1, fs.made
 	}
 	return f
 }
@@ -164,7 +180,8 @@ func (t *Tracker) report(kind Kind, id uint64, addr heap.Addr, describe func(*Fi
 	} else {
 		fs.dropped++
 	}
-	fs.fresh = cmp.Or(fs.fresh, f)
+	fs.made++
+	fs.fresh, f.madeAt = cmp.Or(fs.fresh, f), fs.made
 	t.logFinding(f)
 	if t.options.OnFinding != nil {
 		t.options.OnFinding(*f)
