@@ -118,6 +118,9 @@ func (t *Tracker) leavePlace(r *record, at SiteID) *freed {
 }
 
 func (t *Tracker) relocate(r *record, size uint64, byHand bool) (heap.Addr, error) {
+	if t.movedTo != 0 {
+		return t.movedTo, nil
+	}
 	if !byHand {
 		return t.heap.Realloc(r.addr, t.guarded(size))
 	}

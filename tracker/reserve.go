@@ -47,17 +47,40 @@ func (t *Tracker) Claim(r Reservation, typ Type, size uint64, site SiteID) Ptr {
 	default:
 		t.stats.MallocCalls++
 	}
-	guard := t.mem.Bytes(r.Addr+heap.Addr(size), t.Guard())
-	if t.mem.OwnHead(r.Addr) == r.tag && bytes.Equal(guard, t.guard) {
+	if t.asLeft(r, size) {
 		return t.track(typ, r.Addr, size)
 	}
-	head := t.headBytes(r.Addr)
+	defer t.hideDamage(r, size)()
+	return t.track(typ, r.Addr, size)
+}
+
+// ClaimMoved is Claim for a realloc of the live block p, which the program has
+// copied itself. It needs a quarantine, and a size that is not 0.
+func (t *Tracker) ClaimMoved(r Reservation, p Ptr, size uint64, site SiteID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.asLeft(r, size) {
+		defer t.hideDamage(r, size)()
+	}
+	t.here, t.movedTo = site, r.Addr
+	_, _ = t.realloc(p, size, false) // any mistake is kept as a finding
+	t.movedTo = 0
+}
+
+// asLeft reports whether a reserved chunk's head and guard are undamaged.
+func (t *Tracker) asLeft(r Reservation, size uint64) bool {
+	return t.mem.OwnHead(r.Addr) == r.tag && bytes.Equal(t.mem.Bytes(r.Addr+heap.Addr(size), t.Guard()), t.guard)
+}
+
+// hideDamage mends a head for as long as it takes to make the block's record.
+func (t *Tracker) hideDamage(r Reservation, size uint64) (restore func()) {
+	head, guard := t.headBytes(r.Addr), t.mem.Bytes(r.Addr+heap.Addr(size), t.Guard())
 	foundHead, foundGuard := slices.Clone(head), slices.Clone(guard)
 	copy(head, r.head[:])
-	p := t.track(typ, r.Addr, size)
-	copy(head, foundHead)
-	copy(guard, foundGuard)
-	return p
+	return func() {
+		copy(head, foundHead)
+		copy(guard, foundGuard)
+	}
 }
 
 func (t *Tracker) headBytes(addr heap.Addr) []byte {

@@ -71,6 +71,7 @@ type state struct {
 	damage
 	quarantine quarantine
 	findings   findings
+	movedTo    heap.Addr // during [Tracker.ClaimMoved]
 }
 
 var trackersMade atomic.Uint64

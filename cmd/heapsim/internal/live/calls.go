@@ -58,7 +58,7 @@ func (p *process) serve(c *preload.Call) uint64 {
 	}
 	if c.Op == preload.Calloc {
 		p.restock(c.Arg * c.Size)
-	} else if c.Op == preload.Malloc || c.Op == preload.Realloc && c.Arg == 0 {
+	} else if c.Op == preload.Malloc || c.Op == preload.Realloc {
 		p.restock(c.Size)
 	}
 	return p.base + uint64(p.result.Ptr.Addr())

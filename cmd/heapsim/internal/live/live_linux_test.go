@@ -72,6 +72,7 @@ func flags(pairs ...string) (choices []machine.Choice) {
 func TestHabits(t *testing.T) {
 	program := build(t, "testdata/habits.c")
 	mistakes := []string{"overrun at overrun", "double-free at twice", "use-after-free", "24 lost at lose"}
+	moves := []string{"overrun at shrunk", "use-after-free", "10 lost at moved"}
 
 	for _, c := range []struct {
 		habit, name      string
@@ -84,6 +85,8 @@ func TestHabits(t *testing.T) {
 		{habit: "mistakes", name: " on a textbook heap", config: Config{Flags: flags("allocator", "explicit")}, found: mistakes},
 		{habit: "mistakes", name: " at 32 bits", config: Config{Flags: flags("bits", "32")}, found: mistakes},
 		{habit: "busy_mistakes", found: mistakes},
+		{habit: "moves", found: moves},
+		{habit: "busy_moves", found: moves},
 		{habit: "sizes"},
 		{habit: "refused", config: Config{Flags: flags("fail-at", "2", "ignore", "leak")}, printed: "ok Cannot allocate memory ok "},
 		{habit: "refused", config: Config{Flags: flags("limit", "64KiB", "ignore", "leak")}, printed: "ok ok Cannot allocate memory "},

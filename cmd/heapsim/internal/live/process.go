@@ -50,6 +50,8 @@ func (p *process) Calls(calls []preload.Call) {
 			p.freeFilled(c)
 		case c.Op == preload.FromStock:
 			p.claim(c)
+		case c.Op == preload.Moved:
+			p.claimMoved(c)
 		case c.Op == preload.Crash:
 			p.crash(c)
 		case c.Op == preload.Exit:

@@ -47,17 +47,21 @@ func (p *process) prefetch(calls []preload.Call) {
 
 var filled = bytes.Repeat([]byte{preload.FreedByte}, preload.QuickFreeBytes)
 
-// freeFilled makes a free. The tracker will fill the block as the program
-// already has, so whatever was written to it since then is put back, to be
-// found in the quarantine.
-func (p *process) freeFilled(c *preload.Call) {
-	var block, written []byte
-	if start := c.Arg - p.base; c.Size <= preload.QuickFreeBytes && start <= uint64(len(p.Arena))-c.Size {
-		block = p.Arena[start:][:c.Size]
+// writtenSinceFill returns a block that the program has filled as freed, and a
+// copy if it has written there since. The tracker is about to fill it again, so
+// the copy must be put back, to be found in the quarantine.
+func (p *process) writtenSinceFill(pointer, size uint64) (block, written []byte) {
+	if start := pointer - p.base; size <= preload.QuickFreeBytes && start <= uint64(len(p.Arena))-size {
+		block = p.Arena[start:][:size]
 	}
 	if !bytes.Equal(block, filled[:len(block)]) {
 		written = slices.Clone(block)
 	}
+	return block, written
+}
+
+func (p *process) freeFilled(c *preload.Call) {
+	block, written := p.writtenSinceFill(c.Arg, c.Size)
 	p.serve(c)
 	copy(block, written)
 }
@@ -112,12 +116,30 @@ func (p *process) claim(c *preload.Call) {
 	case preload.Realloc:
 		typ = tracker.Realloc
 	}
-	// A chunk is passed over if a signal handler has jumped out of the call that took it.
-	for s := &p.stock.shelves[preload.ShelfFor(min(c.Size, preload.StockBytes))]; len(s.chunks) > 0; {
+	if chunk, ok := p.taken(c.Result, c.Size); ok {
+		p.machine.Tracker.Claim(chunk, typ, c.Size, p.siteOf(c.Stack).id)
+	}
+}
+
+// claimMoved is claim for a realloc.
+func (p *process) claimMoved(c *preload.Call) {
+	oldSize, size := c.Size>>32, uint64(uint32(c.Size))
+	if chunk, ok := p.taken(c.Result, size); ok {
+		block, written := p.writtenSinceFill(c.Arg, oldSize)
+		p.machine.Tracker.ClaimMoved(chunk, p.pointer(c.Arg), size, p.siteOf(c.Stack).id)
+		copy(block, written)
+	}
+}
+
+// taken removes a chunk from the stock. One before it is passed over if a signal
+// handler has jumped out of the call that took it.
+func (p *process) taken(pointer, size uint64) (tracker.Reservation, bool) {
+	for size <= preload.StockBytes && len(p.stock.shelves[preload.ShelfFor(size)].chunks) > 0 {
+		s := &p.stock.shelves[preload.ShelfFor(size)]
 		chunk := s.chunks[len(s.chunks)-1]
-		if s.chunks = s.chunks[:len(s.chunks)-1]; p.base+uint64(chunk.Addr) == c.Result {
-			p.machine.Tracker.Claim(chunk, typ, min(c.Size, preload.StockBytes), p.siteOf(c.Stack).id)
-			return
+		if s.chunks = s.chunks[:len(s.chunks)-1]; p.base+uint64(chunk.Addr) == pointer {
+			return chunk, true
 		}
 	}
+	return tracker.Reservation{}, false
 }

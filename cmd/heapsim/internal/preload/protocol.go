@@ -15,6 +15,7 @@ const (
 	Free                     // Arg is the pointer
 	FilledFree               // the same, but Size bytes hold [FreedByte] already
 	FromStock                // Arg is the Op that it stands for, and Result the chunk that it took
+	Moved                    // a realloc of Arg, which is filled, to the chunk Result; the high half of Size is the old size
 	UsableSize               // Arg is the pointer
 	Trim                     // Size is the padding
 	Mallopt                  // Arg is the parameter, and Size its value

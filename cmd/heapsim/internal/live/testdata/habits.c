@@ -66,6 +66,16 @@ static void busy_mistakes(void) {
   free(zeros);
 }
 
+static void moves(void) {
+  char *old = strdup("contents"), *p = realloc(old, 20); /* moved */
+  old[0] = 1;
+  p[20] = 0;
+  p = realloc(p, 10); /* shrunk */
+  assert(!strcmp(p, "contents"));
+}
+
+static void busy_moves(void) { churn(20000), moves(); }
+
 static void refused(void) {
   errno = 0;
   for (int i = 1; i <= 3; i++) printf("%s ", (kept = malloc(30000)) ? "ok" : strerror(errno));
@@ -290,7 +300,8 @@ static const struct { const char *name; void (*run)(void); } habits[] = {
     HABIT(mistakes), HABIT(busy_mistakes), HABIT(refused), HABIT(sizes), HABIT(overflow), HABIT(thread_overflow),
     HABIT(fail_assert), HABIT(killed), HABIT(run_away), HABIT(follow_freed), HABIT(roots), HABIT(exit_in_thread),
     HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
-    HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler)};
+    HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler), HABIT(moves),
+    HABIT(busy_moves)};
 
 int main(int argc, char **argv) {
   arguments = argv;

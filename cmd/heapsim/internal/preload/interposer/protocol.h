@@ -11,6 +11,7 @@ enum kind {
   FREE,         /* pointer                                            */
   FILLED_FREE,  /* pointer    bytes that the library has filled       */
   FROM_STOCK,   /* its kind   size        pointer that it has taken   */
+  MOVED,        /* pointer    both sizes  pointer that it has taken   */
   USABLE_SIZE,  /* pointer    -           bytes                       */
   TRIM,         /* -          padding     success                     */
   MALLOPT,      /* parameter  value       success                     */
