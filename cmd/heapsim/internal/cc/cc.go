@@ -2,6 +2,7 @@
 package cc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,9 +33,12 @@ func For(file string) string {
 // to messages as the compiler wrote them.
 func Build(ctx context.Context, messages io.Writer, output string, sources []string, flags ...string) error {
 	compiler, args := "cc", []string{"-g", "-o", output}
+	if slices.ContainsFunc(sources, func(source string) bool { return For(source) == "c++" }) {
+		compiler = "c++"
+	}
 	for _, source := range sources {
-		if For(source) == "c++" {
-			compiler = "c++"
+		if compiler == "c++" { // which would take a C file for C++
+			args = append(args, "-x", cmp.Or(map[string]string{"cc": "c"}[For(source)], "none"))
 		}
 		if strings.IndexAny(source, "-@") == 0 { // which would be taken for an option
 			source = "./" + source

@@ -41,7 +41,8 @@ type run struct {
 	Config
 	ctx       context.Context
 	settings  machine.Settings
-	processes []*process // in the order of their starts
+	forTools  machine.Settings // which must do their jobs, whatever is being tried on the subject
+	processes []*process       // in the order of their starts
 	failure   error
 }
 
@@ -51,10 +52,16 @@ func Run(ctx context.Context, config Config) (*report.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{Config: config, ctx: ctx, settings: settings}
+	forTools, err := resolve(nil, false)
+	if err != nil {
+		return nil, err
+	}
+	forTools.Ignore = settings.Ignore
+	r := &run{Config: config, ctx: ctx, settings: settings, forTools: forTools}
 	result, err := preload.Run(ctx, preload.Program{
 		Path: config.Path, Argv: config.Argv, Alias: config.Name, Stdin: config.Stdin, Stdout: config.Stdout, Stderr: config.Stderr,
-		Start: r.start, ArenaSize: settings.Heap.Arena, Watched: config.Watch != nil,
+		Start: r.start, Watched: config.Watch != nil,
+		ArenaSize: func(p *preload.Process) uint64 { return r.settingsFor(p).Heap.Arena },
 	})
 	if err = cmp.Or(r.failure, err); err != nil {
 		return nil, err
@@ -84,20 +91,21 @@ func resolve(flags []machine.Choice, watched bool) (machine.Settings, error) {
 	return settings, m.Close()
 }
 
-func (r *run) start(p *preload.Process) (preload.Handler, error) {
-	settings := r.settings
-	settings.Heap.Memory = p.Arena
-	first := len(r.processes) == 0 || p.PID == r.processes[0].PID
-	subject := isSubject(p.Executable, first)
-	if !subject { // which is to do its job, whatever is being tried on the subject
-		settings, _ = resolve(nil, false)
-		settings.Heap.Memory, settings.Ignore = p.Arena, r.settings.Ignore
+func (r *run) settingsFor(p *preload.Process) machine.Settings {
+	if r.isSubject(p) {
+		return r.settings
 	}
+	return r.forTools
+}
+
+func (r *run) start(p *preload.Process) (preload.Handler, error) {
+	settings := r.settingsFor(p)
+	settings.Heap.Memory = p.Arena
 	m, err := machine.New(r.Name, settings)
 	if err != nil {
 		return nil, err
 	}
-	return r.add(&process{Process: p, machine: m, subject: subject}), nil
+	return r.add(&process{Process: p, machine: m, subject: r.isSubject(p)}), nil
 }
 
 func (r *run) add(p *process) *process {
@@ -120,6 +128,7 @@ var (
 // isSubject reports whether a program is what the user wants to know about: one
 // of their own, or the one that they named, unless that only starts others.
 // Shells and compilers leak, and that is not the user's to mend.
-func isSubject(executable string, first bool) bool {
-	return !installed.MatchString(executable) || first && !slices.Contains(launchers, filepath.Base(executable))
+func (r *run) isSubject(p *preload.Process) bool {
+	named := len(r.processes) == 0 || p.PID == r.processes[0].PID
+	return !installed.MatchString(p.Executable) || named && !slices.Contains(launchers, filepath.Base(p.Executable))
 }

@@ -135,7 +135,7 @@ func TestHabits(t *testing.T) {
 	})
 
 	t.Run("the leaks of tools in front are not the user's", func(t *testing.T) {
-		o, _ := runWith(t, Config{Flags: flags("fail-at", "2")}, "sh", "-c", program+" lose_one | sort")
+		o, _ := runWith(t, Config{Flags: flags("fail-at", "2", "arena", "68KiB")}, "sh", "-c", program+" lose_one | sort")
 		assert.Equal(t, []string{"45 lost at lose"}, findings(o))
 		assert.Zero(t, o.Program.Status)
 		assert.EqualValues(t, 1, o.Report.Stats.MallocCalls)

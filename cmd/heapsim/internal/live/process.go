@@ -18,7 +18,7 @@ type process struct {
 	*preload.Process
 	run     *run
 	machine *machine.Machine
-	subject bool         // see [isSubject]
+	subject bool         // see [run.isSubject]
 	born    tracker.Mark // earlier blocks are the parent's or the libraries' to answer for
 	begun   bool         // there has been a call that was not the loading of a library
 	sites   []site       // by the number of the stack

@@ -55,8 +55,13 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 	// The pointer is safe until close, since Go neither moves nor frees a mapping.
 	p.channel = (*channel)(unsafe.Pointer(&l.memory.Bytes[0]))
 	p.table = symbols.NewTable(s.Resolver)
-	if s.ArenaSize != 0 {
-		if l.arena, err = shared.New(arenaName, s.ArenaSize); err != nil {
+	if s.ArenaSize != nil {
+		if p.Parent != nil {
+			p.channel.arenaSize = p.Parent.channel.arenaSize
+		} else {
+			p.channel.arenaSize = s.ArenaSize(p)
+		}
+		if l.arena, err = shared.New(arenaName, p.channel.arenaSize); err != nil {
 			return nil, fmt.Errorf("%w; choose a smaller --arena", err)
 		}
 		p.Arena = l.arena.Bytes
@@ -71,7 +76,7 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 	}
 
 	c := p.channel
-	c.number, c.heapsimPID, c.arenaSize = number, uint32(os.Getpid()), s.ArenaSize
+	c.number, c.heapsimPID = number, uint32(os.Getpid())
 	if s.Watched {
 		c.options |= optionWatched
 	}

@@ -33,8 +33,9 @@ type Program struct {
 	// the process runs alone and [Run] returns the error in the end.
 	Start func(*Process) (Handler, error)
 
-	// ArenaSize, if not 0, gives each process an arena in place of its own allocator.
-	ArenaSize uint64
+	// ArenaSize, if not nil, gives each process an arena in place of its own
+	// allocator. It is called before Start.
+	ArenaSize func(*Process) uint64
 	// Watched has standard output written line by line, as to a terminal, and
 	// passed on before the next call.
 	Watched bool

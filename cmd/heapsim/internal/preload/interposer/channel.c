@@ -172,8 +172,10 @@ void post(struct hold *hold, struct message *message, const void *tail, size_t b
   }
   char *at = channel->ring + head % RING_BYTES;
   __builtin_prefetch(at + 512, 1);
-  message->tail_bytes = bytes;
-  *(struct message *)at = *message;
+  /* Field by field, as they were stored. A wider load would wait for every earlier store. */
+  volatile struct message *to = (struct message *)at, *from = message;
+  to->kind = from->kind, to->family = from->family, to->tail_bytes = bytes, to->stack = from->stack;
+  to->argument = from->argument, to->size = from->size, to->result = from->result;
   if (bytes) memcpy(at + sizeof *message, tail, bytes);
   __atomic_store_n(&channel->head, next, __ATOMIC_RELEASE);
 
