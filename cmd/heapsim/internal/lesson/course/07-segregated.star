@@ -79,6 +79,20 @@ We have just done that here, with 2048 bytes in blocks of 16, then 32, then 64.
 Our heap never grew, because free merged each round's blocks for the next.""")
 
 print("""
+## Buddy systems
+
+The book's last scheme, which heapsim does not run, allows only powers of two.
+A block is split by halving it, and may merge only with its other half, its
+buddy. The offsets of two buddies differ in one bit: the one worth their size.
+
+?? A block of 32 bytes is at offset 0x60. Where is its buddy? And what does a
+request that needs 65 bytes waste?""")
+expect(0x60 ^ 32 == 0x40 and min([1 << k for k in range(10) if 1 << k >= 65]) - 65 == 63)
+print("""
+At 0x60 ^ 0x20, which is 0x40, and not at 0x80. So merging needs no footer. But
+65 bytes take a block of 128: the price is internal fragmentation, here 63.""")
+
+print("""
 ## To remember
 
   - malloc searches the list of the request's size class, and then larger ones.

@@ -100,7 +100,7 @@ print("""
   - Internal fragmentation is waste inside allocated blocks. External
     fragmentation is free memory in pieces too small for a request.
   - An allocator is judged by its throughput and its peak utilization.
-  - You now have all of section 9.9. For exercises with fresh numbers:
+  - That completes section 9.9. For exercises with fresh numbers:
     heapsim quiz --allocator implicit
 
 Next: heapsim lesson chunks""")

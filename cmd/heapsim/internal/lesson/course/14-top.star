@@ -57,7 +57,8 @@ expect(released == 1 and malloc_footprint() == 4096)
 print("""
 The footprint is down to %d bytes. free trims by itself too, but only once top
 is larger than the trim threshold, 2 MiB. System calls are slow, and a program
-that has freed memory will probably want it again.""" % malloc_footprint())
+that has freed memory will probably want it again. We have tried it with blocks
+of 200000 bytes: ten, once freed, stay in top, while eleven go back.""" % malloc_footprint())
 for count, trims in [(10, False), (11, True)]:
     for block in [malloc(200000) for _ in range(count)]:
         free(block)

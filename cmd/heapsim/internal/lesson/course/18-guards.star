@@ -15,6 +15,7 @@ name = malloc(5)
 score = malloc(20)
 hexdump(name - 4, 28)
 expect(score - name == 24, "5 + 8 + 4 rounds up to 24")
+expect(peek(score - 4, 1) == b"\x23", "with a guard, 20 bytes take 32")
 
 print("""
 ## Caught in the act
@@ -55,10 +56,6 @@ explain(1)
 free(name)
 explain(0)
 free(score)
-first, second = malloc(20), malloc(20)
-expect(second - first == 32, "with a guard, 20 bytes take 32")
-free(first)
-free(second)
 expect(mallinfo().ordblks == 1, "both frees worked")
 print("""
 The finding names the block that was overrun, and free(score) works too.""")
