@@ -82,7 +82,7 @@ func New(m *machine.Machine) *Narrator {
 // Narrate explains a step. Call it from a watcher of the machine, since it
 // looks up the names of blocks.
 func (n *Narrator) Narrate(step *machine.Step) Narration {
-	t := &story{Narrator: n, step: step}
+	t := &story{Narrator: n, step: step, sentences: make([]Sentence, 0, 8)}
 	t.opening()
 	switch m := n.machine; {
 	case m.Dlmalloc != nil:

@@ -68,7 +68,7 @@ func (in *Interpreter) nameOf(p tracker.Ptr) string {
 // scanNames notes every variable that is a pointer, and up to budget values
 // inside lists, dicts and structs. The shortest way to a block names it.
 func (in *Interpreter) scanNames(budget uint64) (cost uint64) {
-	of := map[nameKey]name{}
+	of := make(map[nameKey]name, min(budget, uint64(len(in.names.latest)))) // about as many as last time
 	in.walkValues(budget, func(value starlark.Value, at path) bool {
 		cost++
 		if p, ok := value.(*pointer); ok {

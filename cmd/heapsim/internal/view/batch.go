@@ -2,6 +2,7 @@ package view
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -17,6 +18,8 @@ type batch struct {
 	decisions   int  // of that call
 
 	pending text
+	zipping text // what a goroutine is compressing meanwhile
+	busy    sync.WaitGroup
 	zipper  *gzip.Writer
 	zipped  bytes.Buffer
 }
@@ -30,23 +33,33 @@ type packedBatch struct {
 // lightestBatch is the weight that unpacks in a few milliseconds.
 const lightestBatch = 20_000
 
-func newBatch(first int, start changeLog, g gauges) *batch {
-	b := &batch{first: first, startWeight: start.count}
+// newBatch starts from the tables as they are.
+func newBatch(first int, t *tables, g gauges) *batch {
+	b := &batch{first: first, pending: text(`{"start":[`)}
 	b.zipper, _ = gzip.NewWriterLevel(&b.zipped, compression)
-	b.pending = b.pending.raw(`{"start":[`)
-	b.flush()
-	_, _ = b.zipper.Write(start.text)
-	b.pending = b.pending.raw(`],"gauges":`).value(g).raw(`,"calls":[`)
+	t.repeat(func() {
+		b.pending = t.log.moveTo(b.pending)
+		b.flushIfLong()
+	})
+	b.startWeight, b.pending = t.log.count, b.pending.raw(`],"gauges":`).value(g).raw(`,"calls":[`)
+	t.log.restart()
 	return b
 }
 
 // compression is the level past which a page hardly shrinks.
-const compression = 6
+const compression = 5
 
-// flush compresses what is pending. That only writes to memory, so it cannot fail.
+func (b *batch) flushIfLong() {
+	if len(b.pending) >= 256<<10 {
+		b.flush()
+	}
+}
+
+// flush has what is pending compressed. That only writes to memory, so it cannot fail.
 func (b *batch) flush() {
-	_, _ = b.zipper.Write(b.pending)
-	b.pending = b.pending[:0]
+	b.busy.Wait()
+	b.pending, b.zipping = b.zipping[:0], b.pending
+	b.busy.Go(func() { _, _ = b.zipper.Write(b.zipping) })
 }
 
 func (b *batch) startCall() {
@@ -64,10 +77,11 @@ func (b *batch) endCall() {
 		b.pending = b.pending.value(&b.latest)
 		b.pending[brace] = ','
 	}
-	b.flush()
+	b.flushIfLong()
 }
 
-func (b *batch) addDecision(d *shownDecision, changes changeLog) {
+// addDecision takes the changes out of their log.
+func (b *batch) addDecision(d *shownDecision, changes *changeLog) {
 	t := b.pending
 	if b.decisions++; b.decisions > 1 {
 		t = t.raw(",")
@@ -77,9 +91,10 @@ func (b *batch) addDecision(d *shownDecision, changes changeLog) {
 		t = t.raw(`,"mistake":true`)
 	}
 	if changes.count > 0 {
-		t = append(t.raw(`,"changes":[`), changes.text...).raw("]")
+		t = changes.moveTo(t.raw(`,"changes":[`)).raw("]")
 	}
 	b.pending, b.weight = t.raw("}"), b.weight+1+changes.count
+	changes.restart()
 }
 
 // isFull reports whether to start another batch. Each repeats the whole tables, so
@@ -90,6 +105,7 @@ func (b *batch) pack() packedBatch {
 	b.endCall()
 	b.pending = b.pending.raw("]}")
 	b.flush()
+	b.busy.Wait()
 	_ = b.zipper.Close()
 	return packedBatch{b.first, bytes.Clone(b.zipped.Bytes())}
 }

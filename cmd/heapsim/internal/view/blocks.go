@@ -133,8 +133,7 @@ func (t *tables) renameAt(start uint64) {
 func (t *tables) rename(start uint64, c *shownChunk) bool {
 	if c.block != nil && c.name != freedName {
 		if name := t.nameOf(c.block); name != c.name {
-			c.name = name
-			t.chunks.logged(start, c)
+			c.name, c.untold, t.unsettled = name, true, append(t.unsettled, start)
 		}
 	}
 	return true
@@ -159,6 +158,6 @@ func (t *tables) refresh(start uint64, old *shownChunk) {
 	}
 	if c.name != old.name || c.block != old.block || !slices.Equal(c.parts, old.parts) {
 		*old = *c
-		t.chunks.logged(start, old)
+		old.untold = true
 	}
 }

@@ -3,17 +3,19 @@ package view
 import (
 	"encoding/json"
 	"strconv"
-	"strings"
 )
+
+// table is one of the page's tables. web/playhead.js has them in the same order.
+type table uint8
 
 // The tables, with their keys and values.
 const (
-	regionTable = "region" // address: region
-	chunkTable  = "chunk"  // address: shownChunk
-	binTable    = "bin"    // number: how many chunks it has, while it has any
-	damageTable = "damage" // address of a word: damagedWord
-	wordTable   = "word"   // address: word
-	wroteTable  = "wrote"  // the table of words again, for a change to point out
+	regionTable table = iota // address: region
+	chunkTable               // address: shownChunk
+	binTable                 // number: how many chunks it has, while it has any
+	damageTable              // address of a word: damagedWord
+	wordTable                // address: word
+	wroteTable               // the table of words again, for a change to point out
 )
 
 // text is JSON under construction. A page has millions of changes, and
@@ -24,8 +26,10 @@ func (t text) raw(s string) text    { return append(t, s...) }
 func (t text) number(n uint64) text { return strconv.AppendUint(t, n, 10) }
 
 func (t text) quoted(s string) text {
-	if strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return t.value(s)
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return t.value(s)
+		}
 	}
 	return t.raw(`"`).raw(s).raw(`"`)
 }
@@ -56,28 +60,34 @@ func (t text) list(key string, numbers []uint64) text {
 	return t[:len(t)-1].raw("]")
 }
 
-// changeLog is a list of changes to the tables. Each is a table's name, a key,
-// and the new value; null deletes the key.
+// changeLog is a list of changes to the tables. Each is a table, a key, and the
+// new value; null deletes the key. A key is given as its difference from the one
+// before, since those repeat, which halves the size of a page.
 type changeLog struct {
 	text  text
 	count int
+	key   uint64
 }
 
 // begin starts a change. The caller adds its value, and gives the result to end.
-func (l *changeLog) begin(table string, key uint64) text {
+func (l *changeLog) begin(table table, key uint64) text {
 	if l.count++; l.count > 1 {
 		l.text = l.text.raw(",")
 	}
-	return l.text.raw(`["`).raw(table).raw(`",`).number(key).raw(",")
+	step := int64(key - l.key)
+	l.key = key
+	return text(strconv.AppendInt(append(l.text, '[', '0'+byte(table), ','), step, 10)).raw(",")
 }
 
 func (l *changeLog) end(t text) { l.text = t.raw("]") }
 
-func (l *changeLog) remove(table string, key uint64) { l.end(l.begin(table, key).raw("null")) }
+func (l *changeLog) remove(table table, key uint64) { l.end(l.begin(table, key).raw("null")) }
 
-// take returns the changes so far, which are valid until the next one.
-func (l *changeLog) take() changeLog {
-	taken := *l
-	*l = changeLog{text: l.text[:0]}
-	return taken
+// restart begins another list.
+func (l *changeLog) restart() { *l = changeLog{text: l.text[:0]} }
+
+// moveTo appends the text so far to t, and leaves the list open.
+func (l *changeLog) moveTo(t text) text {
+	t, l.text = append(t, l.text...), l.text[:0]
+	return t
 }

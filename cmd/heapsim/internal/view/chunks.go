@@ -1,9 +1,10 @@
 package view
 
 import (
+	"slices"
+
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -16,6 +17,7 @@ type shownChunk struct {
 	block  *block      // that it holds or, in quarantine, held
 	parts  []shownPart // one after another, from its start
 	window uint64      // see [tables.window]
+	untold bool        // the page has yet to be told of it as it now is
 }
 
 // The states that the heap has no word for.
@@ -26,13 +28,6 @@ const (
 	loose       = "loose"   // in the middle of a call: neither live nor in any place for free chunks
 	unknown     = "unknown" // a recording that starts on a damaged heap cannot walk past this
 )
-
-// shownPart is one of the format's roles, and how many bytes have it.
-type shownPart struct {
-	role   string
-	size   uint64
-	isHead bool // or a copy of one
-}
 
 func (c *shownChunk) length() uint64 { return c.size }
 
@@ -63,19 +58,30 @@ func (c *shownChunk) appendTo(t text) text {
 	return t.raw("]}")
 }
 
-// put places a chunk, and reads the words that it shows.
+// put places a chunk. The page is told at the end of the decision, if it lasts that long.
 func (t *tables) put(s chunk.Span, c *shownChunk) {
-	c.size, c.window = s.Size, t.window()
+	c.size, c.window, c.untold = s.Size, t.window(), true
 	t.chunks.put(uint64(s.Chunk), c)
-	t.touched = append(t.touched, uint64(s.Chunk))
-	t.readChunk(uint64(s.Chunk), c)
+	t.touched, t.unsettled = append(t.touched, uint64(s.Chunk)), append(t.unsettled, uint64(s.Chunk))
 }
 
-// putBare places a chunk of which only the head means anything.
+// settle ends a decision. It logs the chunks that have changed, with their words.
+func (t *tables) settle() {
+	slices.Sort(t.unsettled)
+	for _, start := range slices.Compact(t.unsettled) {
+		if c, ok := t.chunks.Get(start); ok {
+			if c.untold {
+				t.chunks.logged(start, c)
+			}
+			c.untold = false
+			t.readChunk(start, c)
+		}
+	}
+	t.unsettled = t.unsettled[:0]
+}
+
 func (t *tables) putBare(s chunk.Span, state string) {
-	t.put(s, &shownChunk{state: state, bin: -1, parts: t.partsOf(s, heap.Binned, func(p chunk.Part) bool {
-		return p.Holds == chunk.SizeAndFlags && p.Start == t.headOf(s.Chunk)
-	})})
+	t.put(s, &shownChunk{state: state, bin: -1, parts: t.partsOf(s, bare, false)})
 }
 
 func (t *tables) mark(s chunk.Span, state heap.State) {
@@ -83,11 +89,9 @@ func (t *tables) mark(s chunk.Span, state heap.State) {
 	case state == heap.Live, state == heap.Mapped:
 		t.put(s, t.liveChunk(s, state))
 	case state == heap.Binned && len(t.description.Lists) > 0: // not yet: it has its tags, and is on its way to a list
-		t.put(s, &shownChunk{state: loose, bin: -1, parts: t.partsOf(s, state, func(p chunk.Part) bool {
-			return p.Holds != chunk.Link && p.Name != chunk.Index.String()
-		})})
+		t.put(s, &shownChunk{state: loose, bin: -1, parts: t.partsOf(s, state, false)})
 	default:
-		t.put(s, &shownChunk{state: state.String(), bin: -1, parts: t.partsOf(s, state, nil)})
+		t.put(s, &shownChunk{state: state.String(), bin: -1, parts: t.partsOf(s, state, true)})
 	}
 }
 
@@ -99,46 +103,13 @@ func (t *tables) enlist(s chunk.Span, list int) {
 			state = inTreeBin
 		}
 	}
-	t.put(s, &shownChunk{state: state, bin: list, parts: t.partsOf(s, heap.Binned, nil)})
+	t.put(s, &shownChunk{state: state, bin: list, parts: t.partsOf(s, heap.Binned, true)})
 	t.count(list, t.listed[list]+1)
 }
 
 // liveChunk describes a chunk by what the tracker knows once the call is over.
 func (t *tables) liveChunk(s chunk.Span, state heap.State) *shownChunk {
-	c := &shownChunk{state: state.String(), bin: -1, parts: t.partsOf(s, state, nil), block: t.blocks[t.layout.Payload(s.Chunk)]}
+	c := &shownChunk{state: state.String(), bin: -1, parts: t.partsOf(s, state, true), block: t.blocks[t.layout.Payload(s.Chunk)]}
 	c.name = t.nameOf(c.block)
 	return c
-}
-
-func (t *tables) headOf(c chunk.Chunk) heap.Addr { return parts.HeadOf(t.layout, c) }
-
-// partsOf divides a chunk from its first byte on. Unless holds is nil, the parts
-// that it denies have yet to be written, and count as free space.
-func (t *tables) partsOf(s chunk.Span, state heap.State, holds func(chunk.Part) bool) []shownPart {
-	all, next := parts.Of(t.machine, s, state), heap.Addr(s.Next())
-	shown := make([]shownPart, 0, len(all)+1)
-	if len(all) > 0 && all[0].Start > heap.Addr(s.Chunk) {
-		shown = append(shown, shownPart{role: chunk.PrevFoot.String(), size: uint64(all[0].Start) - uint64(s.Chunk)})
-	}
-	for _, p := range all {
-		if holds != nil && !holds(p) {
-			p.Name, p.Holds = freeSpace, chunk.Nothing
-		}
-		if p.Start >= t.headOf(s.Next()) {
-			break
-		}
-		if p.Holds == chunk.Nothing && state != heap.Live { // nothing that is borrowed from the next
-			p.End = min(p.End, next)
-		}
-		switch last := len(shown) - 1; {
-		case p.End <= p.Start:
-		case last >= 0 && shown[last].role == p.Name:
-			shown[last].size += uint64(p.End - p.Start)
-		case p.Name == chunk.PrevFoot.String():
-			shown = append(shown, shownPart{role: mappingOffset, size: uint64(p.End - p.Start)})
-		default:
-			shown = append(shown, shownPart{p.Name, uint64(p.End - p.Start), p.Holds == chunk.SizeAndFlags})
-		}
-	}
-	return shown
 }

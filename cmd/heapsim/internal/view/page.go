@@ -1,7 +1,9 @@
 package view
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -20,13 +22,13 @@ var web embed.FS
 // WritePage writes the page for a recording. It needs no other file, and may
 // make no request.
 func (r *Recording) WritePage(w io.Writer) error {
-	return writePage(w, map[string]any{"recording": r}, "'none'")
+	return writePage(w, r.writeJSON, "'none'")
 }
 
 // WritePlayground writes the page with an editor and the lessons. Package
 // playground supplies its data.
 func WritePlayground(w io.Writer, data any) error {
-	return writePage(w, map[string]any{"playground": data}, "'self'")
+	return writePage(w, func(w io.Writer) error { return json.NewEncoder(w).Encode(map[string]any{"playground": data}) }, "'self'")
 }
 
 // IsBuiltFrom reports whether dir, a copy of this package's source, agrees with
@@ -39,9 +41,9 @@ func IsBuiltFrom(dir fs.FS) bool {
 
 // writePage puts the web folder and the data into one file. The data is the
 // only part that a user has a say in, and as JSON it has no "<".
-func writePage(w io.Writer, content any, connectTo string) error {
-	data, err := json.Marshal(content)
-	if err != nil {
+func writePage(w io.Writer, writeData func(io.Writer) error, connectTo string) error {
+	hash := sha256.New()
+	if err := writeData(hash); err != nil {
 		return err
 	}
 	styles, modules, err := readSources()
@@ -54,10 +56,21 @@ func writePage(w io.Writer, content any, connectTo string) error {
 	}
 	// The same input must give the same page, so the nonce is the data's hash,
 	// which nothing in the data can contain.
-	nonce := fmt.Sprintf("%x", sha256.Sum256(data))
+	nonce := fmt.Sprintf("%x", hash.Sum(nil))
 	policy := fmt.Sprintf("default-src 'none'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'; img-src data:; connect-src %s; worker-src %[2]s; "+
 		"base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'", nonce, connectTo)
-	return page.Execute(w, map[string]string{"Policy": policy, "Nonce": nonce, "Styles": styles, "Modules": modules, "Data": string(data)})
+	// The data may be large, so it goes straight to w, in place of a mark.
+	const mark = "\x00"
+	var frame strings.Builder
+	if err := page.Execute(&frame, map[string]string{"Policy": policy, "Nonce": nonce, "Styles": styles, "Modules": modules, "Data": mark}); err != nil {
+		return err
+	}
+	before, after, _ := strings.Cut(frame.String(), mark)
+	out := bufio.NewWriter(w) // which keeps the first error for Flush
+	_, _ = out.WriteString(before)
+	err = writeData(out)
+	_, _ = out.WriteString(after)
+	return cmp.Or(err, out.Flush())
 }
 
 // readSources returns the style sheets as one, and an import map that has each

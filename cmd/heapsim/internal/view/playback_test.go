@@ -54,8 +54,8 @@ func decode[T any](t *testing.T, raw []byte) (value T) {
 	return value
 }
 
-func set[T any](t *testing.T, table map[uint64]T, c rawChange) {
-	if key := decode[uint64](t, c[1]); string(c[2]) == "null" {
+func set[T any](t *testing.T, table map[uint64]T, key uint64, c rawChange) {
+	if string(c[2]) == "null" {
 		delete(table, key)
 	} else {
 		table[key] = decode[T](t, c[2])
@@ -63,18 +63,22 @@ func set[T any](t *testing.T, table map[uint64]T, c rawChange) {
 }
 
 func (s *scene) apply(t *testing.T, changes []rawChange) {
+	var key uint64
 	for _, c := range changes {
-		switch decode[string](t, c[0]) {
+		if key += uint64(decode[int64](t, c[1])); c[2][0] == '"' {
+			c[2] = slices.Concat([]byte("["), c[2], []byte("]"))
+		}
+		switch decode[table](t, c[0]) {
 		case regionTable:
-			set(t, s.regions, c)
+			set(t, s.regions, key, c)
 		case chunkTable:
-			set(t, s.chunks, c)
+			set(t, s.chunks, key, c)
 		case binTable:
-			set(t, s.bins, c)
+			set(t, s.bins, key, c)
 		case damageTable:
-			set(t, s.damage, c)
+			set(t, s.damage, key, c)
 		default:
-			set(t, s.words, c)
+			set(t, s.words, key, c)
 		}
 	}
 }

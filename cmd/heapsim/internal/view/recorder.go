@@ -90,7 +90,7 @@ func (r *recorder) records(call int) bool {
 	return r.err == nil && r.wanted.First <= call && call <= r.wanted.Last
 }
 
-func (r *recorder) prepareBatch() { r.next = newBatch(r.calls+1, r.tables.whole(), r.gauges()) }
+func (r *recorder) prepareBatch() { r.next = newBatch(r.calls+1, r.tables, r.gauges()) }
 
 // packBatch packs the present batch, if there is one.
 func (r *recorder) packBatch() {
@@ -169,7 +169,8 @@ func (r *recorder) recordDecisions(step *machine.Step, sentences []explain.Sente
 		if i == 0 && step.Op.Stores() || i == len(sentences)-1 && !step.Op.Stores() {
 			r.tables.finish()
 		}
-		r.batch.addDecision(&d, r.tables.log.take())
+		r.tables.settle()
+		r.batch.addDecision(&d, &r.tables.log)
 	}
 }
 
@@ -182,7 +183,7 @@ func (r *recorder) recordLastCheck(findings []tracker.Finding) {
 		r.tables.markFinding(f)
 	}
 	text := "the run is over, and a last check has " + words.Count(len(findings), "more finding")
-	r.batch.addDecision(&shownDecision{text: text, mistake: true}, r.tables.log.take())
+	r.batch.addDecision(&shownDecision{text: text, mistake: true}, &r.tables.log)
 }
 
 // gauges counts the bytes that were asked for. A raw machine has no record of

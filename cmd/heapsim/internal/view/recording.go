@@ -12,7 +12,13 @@
 // one file.
 package view
 
-import "github.com/heapsim/heapsim/cmd/heapsim/internal/timeline"
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/timeline"
+)
 
 // Recording is all that the page is given. web/types.js has the same types.
 type Recording struct {
@@ -30,9 +36,25 @@ type Recording struct {
 	Output     []printed         `json:"output,omitempty"`
 	Fault      *fault            `json:"fault,omitempty"`
 	Freed      map[int]int       `json:"freed"` // the call that freed or moved each block, by its serial number
-	Batches    []packedBatch     `json:"reels"`
+	Batches    []packedBatch     `json:"reels,omitempty"`
 
 	Clean bool `json:"-"` // as a report's
+}
+
+// writeJSON writes {"recording": r}, without holding all of its batches as text at once.
+func (r *Recording) writeJSON(w io.Writer) error {
+	rest := *r
+	rest.Batches = nil
+	start := text(`{"recording":`).value(&rest)
+	_, err := w.Write(start[:len(start)-1].raw(`,"reels":[`))
+	for i, batch := range r.Batches {
+		if i > 0 && err == nil {
+			_, err = io.WriteString(w, ",")
+		}
+		err = cmp.Or(err, json.NewEncoder(w).Encode(batch))
+	}
+	_, end := io.WriteString(w, "]}}")
+	return cmp.Or(err, end)
 }
 
 type finding struct {

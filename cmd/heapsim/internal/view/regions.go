@@ -34,10 +34,10 @@ func (t *tables) regionOf(segment heap.Segment) region {
 
 func (t *tables) addRegions() {
 	for _, segment := range t.machine.Heap.Segments() {
-		t.regions.put(uint64(segment.Base), t.regionOf(segment))
+		t.putRegion(uint64(segment.Base), t.regionOf(segment))
 	}
 	for _, mapping := range t.machine.Heap.Mappings() {
-		t.regions.put(uint64(mapping.Base), region{mapping.Size, directMapping})
+		t.putRegion(uint64(mapping.Base), region{mapping.Size, directMapping})
 	}
 }
 
@@ -46,14 +46,14 @@ func (t *tables) systemCall(e event.SystemCall) {
 	switch start := uint64(e.Addr); {
 	case e.Addr == 0 || e.Size == 0:
 	case e.Call == event.Sbrk && t.machine.Dlmalloc == nil:
-		t.regions.put(start, region{e.Size, newBreak})
+		t.putRegion(start, region{e.Size, newBreak})
 	case e.Call == event.Sbrk:
-		t.regions.put(start, region{e.Size, foreignBreak})
+		t.putRegion(start, region{e.Size, foreignBreak})
 	case e.Call == event.Mremap:
 		t.giveBack(uint64(e.OldAddr), e.OldSize)
-		t.regions.put(start, region{e.Size, directMapping})
+		t.putRegion(start, region{e.Size, directMapping})
 	case e.Call == event.Mmap:
-		t.regions.put(start, region{e.Size, directMapping})
+		t.putRegion(start, region{e.Size, directMapping})
 	default:
 		t.giveBack(start, e.Size)
 	}
@@ -67,7 +67,12 @@ func (t *tables) giveBack(start, size uint64) {
 	}
 	t.chunks.remove(start, start+size)
 	if base, r := t.regions.around(start); base != 0 && base < start {
-		t.regions.put(base, region{start - base, r.Kind})
+		t.putRegion(base, region{start - base, r.Kind})
 	}
 	t.regions.remove(start, start+size)
+}
+
+func (t *tables) putRegion(base uint64, r region) {
+	t.regions.put(base, r)
+	t.regions.logged(base, r)
 }

@@ -11,7 +11,7 @@ type spanned interface {
 // spans is a table of things that never overlap, by their first addresses.
 type spans[T spanned] struct {
 	btree.Map[uint64, T]
-	table string
+	table table
 	log   *changeLog
 	// tally is told of each thing that comes (1) or goes (-1), if it is set.
 	tally func(thing T, sign int)
@@ -39,14 +39,13 @@ func (s *spans[T]) overlapping(low, high uint64, visit func(start uint64, thing 
 	})
 }
 
-// put adds a thing, in place of all that it overlaps.
+// put adds a thing, in place of all that it overlaps. Only those are logged.
 func (s *spans[T]) put(start uint64, thing T) {
 	s.removeBut(start, start+thing.length(), start)
 	s.Set(start, thing)
 	if s.tally != nil {
 		s.tally(thing, 1)
 	}
-	s.logged(start, thing)
 }
 
 // remove deletes all that overlaps a range.

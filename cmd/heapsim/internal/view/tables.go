@@ -24,13 +24,15 @@ type tables struct {
 	regions spans[region]
 	chunks  spans[*shownChunk]
 	listed  []int // how many chunks each list has
-	words   map[uint64]word
+	words   wordLines
+	shapes  map[shape][]shownPart
 	damage  map[uint64]damagedWord
 	live    struct{ bytes, chunks uint64 }
 
 	step         *machine.Step
 	over         bool                       // all its events have been applied
 	touched      []uint64                   // chunks that it has changed
+	unsettled    []uint64                   // those that its present decision has
 	earlier      []uint64                   // those of the call before
 	upcoming     map[uint64]uint64          // words that it writes, as they are by now
 	store        struct{ low, high uint64 } // while readStore runs
@@ -44,8 +46,10 @@ type tables struct {
 func newTables(m *machine.Machine, blocks map[heap.Addr]*block) *tables {
 	t := &tables{
 		machine: m, memory: m.Heap.Memory(), layout: m.Heap.Layout(), description: m.Heap.Describe(), blocks: blocks,
-		words: map[uint64]word{}, damage: map[uint64]damagedWord{}, named: map[string]uint64{}, step: &machine.Step{},
+		damage: map[uint64]damagedWord{}, upcoming: map[uint64]uint64{}, named: map[string]uint64{},
+		shapes: map[shape][]shownPart{}, step: &machine.Step{},
 	}
+	t.words = newWordLines(t.layout.Word)
 	t.listed = make([]int, len(t.description.Lists))
 	t.regions.table, t.regions.log, t.chunks.table, t.chunks.log = regionTable, &t.log, chunkTable, &t.log
 	t.chunks.tally = func(c *shownChunk, sign int) {
@@ -68,7 +72,6 @@ func (t *tables) addChunks() {
 		} else {
 			t.mark(info.Span, info.State)
 		}
-		t.log.take()
 	}
 	for list := range t.listed {
 		for entry, fault := range t.machine.Heap.Entries(list) {
@@ -80,32 +83,33 @@ func (t *tables) addChunks() {
 	t.finish()
 }
 
-// whole returns the changes that make these tables from empty ones. It drops
-// the words that no chunk shows any longer.
-func (t *tables) whole() changeLog {
-	t.log.take()
+// repeat logs the changes that make these tables from empty ones, and calls drain
+// as it goes, to keep the log short. It drops the words that no chunk shows any longer.
+func (t *tables) repeat(drain func()) {
+	t.log.restart()
+	t.words, t.unsettled = newWordLines(t.layout.Word), t.unsettled[:0]
 	t.regions.Scan(t.regions.logged)
-	t.chunks.Scan(t.chunks.logged)
-	clear(t.words)
 	for i, list := range t.description.Lists {
 		if t.read(uint64(list.First), false); t.listed[i] > 0 {
 			t.count(i, t.listed[i])
 		}
 	}
-	t.chunks.Scan(func(start uint64, c *shownChunk) bool {
-		t.readChunk(start, c)
-		return true
-	})
 	for _, addr := range slices.Sorted(maps.Keys(t.damage)) {
 		t.log.end(t.log.begin(damageTable, addr).value(t.damage[addr]))
 	}
-	return t.log.take()
+	t.chunks.Scan(func(start uint64, c *shownChunk) bool {
+		c.untold = false
+		t.chunks.logged(start, c)
+		t.readChunk(start, c)
+		drain()
+		return true
+	})
+	drain()
 }
 
 // begin gets ready for the events of a step.
 func (t *tables) begin(step *machine.Step) {
 	t.step, t.over, t.earlier, t.touched = step, false, t.touched, t.earlier[:0]
-	t.upcoming = map[uint64]uint64{}
 	for _, ev := range slices.Backward(step.Events) {
 		if write, ok := ev.(event.Wrote); ok {
 			t.upcoming[uint64(write.Addr)] = write.Old
@@ -155,7 +159,8 @@ func (t *tables) count(list, chunks int) {
 // finish records what a step did that the allocator has no events for: the
 // tracker's guards and fills, the program's own writes, new names, and damage.
 func (t *tables) finish() {
-	t.upcoming, t.over = nil, true
+	clear(t.upcoming)
+	t.over = true
 	if t.step.Op.Stores() {
 		t.readStore()
 	}
@@ -165,12 +170,10 @@ func (t *tables) finish() {
 	slices.Sort(t.touched)
 	t.touched = slices.Compact(t.touched)
 	for _, start := range t.touched {
-		if c, ok := t.chunks.Get(start); ok {
-			if c.isLive() {
-				t.refresh(start, c)
-			}
-			t.readChunk(start, c)
+		if c, ok := t.chunks.Get(start); ok && c.isLive() {
+			t.refresh(start, c)
 		}
 	}
+	t.unsettled = append(t.unsettled, t.touched...)
 	t.renameAt(t.formerTarget)
 }

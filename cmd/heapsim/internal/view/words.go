@@ -1,6 +1,7 @@
 package view
 
 import (
+	"math/bits"
 	"strconv"
 
 	"github.com/heapsim/heapsim/chunk"
@@ -25,16 +26,59 @@ type word struct {
 	isHead bool
 }
 
-// setWord gives the value in hexadecimal, since JavaScript's numbers stop at 53
-// bits. A head comes with its size and its flags.
-func (t *tables) setWord(table string, addr uint64, w word) {
-	t.words[addr] = w
-	out := text(strconv.AppendUint(t.log.begin(table, addr).raw(`["`), w.value, 16)).raw(`"`)
-	if head := chunk.Tag(w.value); w.isHead {
-		out = out.raw(",").number(t.layout.SizeIn(head))
-		for _, flag := range t.description.Flags {
-			out = strconv.AppendBool(out.raw(","), head&flag.Bit != 0)
+// wordLines holds words by their addresses. Neighbours share a line, since they
+// are used together, and one lookup then serves several.
+type wordLines struct {
+	lines  map[uint64]*wordLine
+	shift  int // from an address to the number of a word
+	latest *wordLine
+	number uint64 // of that line
+}
+
+type wordLine struct {
+	values [perLine]uint64
+	heads  [perLine]bool
+}
+
+const perLine = 8
+
+func newWordLines(wordSize uint64) wordLines {
+	return wordLines{lines: map[uint64]*wordLine{}, shift: bits.TrailingZeros64(wordSize)}
+}
+
+func (w *wordLines) get(addr uint64) word {
+	line, i := w.lineOf(addr)
+	return word{line.values[i], line.heads[i]}
+}
+
+func (w *wordLines) set(addr uint64, to word) {
+	line, i := w.lineOf(addr)
+	line.values[i], line.heads[i] = to.value, to.isHead
+}
+
+func (w *wordLines) lineOf(addr uint64) (line *wordLine, index uint64) {
+	i := addr >> w.shift
+	if w.latest == nil || i/perLine != w.number {
+		if w.number, w.latest = i/perLine, w.lines[i/perLine]; w.latest == nil {
+			w.latest = new(wordLine)
+			w.lines[w.number] = w.latest
 		}
+	}
+	return w.latest, i % perLine
+}
+
+// setWord gives the value in hexadecimal, since JavaScript's numbers stop at 53
+// bits. A head comes in a list with its size and its flags.
+func (t *tables) setWord(table table, addr uint64, w word) {
+	t.words.set(addr, w)
+	out, head := t.log.begin(table, addr), chunk.Tag(w.value)
+	if !w.isHead {
+		t.log.end(text(strconv.AppendUint(out.raw(`"`), w.value, 16)).raw(`"`))
+		return
+	}
+	out = text(strconv.AppendUint(out.raw(`["`), w.value, 16)).raw(`",`).number(t.layout.SizeIn(head))
+	for _, flag := range t.description.Flags {
+		out = strconv.AppendBool(out.raw(","), head&flag.Bit != 0)
 	}
 	t.log.end(out.raw("]"))
 }
@@ -42,7 +86,7 @@ func (t *tables) setWord(table string, addr uint64, w word) {
 // write records a tag or link that the allocator wrote.
 func (t *tables) write(e event.Wrote) {
 	addr, isHead := uint64(e.Addr), e.Field == chunk.Head || e.Field == chunk.BlockHeader || e.Field == chunk.BlockFooter
-	if t.words[addr].value != e.Old {
+	if t.words.get(addr).value != e.Old {
 		t.setWord(wordTable, addr, word{value: e.Old})
 	}
 	t.setWord(wroteTable, addr, word{value: e.New, isHead: isHead})
@@ -70,7 +114,7 @@ func (t *tables) read(addr uint64, isHead bool) {
 	if !isUpcoming {
 		value, _ = t.memory.Peek(heap.Addr(addr))
 	}
-	switch old := t.words[addr]; {
+	switch old := t.words.get(addr); {
 	case t.store.low < addr+t.layout.Word && addr < t.store.high:
 		t.setWord(wroteTable, addr, word{value, isHead})
 	case value != old.value || isHead && !old.isHead:

@@ -11,11 +11,32 @@ const reelsKept = 6;
  * @param {string} packed JSON, gzipped, in base 64
  * @returns {Promise<Reel>}
  */
-function unpack(packed) {
+async function unpack(packed) {
   const text = atob(packed);
   const zipped = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) zipped[i] = text.charCodeAt(i);
-  return new Response(new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  /** @type {Reel} */
+  const reel = await new Response(new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  expand(reel.start);
+  for (const call of reel.calls) for (const decision of call.decisions) expand(decision.changes);
+  return reel;
+}
+
+/** In the order of their numbers in changes.go. */
+const tables = ["region", "chunk", "bin", "damage", "word", "wrote"];
+
+/**
+ * Undoes what keeps a page small: a table is a number, a key is its difference
+ * from the one before, and a word that is no head is only its digits.
+ * @param {any[][]} changes
+ */
+function expand(changes = []) {
+  let key = 0;
+  for (const change of changes) {
+    change[0] = tables[change[0]];
+    change[1] = key += change[1];
+    if (typeof change[2] === "string") change[2] = [change[2]];
+  }
 }
 
 export class Playhead {

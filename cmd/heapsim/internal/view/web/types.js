@@ -56,7 +56,7 @@
  * @property {number[]} [followed] the addresses of the trie links that it took
  * @property {Change[]} [changes]
  *
- * @typedef {[table: Table, key: number, value: any]} Change a value of null deletes the key
+ * @typedef {[table: Table, key: number, value: any]} Change as playhead.js expands it; null deletes the key
  * @typedef {"region" | "chunk" | "bin" | "damage" | "word" | "wrote"} Table
  * @typedef {{size: number, kind: string}} Region
  * @typedef {[hex: string, size?: number, ...flags: boolean[]]} Word a head comes decoded
