@@ -119,6 +119,17 @@ func (t *Tracker) BlockBelow(addr heap.Addr) heap.Addr {
 	return 0
 }
 
+// StartBelow returns where the nearest block starts whose head is at or below
+// addr, or 0. It may be live or in quarantine. A walk can begin there.
+func (t *Tracker) StartBelow(addr heap.Addr) heap.Addr {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if r := t.blockBelow(addr); r != nil {
+		return r.addr
+	}
+	return 0
+}
+
 // LastFreed returns the most recently freed block that covered addr, and
 // where it was freed, as far back as the history goes.
 func (t *Tracker) LastFreed(addr heap.Addr) (block Block, freedAt Site, ok bool) {

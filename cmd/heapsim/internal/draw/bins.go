@@ -33,7 +33,7 @@ func (dr *Drawer) Bins() string {
 	default:
 		b.implicitList(dr.survey())
 	}
-	b.listDamage(dr.survey().damage)
+	b.listDamage(dr.damage())
 	return b.String()
 }
 

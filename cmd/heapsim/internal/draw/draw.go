@@ -1,7 +1,7 @@
 // Package draw makes the terminal's pictures of a heap: the map of its chunks,
 // its bins, and its words with their roles.
 //
-// Each picture starts from a [Survey], one walk that gets past damage and that
+// A picture starts from a [Survey], a walk that gets past damage and that
 // changes nothing, neither in the heap nor in the tracker's findings. The
 // pictures keep to 80 columns and to about a screen, however large the heap.
 // What they leave out they count, and damage is always shown first.
@@ -24,17 +24,46 @@ type Drawer struct {
 
 	latest   *Survey
 	latestAt uint64 // the machine's changes when it was made
+	// What the latest whole survey found holds until there is another stray write.
+	strays             uint64
+	badTags, anyDamage bool
 }
 
-// Current reports whether the next picture can do without a walk of the heap.
-func (dr *Drawer) Current() bool { return dr.latest != nil && dr.latestAt == dr.machine.Changes() }
-
-// survey keeps a loop that asks about every block from taking quadratic time.
+// survey returns a survey of the whole heap.
 func (dr *Drawer) survey() *Survey {
-	if !dr.Current() {
-		dr.latest, dr.latestAt = NewSurvey(dr.machine), dr.machine.Changes()
+	if m := dr.machine; !dr.isCurrent() || dr.latest.nearby {
+		s := NewSurvey(m)
+		dr.latest, dr.latestAt, dr.strays = s, m.Changes(), m.StrayWrites()
+		dr.badTags, dr.anyDamage = len(s.damage) > len(s.overrun), len(s.damage) > 0
 	}
 	return dr.latest
+}
+
+// surveyForPlace returns a survey that is good for asking about a few addresses.
+func (dr *Drawer) surveyForPlace() *Survey {
+	switch {
+	case dr.isCurrent():
+	case dr.badTags || dr.mayHaveNewDamage():
+		return dr.survey()
+	default:
+		dr.latest, dr.latestAt = nearbySurvey(dr.machine), dr.machine.Changes()
+	}
+	return dr.latest
+}
+
+// damage returns a sentence for each damaged place.
+func (dr *Drawer) damage() []string {
+	if dr.anyDamage || dr.mayHaveNewDamage() {
+		return dr.survey().damage
+	}
+	return nil
+}
+
+func (dr *Drawer) isCurrent() bool { return dr.latest != nil && dr.latestAt == dr.machine.Changes() }
+
+// mayHaveNewDamage is always true of a raw machine, where a bad free can do damage too.
+func (dr *Drawer) mayHaveNewDamage() bool {
+	return dr.machine.Settings.Raw || dr.strays != dr.machine.StrayWrites()
 }
 
 // New returns a drawer for m.

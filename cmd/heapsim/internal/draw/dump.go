@@ -149,7 +149,7 @@ func (d *dump) describe(e extent) string {
 	if block, ok := d.machine.Tracker.StatusAt(addr); ok {
 		text += ", " + words.Count(block.Size, "byte")
 	}
-	switch held, isHeld := d.held[addr]; {
+	switch held, isHeld := d.machine.Tracker.QuarantinedAt(addr); {
 	case e.state == unknown:
 		return strings.TrimPrefix(fmt.Sprintf("%s; its %s is %#x", text, d.terms.Head, uint64(e.head)), "; ")
 	case isHeld:

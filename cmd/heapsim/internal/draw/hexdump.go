@@ -19,13 +19,13 @@ const (
 
 // Hexdump shows the words that cover size bytes at start, each with its role.
 func (dr *Drawer) Hexdump(start heap.Addr, size uint64) string {
-	return dr.hexdump(dr.survey(), start, start+heap.Addr(min(size, math.MaxUint64-uint64(start))))
+	return dr.hexdump(dr.surveyForPlace(), start, start+heap.Addr(min(size, math.MaxUint64-uint64(start))))
 }
 
 // HexdumpChunk is [Drawer.Hexdump] for the chunk that addr belongs to, up to
 // and including the next one's head.
 func (dr *Drawer) HexdumpChunk(addr heap.Addr) string {
-	s := dr.survey()
+	s := dr.surveyForPlace()
 	e := s.ownerOf(addr)
 	if e == nil {
 		return fmt.Sprintf("%v is not mapped", addr)

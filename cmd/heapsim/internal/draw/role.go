@@ -58,8 +58,12 @@ func (s *Survey) areaFrom(a heap.Addr) int {
 // ownerOf returns the extent that the byte at a serves, or nil if it is not
 // mapped. A chunk's own bytes start at its head, so that may be the one before.
 func (s *Survey) ownerOf(a heap.Addr) *extent {
-	if i := s.areaFrom(a); i == len(s.areas) || a < s.areas[i].base {
+	i := s.areaFrom(a)
+	if i == len(s.areas) || a < s.areas[i].base {
 		return nil
+	}
+	if s.nearby {
+		return s.findNear(a, i)
 	}
 	return &s.extents[sort.Search(len(s.extents), func(i int) bool { return s.endOf(s.extents[i]) > a })]
 }
@@ -110,7 +114,7 @@ func (s *Survey) rolesIn(e extent) []Role {
 		name, meaning := part.Name+" of "+owner, parts.Meaning(s.machine.Heap, e.Chunk, part)
 		switch {
 		case part.Name == parts.Quarantined:
-			held, _ := parts.InQuarantine(s.machine, part.Start)
+			held, _ := s.machine.Tracker.QuarantinedAt(part.Start)
 			name = part.Name + " of " + nameOf(held)
 		case e.state == unknown && e.block == 0 && part.Holds == chunk.UserBytes:
 			name, part.Holds = "unknown, after a damaged "+s.terms.Head, chunk.Nothing

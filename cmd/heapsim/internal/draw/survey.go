@@ -8,7 +8,6 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker"
 )
 
 // Survey is what lies at each address of a heap. It holds until the next call.
@@ -16,9 +15,9 @@ type Survey struct {
 	machine  *machine.Machine
 	layout   *chunk.Layout
 	terms    *parts.Terms
-	areas    []area   // in address order
-	extents  []extent // likewise
-	held     map[heap.Addr]tracker.Block
+	areas    []area             // in address order
+	extents  []extent           // likewise
+	nearby   bool               // it has no extents, and knows of no damage; see nearby.go
 	blocks   uint64             // the tracker's live blocks that the walk has met
 	overlaps []string           // the heads that it found to claim too much
 	overrun  []heap.Addr        // the blocks whose guards it found changed
@@ -30,6 +29,8 @@ type Survey struct {
 type area struct {
 	base, end heap.Addr
 	origin    origin
+	segment   heap.Segment // if it is one
+	mapping   heap.Mapping // likewise
 }
 
 type origin uint8
@@ -62,13 +63,13 @@ const (
 func (e extent) isChunk() bool { return e.state < heap.Fenceposts }
 func (e extent) isLive() bool  { return e.state == heap.Live || e.state == heap.Mapped }
 
+func blankSurvey(m *machine.Machine) *Survey {
+	return &Survey{machine: m, layout: m.Heap.Layout(), terms: parts.TermsOf(m.Heap), faulty: map[heap.Addr]bool{}}
+}
+
 // NewSurvey walks the heap of m.
 func NewSurvey(m *machine.Machine) *Survey {
-	s := &Survey{machine: m, layout: m.Heap.Layout(), terms: parts.TermsOf(m.Heap), held: map[heap.Addr]tracker.Block{}, faulty: map[heap.Addr]bool{}}
-	for block := range m.Tracker.Quarantined() {
-		s.held[block.Addr] = block
-	}
-	faults := m.Heap.Check()
+	s, faults := blankSurvey(m), m.Heap.Check()
 	s.findExtents(len(faults) > 0)
 	for _, fault := range faults {
 		s.addFault(fault)

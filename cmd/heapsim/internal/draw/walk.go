@@ -32,8 +32,8 @@ func (s *Survey) landmarks() []chunk.Chunk {
 	for _, block := range s.machine.Tracker.Live() {
 		known = append(known, s.layout.ChunkOf(block.Addr))
 	}
-	for addr := range s.held {
-		known = append(known, s.layout.ChunkOf(addr))
+	for block := range s.machine.Tracker.Quarantined() {
+		known = append(known, s.layout.ChunkOf(block.Addr))
 	}
 	for list := range s.machine.Heap.Describe().Lists {
 		for entry, fault := range s.machine.Heap.Entries(list) {
@@ -74,22 +74,24 @@ func (s *Survey) addForeign(limit heap.Addr) {
 		start = s.areas[len(s.areas)-1].end
 	}
 	if start < end {
-		s.areas = append(s.areas, area{start, end, foreignBreak})
+		s.areas = append(s.areas, area{base: start, end: end, origin: foreignBreak})
 		s.add(extent{Span: between(chunk.Chunk(start), chunk.Chunk(end)), state: foreign})
 	}
 }
 
 func (s *Survey) addMapping(m heap.Mapping) {
-	s.startArea(area{m.Base, m.Base + heap.Addr(m.Size), directMapping})
+	s.startArea(area{base: m.Base, end: m.Base + heap.Addr(m.Size), origin: directMapping, mapping: m})
 	s.add(extent{Span: m.Chunk, head: s.machine.Heap.Memory().Head(m.Chunk.Chunk), state: heap.Mapped})
 }
 
 func (s *Survey) addSegment(segment heap.Segment, landmarks []chunk.Chunk) {
 	h, end := s.machine.Heap, chunk.Chunk(segment.End())
+	a := area{base: segment.Base, end: segment.End(), origin: sbrkSegment, segment: segment}
 	if segment.Mapped {
-		s.startArea(area{segment.Base, segment.End(), mmapSegment})
-	} else {
-		s.startArea(area{segment.Base, segment.End(), sbrkSegment})
+		a.origin = mmapSegment
+	}
+	if s.startArea(a); s.nearby {
+		return
 	}
 	last := end // becomes top, the record or the epilogue, whose places the heap itself knows
 	for c, fault := range h.ChunksFrom(segment, end) {
@@ -135,6 +137,9 @@ func between(start, end chunk.Chunk) chunk.Span {
 }
 
 func (s *Survey) add(e extent) {
+	if s.nearby {
+		return
+	}
 	e.area = int32(len(s.areas) - 1)
 	e.first = len(s.extents) == 0 || s.extents[len(s.extents)-1].area != e.area
 	addr := s.layout.Payload(e.Chunk)

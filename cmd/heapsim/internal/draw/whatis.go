@@ -12,7 +12,7 @@ import (
 
 // Whatis says what p points to, in one line of any length.
 func (dr *Drawer) Whatis(p tracker.Ptr) string {
-	s, addr := dr.survey(), p.Addr()
+	s, addr := dr.surveyForPlace(), p.Addr()
 	role := s.RoleOf(addr)
 	switch {
 	case addr == 0:
@@ -67,11 +67,13 @@ func (s *Survey) aboutChunk(e extent) string {
 // history tells of the freed block that p came from, or that last lay there.
 func (s *Survey) history(p tracker.Ptr, role Role) (clauses []string) {
 	t := s.machine.Tracker
-	_, live := t.Lookup(p)
-	if !live && p.ID() != 0 {
+	if _, live := t.Lookup(p); live {
+		return nil
+	}
+	if p.ID() != 0 {
 		clauses = append(clauses, fmt.Sprintf("the pointer is stale, since its block, #%d, has been freed or moved", p.ID()))
 	}
-	if block, freedAt, ok := t.LastFreed(p.Addr()); ok && !live && (role.Holds != chunk.UserBytes || block.ID == p.ID()) {
+	if block, freedAt, ok := t.LastFreed(p.Addr()); ok && (role.Holds != chunk.UserBytes || block.ID == p.ID()) {
 		clauses = append(clauses, fmt.Sprintf("%v lay here until line %d", block, freedAt.Top().Line))
 	}
 	return clauses

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/bins"
+	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
@@ -102,10 +103,10 @@ func TestEveryEventIsNarrated(t *testing.T) {
 // FuzzDamage mixes calls with stray writes, and has everything narrated and drawn.
 func FuzzDamage(f *testing.F) {
 	for seed := range uint64(100) {
-		f.Add(randomChoices(seed, 600))
+		f.Add(randomChoices(seed, 600+int(seed%4)))
 	}
 	f.Fuzz(func(t *testing.T, choices []byte) {
-		w := newWorkload(t, choices[:min(len(choices), 2000)], true)
+		w := newWorkload(t, choices[:min(len(choices), 2000)], len(choices)%4 != 0)
 		narrator, drawer := explain.New(w.Machine), draw.New(w.Machine, style.Style{})
 		w.Watch(func(step *machine.Step) { requireWholeStory(t, step, narrator.Narrate(step)) })
 		for calls, more := 1, true; more; calls++ {
@@ -118,7 +119,15 @@ func FuzzDamage(f *testing.F) {
 
 func drawEverything(t *testing.T, w *workload, drawer *draw.Drawer) {
 	findings := len(w.Tracker.Findings())
+	places := func() (text string) {
+		for _, p := range append(w.pointers[:4:4], tracker.At(w.Heap.Break()-8), tracker.At(chunk.Reserved)) {
+			text += drawer.HexdumpChunk(p.Addr()) + drawer.Hexdump(p.Addr()-40, 200) + drawer.Whatis(p)
+		}
+		return text + drawer.Bins()
+	}
+	withoutWalk := places()
 	dump := drawer.Dump()
+	require.Equal(t, places(), withoutWalk, "a walk of the whole heap changes a picture")
 	requireFitsTerminal(t, dump+"\n"+drawer.Bins())
 	requireOwnTerms(t, w, dump+drawer.Bins())
 	if len(w.Heap.Check()) > 0 {

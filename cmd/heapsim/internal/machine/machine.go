@@ -40,6 +40,7 @@ type Machine struct {
 	raw      raw
 	call     *Call // the latest
 	changes  uint64
+	strays   uint64
 	watchers []func(*Step)
 	step     Step
 }
@@ -131,6 +132,21 @@ func (m *Machine) File() string { return m.file }
 // Changes counts the calls so far. While it stands still, so does the heap.
 func (m *Machine) Changes() uint64 { return m.changes }
 
+// StrayWrites counts the writes so far that went outside a live block. Under the
+// tracker, nothing else can damage a tag or a guard.
+func (m *Machine) StrayWrites() uint64 { return m.strays }
+
+func (m *Machine) strayed(write *Call, result *Result) bool {
+	if m.Settings.Raw || result.Err == nil && write.Op != Poke && len(m.Settings.Ignore) == 0 {
+		return m.Settings.Raw // or else the tracker has passed it
+	}
+	addr := write.Ptr.Addr()
+	start := m.Tracker.StartBelow(addr)
+	block, live := m.Tracker.StatusAt(start)
+	offset, size := uint64(addr-start), max(write.Size, uint64(len(write.Data)))
+	return !live || offset > block.Size || size > block.Size-offset
+}
+
 // Watch has watcher called after every call. It may look at the heap and the
 // tracker. An unwatched machine emits no events, and is many times faster.
 func (m *Machine) Watch(watcher func(*Step)) { m.watchers = append(m.watchers, watcher) }
@@ -151,6 +167,9 @@ func (m *Machine) Do(call *Call, result *Result) error {
 		}
 	}
 	m.dispatch(call, result)
+	if call.Op.Stores() && m.strayed(call, result) {
+		m.strays++
+	}
 	if m.Watched() {
 		m.step.Call, m.step.Result = *call, *result
 		for _, watcher := range m.watchers {

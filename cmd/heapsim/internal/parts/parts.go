@@ -14,7 +14,6 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/tracker"
 )
 
 // The names of the parts that come from the tracker.
@@ -38,22 +37,12 @@ func Of(m *machine.Machine, s chunk.Span, state heap.State) []chunk.Part {
 		inside.UpTo(min(end, whole.End), whole.Name, chunk.UserBytes)
 		inside.UpTo(min(end+heap.Addr(m.Tracker.Guard()), whole.End), Guard, chunk.Pattern)
 		inside.UpTo(whole.End, Padding, chunk.Nothing)
-	} else if _, ok := InQuarantine(m, whole.Start); ok {
+	} else if _, ok := m.Tracker.QuarantinedAt(whole.Start); ok {
 		inside.UpTo(whole.End, Quarantined, chunk.Nothing)
 	} else {
 		return all
 	}
 	return slices.Replace(all, i, i+1, inside.List...)
-}
-
-// InQuarantine returns the freed block at addr, if the tracker is holding it back.
-func InQuarantine(m *machine.Machine, addr heap.Addr) (tracker.Block, bool) {
-	for block := range m.Tracker.Quarantined() {
-		if block.Addr == addr {
-			return block, true
-		}
-	}
-	return tracker.Block{}, false
 }
 
 // HeadOf returns where the head of c is, and so the first byte that c has a use

@@ -14,7 +14,11 @@ import (
 // The command's own drivers import this package, so its tests have plain ones.
 
 func recordScript(ctx context.Context, file, source string, flags []machine.Choice, calls Range) (*Recording, error) {
-	return Record(ctx, file, calls, func(ctx context.Context, r Recorder) (*report.Outcome, error) {
+	return Record(ctx, file, calls, scriptDriver(file, source, flags))
+}
+
+func scriptDriver(file, source string, flags []machine.Choice) Driver {
+	return func(ctx context.Context, r Recorder) (*report.Outcome, error) {
 		r.AddSource(file, source)
 		var in *script.Interpreter
 		in, err := script.New(file, script.Config{Flags: flags, Out: r, Silent: true, OnMachine: func(m *machine.Machine) {
@@ -27,7 +31,7 @@ func recordScript(ctx context.Context, file, source string, flags []machine.Choi
 		defer in.Close()
 		err = in.Run(ctx, source)
 		return in.Finish(), err
-	})
+	}
 }
 
 func recordTrace(ctx context.Context, file string, reader *trace.Reader, calls Range) (*Recording, error) {

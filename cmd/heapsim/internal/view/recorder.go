@@ -53,6 +53,7 @@ type recorder struct {
 	sourceFiles
 	ignores    func(*machine.Step) bool
 	explaining bool
+	onlyCounts bool
 }
 
 func newRecorder(file string, wanted Range, stop context.CancelCauseFunc) *recorder {
@@ -69,6 +70,7 @@ func (r *recorder) watch(m *machine.Machine) {
 	r.Settings, r.Format = describe(m), formatOf(m)
 	r.narrator.OmitWords, r.sites = true, map[tracker.SiteID]*shownSite{}
 	m.Watch(r.record)
+	m.Eventless = r.onlyCounts
 	r.startOver()
 }
 
@@ -87,7 +89,7 @@ func (r *recorder) startTables() {
 }
 
 func (r *recorder) records(call int) bool {
-	return r.err == nil && r.wanted.First <= call && call <= r.wanted.Last
+	return r.err == nil && !r.onlyCounts && r.wanted.First <= call && call <= r.wanted.Last
 }
 
 func (r *recorder) prepareBatch() { r.next = newBatch(r.calls+1, r.tables, r.gauges()) }
@@ -115,16 +117,17 @@ func (r *recorder) record(step *machine.Step) {
 	if r.ignores != nil && r.ignores(step) {
 		return
 	}
-	r.calls++
+	if r.calls++; r.calls-r.First == r.wanted.MaxCalls && r.calls <= r.wanted.Last {
+		r.fail(&TooManyCalls{r.wanted})
+	}
+	if r.onlyCounts {
+		return
+	}
 	r.noteFindings(step.Findings)
 	r.followBlocks(step)
-	switch {
-	case r.calls == r.wanted.First-1:
+	if r.calls == r.wanted.First-1 {
 		r.startTables()
-	case !r.records(r.calls):
-	case r.calls-r.First == r.wanted.MaxCalls:
-		r.fail(&TooManyCalls{r.wanted})
-	default:
+	} else if r.records(r.calls) {
 		r.recordCall(step)
 	}
 }

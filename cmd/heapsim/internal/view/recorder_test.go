@@ -2,6 +2,7 @@ package view
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -273,4 +274,14 @@ func TestTheSameScriptGivesTheSamePage(t *testing.T) {
 		require.NoError(t, record(t, fmt.Sprintf(churn, 1, "True"), "", Range{Last: 200}).WritePage(&pages[i]))
 	}
 	assert.True(t, bytes.Equal(pages[0].Bytes(), pages[1].Bytes()))
+}
+
+func TestTooManyCallsAreFoundWithoutRecording(t *testing.T) {
+	drive := scriptDriver("t.star", "[malloc(1) for _ in range(20)]", nil)
+	for calls, refused := range map[Range]bool{
+		{MaxCalls: 19}: true, {MaxCalls: 20}: false, {First: 2, MaxCalls: 19}: false, {Last: 19, MaxCalls: 19}: false,
+	} {
+		_, isRefusal := errors.AsType[*TooManyCalls](CheckLength(t.Context(), "t.star", calls, drive))
+		assert.Equal(t, refused, isRefusal, calls)
+	}
 }

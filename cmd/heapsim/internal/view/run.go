@@ -2,6 +2,8 @@ package view
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
@@ -24,6 +26,24 @@ func Record(ctx context.Context, file string, calls Range, drive Driver) (*Recor
 		return nil, err
 	}
 	return r.finish(outcome, err)
+}
+
+// CheckLength makes a run without recording it, which is many times quicker, and
+// returns [*TooManyCalls] if [Record] would. It stops as soon as it knows.
+func CheckLength(ctx context.Context, file string, calls Range, drive Driver) error {
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r := newRecorder(file, calls, stop)
+	if r.wanted.Last-r.wanted.First < r.wanted.MaxCalls {
+		return nil
+	}
+	r.onlyCounts = true
+	if _, err := drive(running, Recorder{r}); r.err != nil && !errors.Is(err, r.err) {
+		return fmt.Errorf("%s: %w", file, r.err)
+	} else if r.err != nil || errors.Is(err, machine.ErrLimit) {
+		return err
+	}
+	return nil // any other error is for the recording to meet
 }
 
 // Recorder is what a [Driver] tells about its run. It is for one goroutine at a time.

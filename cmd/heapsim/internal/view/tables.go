@@ -142,7 +142,7 @@ func (t *tables) apply(ev event.Event) {
 			t.count(e.List, max(1, t.listed[e.List]-1))
 		}
 	case event.Grew:
-		t.regions.put(uint64(e.Base), t.regionOf(heap.Segment{Size: e.Size, Mapped: e.Mapped}))
+		t.putRegion(uint64(e.Base), t.regionOf(heap.Segment{Size: e.Size, Mapped: e.Mapped}))
 	case event.SystemCall:
 		t.systemCall(e)
 	}
