@@ -127,14 +127,23 @@ func (a *app) driveInput(ctx context.Context, name string, flags *viewFlags, use
 		return err
 	}
 	defer p.Close()
+	// Unlike a program, a file can be run twice, so too many calls are refused at once.
+	checked := func(ctx context.Context, file string, drive view.Driver) error {
+		if !flags.wantsFigure() {
+			if err := view.CheckLength(ctx, file, flags.calls, drive); err != nil {
+				return err
+			}
+		}
+		return use(ctx, file, drive)
+	}
 	if p.trace == nil {
-		return use(ctx, p.Name, playground.Script(p.Name, p.source, flags.chosen, flags.limits))
+		return checked(ctx, p.Name, playground.Script(p.Name, p.source, flags.chosen, flags.limits))
 	}
 	progress := a.startProgress(true)
 	progress.reading("recording", p.Input)
 	calls := p.trace.Keep()
 	err = replay.WithRoom(flags.chosen, func(chosen []machine.Choice) error {
-		return use(ctx, p.Name, traceDriver(p.Name, calls, chosen))
+		return checked(ctx, p.Name, traceDriver(p.Name, calls, chosen))
 	})
 	progress.stop()
 	if err != nil {

@@ -38,7 +38,7 @@ func CheckLength(ctx context.Context, file string, calls Range, drive Driver) er
 		return nil
 	}
 	r.onlyCounts = true
-	if _, err := drive(running, Recorder{r}); r.err != nil && !errors.Is(err, r.err) {
+	if _, err := drive(running, Recorder{r: r}); r.err != nil && !errors.Is(err, r.err) {
 		return fmt.Errorf("%s: %w", file, r.err)
 	} else if r.err != nil || errors.Is(err, machine.ErrLimit) {
 		return err
