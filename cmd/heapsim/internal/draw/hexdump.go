@@ -37,6 +37,15 @@ type hexPicture struct {
 	*Survey
 	picture
 	addrWidth int
+	roles     []Role // of the chunk that is being drawn
+}
+
+// roleOf is [Survey.RoleOf], but divides each chunk only once.
+func (h *hexPicture) roleOf(a heap.Addr) Role {
+	if len(h.roles) == 0 || a < h.roles[0].Start || a >= h.roles[len(h.roles)-1].End {
+		h.roles = h.rolesAround(a)
+	}
+	return roleAt(h.roles, a)
 }
 
 func (dr *Drawer) hexdump(s *Survey, start, end heap.Addr) string {
@@ -46,7 +55,7 @@ func (dr *Drawer) hexdump(s *Survey, start, end heap.Addr) string {
 	h := hexPicture{Survey: s, picture: picture{style: dr.style}, addrWidth: len(min(end, heap.Addr(s.machine.Settings.Heap.Arena)).String())}
 	at := start &^ heap.Addr(s.layout.Word-1)
 	for at < end && len(h.lines) < linesShown {
-		role := s.RoleOf(at)
+		role := h.roleOf(at)
 		if role.Unmapped {
 			h.flow(h.style.Faint, fmt.Sprintf("%*v  ", h.addrWidth, at), "not mapped: "+words.Count(uint64(min(end, role.End)-at), "byte"))
 			at = role.End
@@ -100,10 +109,10 @@ func (h *hexPicture) word(a heap.Addr) {
 			characters[i] = '.'
 		}
 	}
-	first := h.RoleOf(a)
+	first := h.roleOf(a)
 	text := first.String()
 	for role := first; role.End < a+heap.Addr(len(memory)); {
-		role = h.RoleOf(role.End)
+		role = h.roleOf(role.End)
 		name, _, _ := strings.Cut(role.Name, " of ")
 		text += ", then " + name
 	}

@@ -35,10 +35,17 @@ func (r Role) isWord() bool {
 }
 
 // RoleOf returns the role of the byte at a.
-func (s *Survey) RoleOf(a heap.Addr) Role {
+func (s *Survey) RoleOf(a heap.Addr) Role { return roleAt(s.rolesAround(a), a) }
+
+func roleAt(roles []Role, a heap.Addr) Role {
+	return roles[slices.IndexFunc(roles, func(role Role) bool { return a < role.End || role.Unmapped })]
+}
+
+// rolesAround returns the roles in the extent that a serves, or else the one for
+// the unmapped bytes around it.
+func (s *Survey) rolesAround(a heap.Addr) []Role {
 	if owner := s.ownerOf(a); owner != nil {
-		roles := s.rolesIn(*owner)
-		return roles[slices.IndexFunc(roles, func(role Role) bool { return a < role.End })]
+		return s.rolesIn(*owner)
 	}
 	role, above := Role{Part: chunk.Part{Name: "not mapped", Holds: chunk.Nothing, End: math.MaxUint64}, Unmapped: true}, s.areaFrom(a)
 	if above > 0 {
@@ -47,7 +54,7 @@ func (s *Survey) RoleOf(a heap.Addr) Role {
 	if above < len(s.areas) {
 		role.End = s.areas[above].base
 	}
-	return role
+	return []Role{role}
 }
 
 // areaFrom returns the index of the area that a is in, or else of the next.
