@@ -3,8 +3,10 @@ package main
 import (
 	"bytes"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -58,6 +60,9 @@ func TestManual(t *testing.T) {
 			for _, block := range fencedBlock.FindAllStringSubmatch(read(t, page), -1) {
 				info, text := block[1], block[2]
 				if _, name, isFile := strings.Cut(info, " file="); isFile {
+					if _, err := exec.LookPath("cc"); filepath.Ext(name) == ".c" && (runtime.GOOS != "linux" || err != nil && os.Getenv("CI") == "") {
+						t.Skip("the rest of this page needs Linux and a C compiler")
+					}
 					require.NoError(t, os.WriteFile(name, []byte(text), 0o600))
 				} else if info == "console" {
 					checkSession(t, text)
