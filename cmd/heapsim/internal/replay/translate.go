@@ -66,7 +66,9 @@ func Frames(stack callstack.Stack) tracker.Site {
 	}
 	site := make(tracker.Site, len(stack))
 	for i, f := range stack {
-		site[i] = tracker.Frame{File: cmp.Or(f.File, f.Place()), Line: f.Line, Function: f.Function}
+		if site[i] = (tracker.Frame{File: f.File, Line: f.Line, Function: f.Function}); f.File == "" {
+			site[i].File = f.Place()
+		}
 	}
 	return site
 }
