@@ -124,7 +124,7 @@ func (s *search) limitWithSbrk() *Minimum {
 	if s.settings.Quarantine != 0 {
 		return s.smallest(0, s.limited)
 	}
-	for arena := min(max(4*s.floor, heap.DefaultArena), s.largest); !s.inArena(arena); arena = min(4*arena, s.largest) {
+	for arena := min(max(4*s.floor, smallArena), s.largest); !s.inArena(arena); arena = min(4*arena, s.largest) {
 		if arena == s.largest {
 			return &Minimum{Floor: s.floor}
 		}
@@ -172,7 +172,7 @@ func bisect(floor, largest uint64, serves func(uint64) bool) uint64 {
 // limited is inArena for a limit, in an arena so large that it never matters.
 func (s *search) limited(limit uint64) bool {
 	s.settings.Heap.Limit = limit
-	return s.inArena(min(max(4*limit, heap.DefaultArena), s.largest))
+	return s.inArena(min(max(4*limit, smallArena), s.largest))
 }
 
 // inArena reports whether all calls are served in an arena of this size.

@@ -3,8 +3,10 @@ package replay
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/host"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
@@ -30,28 +32,52 @@ func Lighter(settings machine.Settings, calls *trace.Calls) machine.Settings {
 // WithRoom calls play with the user's choices. If that ends in a [*Refusal], and
 // the size of the machine was not among them, it calls play again with the choices
 // for a larger one. The program was given that memory, so the replay should be.
+//
+// If play returns [ErrTooManyArenas], it is called again with a smaller machine.
 func WithRoom(chosen []machine.Choice, play func([]machine.Choice) error) error {
 	chose := func(name string) bool {
 		return slices.ContainsFunc(chosen, func(c machine.Choice) bool { return c.Name == name })
 	}
+	with := func(name string, value any, choices []machine.Choice) []machine.Choice {
+		return append(slices.Clip(choices), machine.Choice{Name: name, Value: fmt.Sprint(value)})
+	}
 	err := play(chosen)
-	for !chose("arena") {
+	if chose("arena") {
+		return err
+	} else if errors.Is(err, ErrTooManyArenas) {
+		for arena := heap.DefaultArena / 2; errors.Is(err, ErrTooManyArenas) && arena >= smallArena; arena /= 2 {
+			err = play(with("arena", arena, chosen))
+		}
+		return err
+	}
+	for {
 		refusal, ok := errors.AsType[*Refusal](err)
 		if !ok || refusal.byLimit() || refusal.touched > mostTouched {
-			break
+			return err
 		}
 		arena, bits := refusal.larger()
 		if bits != refusal.Heap.Bits && chose("bits") {
 			arena, bits = largestArena(refusal.Heap.Bits), refusal.Heap.Bits
 		}
-		larger := append(slices.Clip(chosen), machine.Choice{Name: "arena", Value: fmt.Sprint(arena)}, machine.Choice{Name: "bits", Value: fmt.Sprint(bits)})
-		if arena <= max(refusal.Heap.Arena, refusal.Size) || !hostAllows(larger) {
-			break
+		larger := with("arena", arena, with("bits", bits, chosen))
+		if arena <= max(refusal.Heap.Arena, refusal.Size) || !HostHolds(arena) || !canMake(larger) {
+			return err
 		}
 		err = play(larger)
 	}
-	return err
 }
+
+// ErrTooManyArenas is for machines that the host cannot hold at once.
+var ErrTooManyArenas = errors.New("each forked process needs an arena, and ulimit -v has no room for so many; choose a smaller --arena")
+
+// HostHolds reports whether arenas of so many bytes leave half of the address
+// space to Go, which cannot recover from running out of it.
+func HostHolds(arenas uint64) bool {
+	return arenas <= math.MaxInt && host.Affordable(arenas/8, 1) == arenas/8
+}
+
+// smallArena is ample for a small trace, and takes little of the address space.
+const smallArena = 16 << 20
 
 // mostTouched is how much of the host's memory a heap may have used, if it is to
 // grow unasked.
@@ -64,7 +90,7 @@ func largestArena(bits int) uint64 {
 	return heap.MaxArena
 }
 
-func hostAllows(chosen []machine.Choice) bool {
+func canMake(chosen []machine.Choice) bool {
 	settings, err := Settings(chosen)
 	if err != nil {
 		return false

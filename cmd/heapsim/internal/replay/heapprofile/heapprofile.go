@@ -59,7 +59,7 @@ func Write(ctx context.Context, w io.Writer, calls *trace.Calls, peak uint64, ha
 	if err != nil {
 		return err
 	}
-	return b.Profile.Write(w)
+	return b.Write(w)
 }
 
 // An owner is the sample that a live block counts in.

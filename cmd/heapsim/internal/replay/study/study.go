@@ -79,8 +79,11 @@ func Make(ctx context.Context, calls *trace.Calls, options Options) (studies []*
 		return nil, err
 	}
 	if len(last) > len(options.Chosen) {
-		h := studies[0].Settings.Heap
-		studies[0].note("the default arena is too small, so this is a %d-bit machine with %s", h.Bits, humanize.IBytes(h.Arena))
+		h, cause := studies[0].Settings.Heap, "is too small"
+		if h.Arena < heap.DefaultArena {
+			cause = "for each process is more than this host allows"
+		}
+		studies[0].note("the default arena %s, so this is a %d-bit machine with %s", cause, h.Bits, humanize.IBytes(h.Arena))
 	}
 	return studies, nil
 }
@@ -134,7 +137,7 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 	}
 	r := &run{Study: &Study{Calls: calls}, shared: all, parent: parent}
 	if parent != nil {
-		r.measures, r.forkStep = parent.measures.clone(), parent.first.Steps()
+		r.measures, r.forkStep = parent.clone(), parent.first.Steps()
 	}
 	if r.first, err = r.newPlayer(all.settings); err != nil {
 		return err
@@ -157,6 +160,13 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 
 func (r *run) newPlayer(settings machine.Settings) (*replay.Player, error) {
 	if r.parent != nil {
+		arenas := uint64(1) // and two players for each ancestor
+		for ancestor := r.parent; ancestor != nil; ancestor = ancestor.parent {
+			arenas += 2
+		}
+		if !replay.HostHolds(arenas * r.parent.first.Machine.Settings.Heap.Arena) {
+			return nil, fmt.Errorf("%s: %w", r.file, replay.ErrTooManyArenas)
+		}
 		return r.parent.first.Fork(r.Calls.All())
 	}
 	m, err := machine.New(r.file, settings)

@@ -63,7 +63,7 @@ func (s *Study) writeAccounts(p printer) {
 // isFragmented reports whether holes take a part of the heap that is worth a look.
 func (s *Study) isFragmented(a *account.Account) bool {
 	const worthALook = 0.1
-	return a.FreeChunks > 1 && share(a.Bytes.Holes(), s.peak.footprint) >= worthALook
+	return a != nil && a.FreeChunks > 1 && share(a.Bytes.Holes(), s.peak.footprint) >= worthALook
 }
 
 // writeParts gives each use of the bytes, with its share of the footprint.

@@ -52,10 +52,10 @@ func (s *Study) write(p printer, withTables bool) {
 	p.line("%s", p.Verdict(&s.Outcome))
 }
 
-// The tables say nothing of a heap that has hardly grown, and the first and the
-// last of them nothing of a few calls.
+// The tables say nothing of a heap that has hardly grown, and most of them nothing
+// of a few calls.
 const (
-	smallHeap = 8 << 10
+	smallHeap = 16 << 10
 	fewCalls  = 100
 )
 
@@ -68,13 +68,13 @@ func (s *Study) writeTables(p printer) {
 		p.line("")
 	}
 	// Blocks that stay to the end are among the findings already.
-	sameAsTheEnd := s.peak.snapshot == s.end.snapshot && len(s.Outcome.Report.Groups) > 0
+	sameAsTheEnd := s.peak.snapshot == s.end.snapshot && (len(s.Outcome.Report.Groups) > 0 || !grew)
 	if holders := s.peak.holders; len(holders) > 0 && (p.All || !sameAsTheEnd && (grew || s.hasSites() && len(holders) > 1)) {
 		p.heading("Who holds the memory at the peak")
 		p.writeHolders(holders, s.peak.held)
 		p.line("")
 	}
-	if grew || s.Refusal != nil {
+	if long || s.Refusal != nil || grew && (s.isFragmented(s.peak.Account) || s.isFragmented(s.end.Account)) {
 		s.writeAccounts(p)
 	}
 	if long && !s.Settings.IsTextbook() {
