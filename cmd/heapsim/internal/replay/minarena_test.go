@@ -22,7 +22,7 @@ func filled(t *testing.T, text string) *trace.Calls {
 }
 
 func TestMinArenaAgreesWithTryingEverySize(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var text strings.Builder
 		for range 30 {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 )
@@ -15,11 +16,12 @@ import (
 // Reader is closed. That is how a trace is played again though it came down a
 // pipe: up to its peak, in another arena, or under another allocator.
 //
-// The calls of the followed process are read as a [Cursor] comes to them. After
-// [Calls.Fill], cursors may be used from several goroutines at once.
+// The calls of the followed process are read as a [Cursor] comes to them. Cursors
+// may be used from several goroutines at once.
 type Calls struct {
 	Index int // of the process, in [Reader.Processes], if it is not the followed one
 
+	mu     sync.Mutex // for cursors
 	reader *Reader
 	unread bool // the reader has more
 	forked bool // they go on from the parent's heap
@@ -98,12 +100,24 @@ func (c *Calls) HasMistakes() bool { return c.mistakes }
 
 // Fill reads the rest of the trace.
 func (c *Calls) Fill(ctx context.Context) error {
-	for c.unread && ctx.Err() == nil {
-		if err := c.read(); err != nil {
+	for n := 0; ctx.Err() == nil; {
+		pieces, err := c.piecesUpTo(n)
+		if err != nil || len(pieces) == n {
 			return err
 		}
+		n = len(pieces)
 	}
 	return ctx.Err()
+}
+
+// piecesUpTo returns the pieces so far, with number n among them if there is one.
+func (c *Calls) piecesUpTo(n int) (_ []piece, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.unread && n == len(c.pieces) && err == nil {
+		err = c.read()
+	}
+	return c.pieces, err
 }
 
 // read takes some more pieces from the reader. An error comes after the pieces before it.
@@ -173,22 +187,20 @@ func (c *Cursor) Stack(id StackID) callstack.Stack { return c.calls.reader.Stack
 // NextBatch is [Reader.NextBatch].
 func (c *Cursor) NextBatch() (calls []Call, err error) {
 	kept := c.calls
-	for kept.unread && c.next == len(kept.pieces) {
-		if err := kept.read(); err != nil {
-			return nil, err
-		}
-	}
+	pieces, err := kept.piecesUpTo(c.next)
 	switch {
+	case err != nil:
+		return nil, err
 	case len(c.unread) > 0:
 		calls, c.unread = c.unread, nil
 		return calls, nil
-	case c.next < len(kept.pieces):
-		piece := kept.pieces[c.next]
+	case c.next < len(pieces):
+		piece := pieces[c.next]
 		c.bytes = slices.Grow(c.bytes[:0], int(piece.size)+decodingSlack)[:piece.size]
 		if _, err := kept.reader.spool.ReadAt(c.bytes, piece.offset); err != nil {
 			return nil, &Error{kept.reader.name, 0, fmt.Errorf("cannot read the kept calls again: %w", err)}
 		}
-	case c.next == len(kept.pieces) && len(kept.open.bytes) > 0:
+	case c.next == len(pieces) && len(kept.open.bytes) > 0:
 		c.bytes = slices.Grow(append(c.bytes[:0], kept.open.bytes...), decodingSlack)
 	default:
 		return nil, io.EOF

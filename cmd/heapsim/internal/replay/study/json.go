@@ -47,8 +47,8 @@ type momentJSON struct {
 	Line    int    `json:"line"`
 	Halfway bool   `json:"inside_realloc,omitempty"`
 	*account.Account
-	Walls   []wallJSON   `json:"walls,omitempty"`
-	Holders []holderJSON `json:"holders,omitempty"`
+	Separators []separatorJSON `json:"walls,omitempty"`
+	Holders    []holderJSON    `json:"holders,omitempty"`
 }
 
 type holderJSON struct {
@@ -58,7 +58,7 @@ type holderJSON struct {
 	Bytes       uint64           `json:"bytes"`
 }
 
-type wallJSON struct {
+type separatorJSON struct {
 	AllocatedAt *report.SiteJSON `json:"allocated_at"`
 	Blocks      uint64           `json:"blocks"`
 	Bytes       uint64           `json:"bytes"`
@@ -68,8 +68,8 @@ type wallJSON struct {
 func (m *moment) json() momentJSON {
 	out := momentJSON{Calls: m.calls, Line: m.line, Halfway: m.halfway, Account: m.Account}
 	if m.Account != nil {
-		for _, wall := range m.Separators {
-			out.Walls = append(out.Walls, wallJSON{report.JSONOf(wall.Site), wall.Blocks, wall.Bytes, wall.Apart})
+		for _, s := range m.Separators {
+			out.Separators = append(out.Separators, separatorJSON{report.JSONOf(s.Site), s.Blocks, s.Bytes, s.Apart})
 		}
 	}
 	for _, h := range m.holders {

@@ -99,14 +99,8 @@ func (r *run) returnToPeak() (err error) {
 		r.peak.snapshot = r.parent.peak.snapshot
 		return err
 	}
-	settings := replay.Lighter(r.settings, r.Calls)
-	if r.second != nil && r.second.Machine.Settings.Raw && !settings.Raw {
-		closePlayer(&r.second) // there have been mistakes since it started
-	}
-	if r.second == nil {
-		if r.second, err = r.newPlayer(settings); err != nil {
-			return err
-		}
+	if err := r.prepareSecond(); err != nil {
+		return err
 	}
 	if r.peak.halfway {
 		defer closePlayer(&r.second)
@@ -120,4 +114,44 @@ func (r *run) returnToPeak() (err error) {
 		r.peak.snapshot = r.takeSnapshot(r.second)
 	}
 	return err
+}
+
+// prepareSecond leaves a second player at rest, at the peak or before it.
+func (r *run) prepareSecond() (err error) {
+	if err := r.waitForSecond(); err != nil {
+		return err
+	}
+	settings := replay.Lighter(r.settings, r.Calls)
+	if r.second != nil && r.second.Machine.Settings.Raw && !settings.Raw {
+		closePlayer(&r.second) // there have been mistakes since it started
+	}
+	if r.second == nil {
+		r.second, err = r.newPlayer(settings)
+	}
+	return err
+}
+
+func (r *run) waitForSecond() (err error) {
+	if r.following != nil {
+		err, r.following = <-r.following, nil
+	}
+	return err
+}
+
+const followEvery = 1 << 15 // calls
+
+// follow sends the second player after the first, on another core, so that it has
+// little left to do at the end. A heap that is too large to hold twice must wait.
+func (r *run) follow() {
+	const fitsTwice = 16 << 20
+	switch {
+	case r.parent != nil, r.peak.step == 0, r.peak.snapshot != nil, r.following != nil && len(r.following) == 0:
+	case r.peak.footprint > fitsTwice, !replay.HostHolds(2 * r.first.Machine.Settings.Heap.Arena), r.prepareSecond() != nil:
+		_ = r.waitForSecond() // a new player will meet any error again
+		closePlayer(&r.second)
+	default:
+		second, beforePeak, done := r.second, r.peak.step-1, make(chan error, 1)
+		r.following = done
+		go func() { done <- second.RunTo(r.ctx, beforePeak) }()
+	}
 }

@@ -124,7 +124,8 @@ type run struct {
 	*shared
 	parent        *run // nil if the process starts with an empty heap
 	first, second *replay.Player
-	forkStep      uint64 // the last step that is the parent's
+	forkStep      uint64     // the last step that is the parent's
+	following     chan error // gets the second player's result, if it is running
 	childErr      error
 
 	lastExec    int    // its line
@@ -177,6 +178,7 @@ func (r *run) newPlayer(settings machine.Settings) (*replay.Player, error) {
 }
 
 func (r *run) close() {
+	_ = r.waitForSecond()
 	closePlayer(&r.first)
 	closePlayer(&r.second)
 }
@@ -191,7 +193,9 @@ func closePlayer(player **replay.Player) {
 func (r *run) afterStep(c *trace.Call) {
 	switch {
 	case c.Op.IsCall() && !c.Failed:
-		r.measure(r.first, c)
+		if r.measure(r.first, c); r.end.calls%followEvery == 0 {
+			r.follow()
+		}
 	case c.Op == trace.Spawn && r.childErr == nil:
 		r.childErr = r.study(r.Calls.Child(c), r)
 	case c.Op == trace.Exec:

@@ -219,6 +219,20 @@ func TestTheMachineGrowsUnlessItsSizeIsChosen(t *testing.T) {
 	}
 }
 
+func TestThePeakOfALongTrace(t *testing.T) {
+	var log strings.Builder
+	for round := range 4 {
+		log.WriteString(strings.Repeat("+ 0x100 0x8\n- 0x100\n", followEvery/2))
+		fmt.Fprintf(&log, "+ %#x 0x3000\n", (round+1)<<16)
+		if round == 2 {
+			log.WriteString("- 0x100\n") // from here on the second player needs the tracker
+		}
+	}
+	s := studyOf(t, log.String()+"- 0x10000\n", "", nil)
+	assert.Len(t, s.Outcome.Report.Mistakes, 1)
+	assert.Equal(t, []holder{{size: 0x3000, blocks: 4, bytes: 4 * 0x3000}}, s.peak.holders)
+}
+
 func TestHoldersAtThePeak(t *testing.T) {
 	s := studyOf(t, "@ a:[0x1] + 0x10 0x10\n@ a:[0x2] + 0x1000 0x100\n@ a:[0x2] + 0x2000 0x200\n- 0x1000\n- 0x2000\n", "", nil)
 	assert.Equal(t, []holder{
