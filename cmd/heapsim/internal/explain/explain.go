@@ -116,4 +116,11 @@ func heading(call machine.Call) string {
 }
 
 // plain makes a user's text safe for one line of a terminal.
-func plain(text string) string { return strings.ReplaceAll(words.Printable(text), "\t", " ") }
+func plain(text string) string {
+	for i := range len(text) { // nearly every sentence is printable ASCII
+		if text[i] < ' ' || text[i] > '~' {
+			return strings.ReplaceAll(words.Printable(text), "\t", " ")
+		}
+	}
+	return text
+}

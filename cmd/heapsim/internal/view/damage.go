@@ -31,6 +31,16 @@ type checks struct {
 	spent  int
 }
 
+// markFindings comes before a step's events, so that damage which a free notices
+// is shown in that block, and not in what the block merges into.
+func (t *tables) markFindings(step *machine.Step) {
+	for _, f := range step.Findings {
+		if f.Noticed || step.Op.Stores() {
+			t.markFinding(f)
+		}
+	}
+}
+
 // noteDamage brings the table of damage up to date after a step.
 func (t *tables) noteDamage() {
 	step := t.step
@@ -40,11 +50,6 @@ func (t *tables) noteDamage() {
 			_, exists := t.chunks.Get(d.Chunk)
 			return !d.byCheck && (!exists || slices.Contains(t.touched, d.Chunk))
 		})
-	}
-	for _, f := range step.Findings {
-		if f.Noticed || step.Op.Stores() {
-			t.markFinding(f)
-		}
 	}
 	unchecked := step.Op == machine.Poke || step.Op.Stores() && t.machine.Settings.Raw
 	t.checks.wanted = t.checks.wanted || unchecked || step.Err != nil || len(step.Findings) > 0

@@ -2,6 +2,7 @@ package view
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -158,8 +159,8 @@ func afterEachCall(t *testing.T, recording *Recording, describe func(*scene) str
 
 func damaged(s *scene) string {
 	var names []string
-	for _, h := range s.damage {
-		names = append(names, s.chunks[h.Chunk].Name)
+	for _, d := range s.damage {
+		names = append(names, cmp.Or(s.chunks[d.Chunk].Name, s.chunks[d.Chunk].State))
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), " ")
@@ -176,6 +177,7 @@ func TestDamage(t *testing.T) {
 		"the last check finds an unchecked write":   {`poke(b + 12, "x"); malloc(1)`, "", []string{"", "b"}},
 		"a write that jumps the guard":              {`write(a + 26, "x")`, "", []string{"b"}},
 		"a footer is its block's":                   {`poke(b - 8, "x")`, "allocator=implicit", []string{"a"}},
+		"an overrun that free notices goes with it": {`poke(b + 12, "x"); free(b); malloc(1)`, "", []string{"", "", ""}},
 		"a bad read damages nothing":                {`read(a + 12, 1)`, "", []string{""}},
 	} {
 		t.Run(name, func(t *testing.T) {

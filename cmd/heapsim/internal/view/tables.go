@@ -116,6 +116,7 @@ func (t *tables) begin(step *machine.Step) {
 		}
 	}
 	t.renameAll()
+	t.markFindings(step)
 	t.formerTarget = t.named[step.Target]
 }
 
