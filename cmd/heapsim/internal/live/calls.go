@@ -56,9 +56,10 @@ func (p *process) serve(c *preload.Call) uint64 {
 	if p.result.Ptr.IsNull() {
 		return p.result.Number
 	}
-	if c.Op == preload.Calloc {
+	switch c.Op {
+	case preload.Calloc:
 		p.restock(c.Arg * c.Size)
-	} else if c.Op == preload.Malloc || c.Op == preload.Realloc {
+	case preload.Malloc, preload.Realloc:
 		p.restock(c.Size)
 	}
 	return p.base + uint64(p.result.Ptr.Addr())

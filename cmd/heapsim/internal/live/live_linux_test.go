@@ -99,6 +99,7 @@ func TestHabits(t *testing.T) {
 		{habit: "follow_freed", found: []string{"crash at follow"}, status: 139},
 
 		{habit: "roots", found: []string{"33 lost at argument", "34 lost at lose"}},
+		{habit: "dead_stack", found: []string{"48 lost at lose"}},
 		{habit: "exit_in_thread", found: []string{"38 lost at lose"}},
 		{habit: "libc_holdings", config: Config{Reachable: true}, found: []string{"40 reachable at kept"}, printed: "-1"},
 

@@ -17,7 +17,7 @@ func Narrate(printer *explain.Printer) func(*machine.Machine, *preload.Process) 
 		fmt.Fprintln(printer.Out, printer.Style.Faint(words.Printable(fmt.Sprintf(format, args...))))
 	}
 	return func(m *machine.Machine, p *preload.Process) {
-		m.Watch(func(step *machine.Step) {
+		m.Watch(func(*machine.Step) {
 			if speaker == nil {
 				say("(the program's pointers are these addresses plus %#x)", p.Base())
 			} else if speaker != p {

@@ -28,10 +28,10 @@ func build(t *testing.T, source string, flags ...string) string {
 
 func TestBothSidesAgreeOnTheChannel(t *testing.T) {
 	var c channel
-	box := &c.mailboxes[0]
+	var box mailbox
 	source := "#include <stddef.h>\n#include \"protocol.h\"\nint main(void) {}\n"
 	for expression, value := range map[string]uintptr{
-		"sizeof(struct message)": unsafe.Sizeof(box.call), "sizeof(struct mailbox)": unsafe.Sizeof(*box),
+		"sizeof(struct message)": unsafe.Sizeof(box.call), "sizeof(struct mailbox)": unsafe.Sizeof(box),
 		"offsetof(struct mailbox, message)": unsafe.Offsetof(box.call), "offsetof(struct channel, nudges)": unsafe.Offsetof(c.nudges),
 		"offsetof(struct channel, tail)": unsafe.Offsetof(c.tail), "offsetof(struct channel, head)": unsafe.Offsetof(c.head),
 		"offsetof(struct channel, attempt)": unsafe.Offsetof(c.attempt), "offsetof(struct channel, ring)": unsafe.Offsetof(c.ring),

@@ -73,7 +73,10 @@ func (r *relay) copy(fd uintptr) bool {
 func (r *relay) drain() {
 	const largestPipe = 1 << 20
 	_ = r.raw.Control(func(fd uintptr) {
-		for i := 0; i <= largestPipe/len(r.buffer) && r.copy(fd); i++ {
+		for range largestPipe/len(r.buffer) + 1 {
+			if !r.copy(fd) {
+				return
+			}
 		}
 	})
 }

@@ -142,6 +142,13 @@ static void roots(void) {
   exit(!local);
 }
 
+static void exit_over_gap(void) {
+  volatile char never_set[2000];
+  exit(never_set[0] = 0);
+}
+
+static void dead_stack(void) { lose(48), exit_over_gap(); }
+
 static void *leave(void *unused) { return lose(38), exit(0), unused; }
 
 static void exit_in_thread(void) {
@@ -301,7 +308,7 @@ static const struct { const char *name; void (*run)(void); } habits[] = {
     HABIT(fail_assert), HABIT(killed), HABIT(run_away), HABIT(follow_freed), HABIT(roots), HABIT(exit_in_thread),
     HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
     HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler), HABIT(moves),
-    HABIT(busy_moves)};
+    HABIT(busy_moves), HABIT(dead_stack)};
 
 int main(int argc, char **argv) {
   arguments = argv;

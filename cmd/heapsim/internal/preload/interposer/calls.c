@@ -57,7 +57,7 @@ static void *record(struct message *call) {
 
 /* The simulated heap. */
 
-static void *serve(struct message *call) {
+static __attribute__((noinline)) void *serve(struct message *call) {
   size_t size = call->kind == CALLOC ? call->argument * call->size : call->size;
   struct hold hold;
   hold_channel(&hold);
@@ -70,6 +70,15 @@ static void *serve(struct message *call) {
   if (!served) return pass(call);
   if (!call->result && call->size) errno = ENOMEM;
   return as_pointer(call->result);
+}
+
+/* forget_result wipes the copies of a result that serve has left on the stack.
+ * They would show through a later frame's gaps, and keep a lost block reachable. */
+static __attribute__((noinline)) void *forget_result(struct message *call, void *block) {
+  volatile uintptr_t dead[56];
+  for (size_t i = 0; i < sizeof dead / sizeof *dead; i++) dead[i] = 0;
+  ((volatile struct message *)call)->result = 0;
+  return block;
 }
 
 /* The C++ library sets some 72 KiB aside as it is loaded, to throw exceptions
@@ -87,7 +96,7 @@ void *allocate(enum kind kind, enum family family, size_t argument, size_t size,
     case LIVE:
       if (is_exception_pool(&call, caller)) return exception_pool = pass(&call);
       call.stack = current_stack(caller);
-      return serve(&call);
+      return forget_result(&call, serve(&call));
     case RECORDING:
       call.stack = current_stack(caller);
       return record(&call);
