@@ -32,11 +32,19 @@ func chooseSettings(c *invocation) starlark.Value {
 	case c.in.machine.Changes() > 0:
 		c.fail("settings must be chosen before the first allocation")
 	default:
-		if err := c.in.startMachine(append(c.in.chosen, chosen)); err != nil {
-			c.fail("%w", err)
-		}
+		c.choose(chosen)
 	}
 	return starlark.None
+}
+
+func (c *invocation) choose(chosen []machine.Choice) {
+	in, earlier := c.in, c.in.chosen
+	if in.flagsFault != nil && slices.ContainsFunc(chosen, func(choice machine.Choice) bool { return choice.Name == "allocator" || choice.Name == "fit" }) {
+		in.flagsFault, earlier = nil, earlier[len(standIn):]
+	}
+	if err := in.startMachine(append(slices.Clip(earlier), chosen)); err != nil {
+		c.fail("%w", cmp.Or(in.flagsFault, err))
+	}
 }
 
 // sized is a function that takes a size and returns a pointer.

@@ -29,6 +29,9 @@ func (b *builtin) Truth() starlark.Bool  { return true }
 func (b *builtin) Hash() (uint32, error) { return starlark.String(b.Name()).Hash() }
 
 func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	if b.in.flagsFault != nil && b.Name() != "heap" {
+		return nil, b.in.flagsFault
+	}
 	c := &b.in.current // builtins never call back into the script, so one is enough
 	c.in, c.function, c.site, c.args, c.kwargs, c.err = b.in, b.function, b.site, args, kwargs, nil
 	if c.site == nil {

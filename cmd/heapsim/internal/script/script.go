@@ -7,6 +7,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,9 @@ var Dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true,
 // defaults are the settings in which a script differs from the libraries.
 var defaults = []machine.Choice{{Name: "fill", Value: "true"}}
 
+// standIn chooses an allocator that all of the textbook's settings suit.
+var standIn = [][]machine.Choice{{{Name: "allocator", Value: "explicit"}}}
+
 // Interpreter runs one script, whole or one input at a time.
 type Interpreter struct {
 	config Config
@@ -62,6 +66,10 @@ type Interpreter struct {
 	display display
 	thread  *starlark.Thread
 	out     io.Writer
+
+	// flagsFault is why the flags do not suit dlmalloc. Until heap() chooses an
+	// allocator, the machine is then a stand-in, and any use of it is this error.
+	flagsFault error
 
 	clock        clock
 	memoryBefore uint64                // what the process used without this script
@@ -92,8 +100,9 @@ func New(file string, config Config) (*Interpreter, error) {
 	in := &Interpreter{config: config, file: file, calls: map[position]*callSite{}, isGlobal: map[string]bool{}}
 	in.out, in.memoryBefore = untimedWriter{config.Out, &in.clock}, memoryInUse()
 	in.shared = in.predeclared()
-	if err := in.startMachine(nil); err != nil {
-		return nil, err
+	// Flags such as --tags may be meant for an allocator that the script has yet to choose.
+	if in.flagsFault = in.startMachine(nil); in.flagsFault != nil && in.startMachine(standIn) != nil {
+		return nil, in.flagsFault
 	}
 	return in, nil
 }
@@ -177,7 +186,7 @@ func (in *Interpreter) run(ctx context.Context, source string, atPrompt bool) (s
 		if err == nil {
 			globals, err = program.Init(in.thread, in.shared)
 		}
-		return err
+		return cmp.Or(err, in.flagsFault)
 	})
 	if in.abandoned {
 		return nil, err

@@ -224,3 +224,15 @@ func TestScriptsRunOnTheTextbooksAllocators(t *testing.T) {
 		assert.Equal(t, "overrun@4 double-free@5 lost@6", r.findings(), allocator)
 	}
 }
+
+func TestFlagsMaySuitAnAllocatorThatTheScriptChooses(t *testing.T) {
+	config := script.Config{Flags: []machine.Choice{{Name: "tags", Value: "header"}, {Name: "align", Value: "4"}}}
+	for _, source := range []string{`heap(allocator="implicit", guard=0)`, `heap(guard=0)|heap(fit="best")`} {
+		r := run(t, source+`|print(-(malloc(1) - malloc(1)))`, config)
+		require.NoError(t, r.err, source)
+		assert.Equal(t, "8", r.printed, source)
+	}
+	for _, source := range []string{`x = 1`, `malloc(1)`, `heap(guard=0)|dump()`, `heap(footers=True)`, `heap(allocator="dlmalloc")`} {
+		assert.ErrorContains(t, run(t, source, config).err, "tags: this means nothing to the allocator dlmalloc", source)
+	}
+}
