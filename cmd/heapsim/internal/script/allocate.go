@@ -167,7 +167,7 @@ func maxFootprint(c *invocation) starlark.Value {
 
 func mallinfo(c *invocation) starlark.Value {
 	if c.in.machine.Dlmalloc == nil {
-		c.fail("%w, and the allocator is %s", machine.ErrOnlyDlmalloc, c.in.machine.Heap.Describe().Name)
+		c.fail("%w", machine.ErrOnlyDlmalloc)
 		return starlark.None
 	}
 	c.in.chargeForWalk()

@@ -26,7 +26,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		`write_word(malloc(8), 1 << 32)`:           "t.star:1: write_word: 0x100000000 does not fit in a word of 32 bits",
 		`memcpy(malloc(8), "ab", 8)`:               "t.star:1: memcpy: the source has 3 bytes, not 8",
 		`malloc(1)|heap(bits=64)`:                  "t.star:2: heap: settings must be chosen before the first allocation",
-		`heap(fit="best")|mallinfo()`:              "t.star:2: mallinfo: only dlmalloc has this call, and the allocator is implicit, best fit",
+		`heap(fit="best")|mallinfo()`:              "t.star:2: mallinfo: only dlmalloc has this call",
 		`heap(fit="best")|sbrk(8)`:                 "t.star:2: sbrk: only dlmalloc has this call",
 		`heap(allocator="implicit", footers=True)`: "t.star:1: heap: footers: this means nothing to the allocator implicit",
 		`heap(bits=16)`:                            "t.star:1: heap: bits must be 32 or 64",

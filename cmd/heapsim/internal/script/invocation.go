@@ -177,7 +177,7 @@ func (c *invocation) do() *machine.Result {
 	}
 	if c.err = m.Do(call, &c.result); c.result.Err != nil {
 		if errors.Is(c.err, machine.ErrOnlyDlmalloc) {
-			c.err = fmt.Errorf("%s: %w", c.function.Name, c.err)
+			c.err = fmt.Errorf("%s: %w", c.function.Name, machine.ErrOnlyDlmalloc)
 		}
 		c.in.charge(mistakeCost)
 	} else if call.Op != machine.Malloc && call.Size > bytesPerStep {
