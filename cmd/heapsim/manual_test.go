@@ -59,6 +59,9 @@ func TestManual(t *testing.T) {
 			t.Chdir(folder)
 			for _, block := range fencedBlock.FindAllStringSubmatch(read(t, page), -1) {
 				info, text := block[1], block[2]
+				if strings.HasPrefix(info, "c file=") {
+					needCompiler(t)
+				}
 				if _, name, isFile := strings.Cut(info, " file="); isFile {
 					if _, err := exec.LookPath("cc"); filepath.Ext(name) == ".c" && (runtime.GOOS != "linux" || err != nil && os.Getenv("CI") == "") {
 						t.Skip("the rest of this page needs Linux and a C compiler")
@@ -72,6 +75,13 @@ func TestManual(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// needCompiler skips the rest of a page where C programs cannot run, except in CI.
+func needCompiler(t *testing.T) {
+	if _, err := exec.LookPath("cc"); (err != nil || runtime.GOOS != "linux") && os.Getenv("CI") == "" {
+		t.Skip("C programs need Linux and cc")
 	}
 }
 
