@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"strings"
@@ -121,11 +122,13 @@ func (r *repl) handle(input string) {
 
 func (r *repl) evaluate(ctx context.Context, input string) {
 	s := r.session
-	known, failed := s.Machine().Tracker.Findings(), len(s.Failures())
+	_, known := s.Machine().Tracker.FindingsAfter(math.MaxUint64)
+	failed := len(s.Failures())
 	value, err := s.try(ctx, input)
 	if !s.Abandoned() {
+		fresh, _ := s.Machine().Tracker.FindingsAfter(known)
 		r.text.WriteFindings(r.Out, &report.Outcome{
-			Report:   &tracker.Report{Mistakes: newFindings(known, s.Machine().Tracker.Findings())},
+			Report:   &tracker.Report{Mistakes: fresh},
 			Failures: s.Failures()[failed:],
 			Stopped:  s.Stopped(),
 			Source:   s.SourceLine,
@@ -148,16 +151,6 @@ func (r *repl) evaluate(ctx context.Context, input string) {
 		return
 	}
 	r.printError(s.restore())
-}
-
-// newFindings returns the findings that have been made or repeated since.
-func newFindings(before, now []tracker.Finding) (fresh []tracker.Finding) {
-	for i, finding := range now {
-		if i >= len(before) || finding.Repeats != before[i].Repeats {
-			fresh = append(fresh, finding)
-		}
-	}
-	return fresh
 }
 
 // withSourceLine adds the line at fault to an error, if no prompt has shown it.
