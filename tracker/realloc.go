@@ -126,7 +126,7 @@ func (t *Tracker) relocate(r *record, size uint64, byHand bool) (heap.Addr, erro
 	}
 	addr, err := t.heap.Malloc(t.guarded(size))
 	if err == nil {
-		copy(t.window(addr, size), t.window(r.addr, r.size))
+		copy(t.window(addr, size), t.window(r.addr, t.usable(r)))
 	}
 	return addr, err
 }

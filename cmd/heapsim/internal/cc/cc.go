@@ -38,7 +38,7 @@ func Build(ctx context.Context, messages io.Writer, output string, sources []str
 	}
 	for _, source := range sources {
 		if compiler == "c++" { // which would take a C file for C++
-			args = append(args, "-x", cmp.Or(map[string]string{"cc": "c"}[For(source)], "none"))
+			args = append(args, "-x", cmp.Or(map[string]string{"cc": "c", "c++": "c++"}[For(source)], "none"))
 		}
 		if strings.IndexAny(source, "-@") == 0 { // which would be taken for an option
 			source = "./" + source
