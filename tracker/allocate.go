@@ -230,13 +230,16 @@ func (t *Tracker) failed(err error) error {
 }
 
 func (t *Tracker) checkProduct(typ Type, count, size uint64) error {
-	if overflow, product := bits.Mul64(count, size); overflow == 0 && product <= t.mem.MaxWord {
+	width := 8 * t.mem.Word
+	if overflow, product := bits.Mul64(count, size); overflow != 0 {
+		width = 64 // so that it holds for a traced program with wider words too
+	} else if product <= t.mem.MaxWord {
 		return nil
 	}
 	t.attempts++
 	t.stats.FailedCalls++
 	finding := t.report(SizeOverflow, 0, 0, func(f *Finding) {
-		f.Message = fmt.Sprintf("%v(%d, %d) asks for more bytes than %d bits can count", typ, count, size, 8*t.mem.Word)
+		f.Message = fmt.Sprintf("%v(%d, %d) asks for more bytes than %d bits can count", typ, count, size, width)
 		f.cause = heap.ErrOverflow
 	})
 	t.log(typ.String(), Ptr{}, size, heap.ErrOverflow)

@@ -47,7 +47,8 @@ type Minimum struct {
 // calls so that the answer is the same on any computer.
 const (
 	searchAllowance = 20_000_000
-	callsPerPage    = 16 // what it costs to touch one
+	callsPerPage    = 128  // what it costs to touch one
+	bytesPerCall    = 1024 // that realloc moves in the time of one
 )
 
 // FindMinArena plays the last program of some filled calls on machines of many sizes.
@@ -188,7 +189,11 @@ func (s *search) inArena(arena uint64) bool {
 	}
 	defer m.Close()
 	player := NewPlayer("", s.calls.LastProgram(), m)
-	err = player.Run(s.ctx)
+	err = player.RunWith(s.ctx, func(c *trace.Call) {
+		if call, result := player.Last(); c.Op == trace.Realloc && !c.Failed && call.Ptr.Addr() != result.Ptr.Addr() {
+			s.work += min(c.Size, s.floor) / bytesPerCall
+		}
+	})
 	s.footprint = m.Heap.MaxFootprint()
 	s.work += player.Steps() + callsPerPage*s.footprint/heap.PageSize
 	if _, refused := errors.AsType[*Refusal](err); !refused {
