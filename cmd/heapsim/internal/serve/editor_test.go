@@ -166,6 +166,23 @@ func TestNoScriptIsLost(t *testing.T) {
 	assert.Equal(t, s.URL(), start(t, Config{}).URL())
 }
 
+func TestAChangedFileOpensBesideItsEditedCopy(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	s, stopped := startUntil(ctx, t, withFile("malloc(1)"))
+	tab := b.Open(t, s.URL())
+	tab.Shows("#call", "call 0 of 1")
+	paste(tab, "typed = malloc(2)")
+	stop()
+	stopped()
+
+	start(t, withFile("malloc(3)"))
+	tab.Reload()
+	tab.Expect("text.value", "malloc(3)")
+	tab.Eval(`scripts.value = "mine.star"; scripts.dispatchEvent(new Event("change"))`)
+	tab.Expect("text.value", "typed = malloc(2)")
+}
+
 func TestFlagsStartTheSettings(t *testing.T) {
 	config := withFile("p = malloc(8)\nfree(p)\nfree(p)\nmalloc(8)")
 	config.Page.Choices = []machine.Choice{{Name: "ignore", Value: "leak"}, {Name: "ignore", Value: "double-free"}, {Name: "bits", Value: "64"}}

@@ -38,6 +38,25 @@ free(twice)`
 	tab.Shows("#call, #listing .faulty code, #chunk-title b", "call 2,104 of 2,104|free(twice)|top")
 }
 
+func TestAPinnedBlockLeadsToItsCalls(t *testing.T) {
+	tab := open(t, record(t, "a = malloc(8)\nb = malloc(8)\nmalloc(8)\nfree(b)", "", Range{}), "call=3")
+	tab.Press(",")
+	tab.Shows("#origin span", "allocated by call 2 at test.star:2|freed by call 4")
+	tab.Click("#origin button")
+	tab.Shows("#call", "call 2 of 4")
+	tab.Click("#origin .end button")
+	tab.Shows("#story h3", "free(b)")
+}
+
+func TestATextbookHeapHasItsTagsAndItsList(t *testing.T) {
+	const source = "a = malloc(8)\nb = malloc(16)\nc = malloc(8)\nfree(a)"
+	tab := open(t, record(t, source, "allocator=explicit guard=0", Range{}), "call=4")
+	tab.Shows("#rows .cell", "8/1|8/1|16/0|16/0|24/1|24/1|16/1|16/1|4040/0|0/1")
+	tab.Shows(".ring > span", "head|16 0x1000c|4,040 0x10044|NULL")
+	tab.Shows("#words h2 [data-do=words], .word .role", "Block|header|next|prev|footer")
+	tab.Shows("#bitmaps *", "")
+}
+
 func TestZoomingStaysWhereTheUserClicked(t *testing.T) {
 	tab := open(t, record(t, "for i in range(20000): malloc(4)", "guard=0", Range{}), "call=20000")
 	tab.Expect(`(window.clicked = Number(document.querySelector("#rows .row:nth-child(4) .crowd")?.dataset.zoom)) > 0`, "true")

@@ -8,7 +8,10 @@ var claims = 0;
 const all = (selector) => Array.from(document.querySelectorAll(selector));
 
 /** @param {string} selector */
-const textOf = (selector) => all(selector).map((element) => element.textContent).join("|");
+const textOf = (selector) =>
+  all(selector)
+    .map((element) => element.textContent)
+    .join("|");
 
 /** @param {string} key pressed, and waited for until the page has been drawn */
 const press = (key) =>
@@ -53,7 +56,8 @@ async function walkLesson() {
     seen.push(look());
     wrong.push(...falseClaims(seen[seen.length - 2], seen[seen.length - 1]));
     if (textOf("#lesson .fault")) wrong.push(textOf("#lesson .fault"));
-    if (all("#lesson pre").some((picture) => picture.scrollWidth > picture.clientWidth)) wrong.push(`${look().where}: a picture is cut off`);
+    if (all("#lesson pre").some((picture) => picture.scrollWidth > picture.clientWidth))
+      wrong.push(`${look().where}: a picture is cut off`);
   }
   for (const { where, panels } of seen.reverse().slice(1)) {
     await press("ArrowUp");

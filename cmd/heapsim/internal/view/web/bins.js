@@ -17,7 +17,10 @@ export function drawBins(frame) {
   const { bins, bitmaps = [], noun, listsTitle } = recording.format;
   const visited = shown.flatMap((decision) => decision.bins ?? []);
   const active = new Set([...visited, ...Array.from(frame.focus).flatMap((start) => scene.chunk(start).bin ?? [])]);
-  fill(byId("bitmaps"), bitmaps.map((map) => bitmap(frame, map.name, map.bins, active)));
+  fill(
+    byId("bitmaps"),
+    bitmaps.map((map) => bitmap(frame, map.name, map.bins, active)),
+  );
 
   const attributes = chunkAttributes(frame);
   const cards = [...bins.keys()]
@@ -29,7 +32,12 @@ export function drawBins(frame) {
       return html("div", { class: classes("card", active.has(n) && "active"), "data-bin": name }, title, picture);
     });
   const pane = byId("bins-pane");
-  fill(byId("cards"), cards.length > 0 ? cards : [html("p", { class: "quiet" }, `The ${listsTitle.toLowerCase()} ${bins.length > 1 ? "are" : "is"} empty.`)]);
+  fill(
+    byId("cards"),
+    cards.length > 0
+      ? cards
+      : [html("p", { class: "quiet" }, `The ${listsTitle.toLowerCase()} ${bins.length > 1 ? "are" : "is"} empty.`)],
+  );
   const latest = [...active].findLast((n) => scene.bins.has(n));
   const card = pane.querySelector(`[data-bin="${bins[latest ?? -1]?.name}"]`);
   reveal(pane, card);
@@ -99,5 +107,9 @@ function drawChain(frame, bin, attributes) {
   else if (isList) items.push(html("span", { class: "vacant" }, "NULL"));
   const arrow = (/** @type {number} */ i) => (items[i].matches(".broken, .vacant") || (isList && i === 1) ? "→" : "⇄");
   const joined = items.flatMap((item, i) => (i > 0 ? [html("i", {}, arrow(i)), item] : [item]));
-  return html("div", { class: "scroller" }, html("div", { class: classes("ring", isList ? "list" : !broken && "closed") }, ...joined));
+  return html(
+    "div",
+    { class: "scroller" },
+    html("div", { class: classes("ring", isList ? "list" : !broken && "closed") }, ...joined),
+  );
 }

@@ -105,7 +105,9 @@ export function wireControls(viewer) {
     perform(name);
   });
   document.addEventListener("click", (event) => {
-    const target = /** @type {Element} */ (event.target).closest("[data-do], [data-tab], [data-call], [data-chunk], [data-about]");
+    const target = /** @type {Element} */ (event.target).closest(
+      "[data-do], [data-tab], [data-call], [data-chunk], [data-about]",
+    );
     const byPointer = event.detail > 0;
     if (byPointer) leavePane();
     if (!(target instanceof HTMLElement)) return;
@@ -118,7 +120,13 @@ export function wireControls(viewer) {
     const [decision, section, finding, pin] = ["decision", "section", "finding", "pin"].map((field) =>
       dataset[field] ? Number(dataset[field]) : undefined,
     );
-    viewer.move(() => ({ call: Number(dataset.call), decision, section, finding, pin: pin ?? (dataset.finding ? null : undefined) }));
+    viewer.move(() => ({
+      call: Number(dataset.call),
+      decision,
+      section,
+      finding,
+      pin: pin ?? (dataset.finding ? null : undefined),
+    }));
   });
   for (const type of ["pointerover", "focusin"]) document.addEventListener(type, (event) => viewer.light(chunksOf(event)));
 

@@ -29,7 +29,8 @@ export function fill(element, children) {
   const focused = document.activeElement;
   element.replaceChildren(fragment);
   // The keyboard stays in its pane when what it was on is drawn anew.
-  if (focused && !focused.isConnected) /** @type {HTMLElement | null} */ (element.closest(".pane"))?.focus({ preventScroll: true });
+  if (focused && !focused.isConnected)
+    /** @type {HTMLElement | null} */ (element.closest(".pane"))?.focus({ preventScroll: true });
   return element;
 }
 

@@ -18,8 +18,14 @@ export function drawLegend({ format, reels }, sample) {
   const chunks = sample.flatMap(([table, , value]) => (table === "chunk" && value ? [value] : []));
   const used = new Set(chunks.flatMap(({ state, parts }) => [state, ...parts.flat()]));
   const isUsed = (/** @type {string} */ name) => used.has(name) || reels.length > 1;
-  const states = Map.groupBy(format.states.filter(({ name }) => isUsed(name)), ({ look }) => look);
-  const strips = Map.groupBy([...used].filter((name) => name in format.roles), (role) => format.roles[role].strip);
+  const states = Map.groupBy(
+    format.states.filter(({ name }) => isUsed(name)),
+    ({ look }) => look,
+  );
+  const strips = Map.groupBy(
+    [...used].filter((name) => name in format.roles),
+    (role) => format.roles[role].strip,
+  );
   fill(byId("legend"), [
     ...Array.from(states, ([look, alike]) => entry(`chunk ${look}`, alike.map(({ label }) => label).join(", "))),
     ...Array.from(strips, ([strip, roles]) => strip && entry(`strip ${strip}`, roles.join(", "))),

@@ -17,7 +17,9 @@ const runShown = 8;
 export function listLessons(course) {
   const sections = [...new Set(course.map(({ section }) => section))].map((section) => {
     const lessons = course.filter((lesson) => lesson.section === section);
-    const links = lessons.map(({ number, name, title }) => html("li", { value: number }, html("a", { href: `#lesson=${name}` }, title)));
+    const links = lessons.map(({ number, name, title }) =>
+      html("li", { value: number }, html("a", { href: `#lesson=${name}` }, title)),
+    );
     return html("section", {}, html("h2", {}, section), html("ol", {}, ...links));
   });
   fill(byId("lesson-list"), sections).addEventListener("click", () => byId("contents").hidePopover());
@@ -53,7 +55,12 @@ export class Lesson {
     const { parts, sections } = (this.outline = new Outline(playhead.recording, calls));
     const buttons = parts.map((title, i) => {
       const start = sections.findIndex(({ part }) => part === i);
-      return html("button", { "data-call": sections[start].after, "data-section": start, title, "aria-label": `Part ${i + 1}: ${title}` });
+      return html("button", {
+        "data-call": sections[start].after,
+        "data-section": start,
+        title,
+        "aria-label": `Part ${i + 1}: ${title}`,
+      });
     });
     fill(byId("parts"), buttons);
   }
@@ -70,7 +77,8 @@ export class Lesson {
       return stop && this.outline.tells(stop) ? { ...stop, decision: 1 } : stop;
     },
     "previous-decision": (frame) => {
-      if (frame.made.length > 1 && (frame.position.decision || this.outline.tells(frame.position))) return moves["previous-decision"](frame);
+      if (frame.made.length > 1 && (frame.position.decision || this.outline.tells(frame.position)))
+        return moves["previous-decision"](frame);
       const stop = this.outline.previous(frame);
       return stop && this.outline.tells(stop) ? { ...stop, decision: Infinity } : stop;
     },
@@ -106,7 +114,11 @@ export class Lesson {
     /** @param {number} n */
     const button = (n) => {
       const { heading, decisions = [] } = this.outline.calls[n] ?? {};
-      const attributes = { class: classes(isHere && n === call && "current"), "data-call": n, "data-decision": !explained && decisions.length };
+      const attributes = {
+        class: classes(isHere && n === call && "current"),
+        "data-call": n,
+        "data-decision": !explained && decisions.length,
+      };
       return html("button", attributes, heading);
     };
     const numbers = Array.from({ length: end - first + 1 }, (_, i) => first + i);
@@ -122,7 +134,9 @@ export class Lesson {
     const { outline, following } = this;
     const [next, { section = 0 }] = [outline.next(frame), frame.position];
     const to = next && outline.sections[next.section];
-    const isAsked = next?.section !== section && outline.sections[section].items.some((item) => "block" in item && item.block.kind === "question");
+    const isAsked =
+      next?.section !== section &&
+      outline.sections[section].items.some((item) => "block" in item && item.block.kind === "question");
     byId("next").textContent = isAsked ? "Show the answer" : to?.part !== part ? "Next part" : "Next";
     byId("next").hidden = !next;
     byId("back").toggleAttribute("disabled", !outline.previous(frame));
@@ -151,7 +165,10 @@ export class Lesson {
     if (!fresh[0] || fresh[0].matches(":not(.calls):first-child, h3 + :not(.calls)")) return void (pane.scrollTop = 0);
     const { top } = pane.getBoundingClientRect();
     const margin = pane.clientHeight / 20;
-    const [start, end] = [fresh[0].getBoundingClientRect().top - top, fresh[fresh.length - 1].getBoundingClientRect().bottom - top];
+    const [start, end] = [
+      fresh[0].getBoundingClientRect().top - top,
+      fresh[fresh.length - 1].getBoundingClientRect().bottom - top,
+    ];
     pane.scrollTop += Math.min(start - margin, Math.max(0, end + margin - pane.clientHeight));
     reveal(pane, pane.querySelector("li.current"));
   }

@@ -97,8 +97,13 @@ export class Listing {
     const [source, from] = [sources[index], line - ((line - 1) % linesShown)];
     if (this.#listed?.source === source && this.#listed.from === from) return;
     this.#listed = { source, index, from };
-    const lines = coloured(source.lines.slice(from - 1, from - 1 + linesShown), /\.[ch](c|h|pp|xx)?$/.test(source.name) ? c : starlark);
-    const rows = lines.map((text, i) => row(String(from + i), { "data-line": from + i, "data-call": source.firstCalls[from + i] }, text));
+    const lines = coloured(
+      source.lines.slice(from - 1, from - 1 + linesShown),
+      /\.[ch](c|h|pp|xx)?$/.test(source.name) ? c : starlark,
+    );
+    const rows = lines.map((text, i) =>
+      row(String(from + i), { "data-line": from + i, "data-call": source.firstCalls[from + i] }, text),
+    );
     fill(this.#rows, rows).className = "";
     byId("file").textContent = source.name;
   }
@@ -125,7 +130,9 @@ export class Listing {
     const rows = [];
     for (let n = Math.max(first, current - callsAround); n <= Math.min(last, current + callsAround); n++) {
       const call = await playhead.call(n);
-      rows.push(row(comma(n), { class: classes(n === current && "current"), "data-call": n, title: call?.site }, [call?.heading]));
+      rows.push(
+        row(comma(n), { class: classes(n === current && "current"), "data-call": n, title: call?.site }, [call?.heading]),
+      );
     }
     this.#listed = undefined;
     byId("file").textContent = "";

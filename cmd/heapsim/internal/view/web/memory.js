@@ -87,7 +87,8 @@ export class MemoryView {
     if (!frame || pane.clientHeight === 0) return;
     const room = { width: pane.clientWidth / unit, height: pane.clientHeight / unit - 0.6 };
     // A call's decisions share a scale that suits both its ends, so that a split or a merge can be watched.
-    const ends = frame.position.decision && !this.#scale ? frame.atEnds((scene) => layOut(scene, room, undefined).perRow) : undefined;
+    const ends =
+      frame.position.decision && !this.#scale ? frame.atEnds((scene) => layOut(scene, room, undefined).perRow) : undefined;
     const layout = (this.#layout = layOut(frame.scene, room, this.#scale ?? (ends && Math.max(...ends)), Boolean(this.#scale)));
     const gutter = 0.8 + digitWidth * hex(layout.bands.at(-1)?.end ?? 0).length;
     styled(byId("rows"), { "--gutter": `${(this.#gutter = gutter)}rem` });

@@ -77,7 +77,10 @@ export class Outline {
 
   /** @param {number} call the section that a call is made in */
   sectionOf(call) {
-    return Math.max(0, this.sections.findLastIndex(({ after }) => after < call));
+    return Math.max(
+      0,
+      this.sections.findLastIndex(({ after }) => after < call),
+    );
   }
 
   /**

@@ -78,10 +78,13 @@ export class Playground {
     const { viewer, data, panel } = this;
     const [isOpen, latest] = [document.body.dataset.mode !== "recording", saved.latest()];
     const lesson = this.#lessonCalled(given.get("lesson"));
-    // After a reload the saved script is newer than the one in the URL.
+    // After a reload the saved script is newer than the one in the URL, but a file that the server now offers is newer still.
     const own = saved.find(history.state?.script);
+    const file = data.file && { ...data.file, source: data.file.source.replace(/\r\n?/g, "\n") };
+    const isFileNew = file && !isOpen && !saved.all().some(({ served }) => served === file.source);
     if (lesson && lesson === this.#lesson && viewer.frame) return followAddress(viewer, given);
     if (lesson) return this.#openLesson(lesson, given);
+    if (own && isFileNew) return this.#openScript(this.#withFlags(saved.copyOf(file)), new URLSearchParams());
     if (own) return this.#openScript(this.#withFlags(own), given);
     if (given.has("code")) {
       const script = await scriptIn(given).then(saved.adopt, () => undefined);
@@ -91,7 +94,6 @@ export class Playground {
     if (isOpen && !given.has("script")) return followAddress(viewer, given);
     const startsInLesson = !data.file && given.size === 0 && (latest.inLesson ?? Boolean(data.worker));
     if (startsInLesson) return this.#openLesson(this.#lessonCalled(latest.lesson) ?? data.lessons[0], given);
-    const file = data.file && { ...data.file, source: data.file.source.replace(/\r\n?/g, "\n") };
     return this.#openScript(this.#withFlags(file ? saved.copyOf(file) : this.latestScript()), given);
   }
 

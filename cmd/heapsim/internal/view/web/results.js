@@ -26,7 +26,13 @@ export function listResults(recording) {
     const place = [where, call > 0 && `call ${comma(call)}`].filter(Boolean).join(" · ");
     return html(
       "button",
-      { class: "finding", disabled: !move && "", "data-call": move?.call, "data-finding": finding, "data-pin": move?.pin ?? undefined },
+      {
+        class: "finding",
+        disabled: !move && "",
+        "data-call": move?.call,
+        "data-finding": finding,
+        "data-pin": move?.pin ?? undefined,
+      },
       html("b", {}, kind),
       html("small", {}, place),
       html("span", {}, ...withNames(message)),

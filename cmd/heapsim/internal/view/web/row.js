@@ -48,7 +48,14 @@ function caption({ frame, lines, rem }, chunk, pixels) {
 function tagCell({ scene, written }, addr, opens, attributes) {
   const [, size] = scene.word(addr);
   const text = size !== undefined && size < 1e6 ? `${size}/${scene.link(addr) - size}` : "?";
-  return html("div", { ...attributes, class: classes("cell", opens && "opens", written.has(addr) && "written", scene.damage.has(addr) && "broken") }, text);
+  return html(
+    "div",
+    {
+      ...attributes,
+      class: classes("cell", opens && "opens", written.has(addr) && "written", scene.damage.has(addr) && "broken"),
+    },
+    text,
+  );
 }
 
 /**
@@ -93,7 +100,10 @@ function drawChunk(ruler, start, isNarrow, rowStart, rowEnd, place) {
  * @param {number} limit where its band ends
  */
 export function drawRow(ruler, rowStart, limit) {
-  const { scene, recording: { format } } = ruler.frame;
+  const {
+    scene,
+    recording: { format },
+  } = ruler.frame;
   const rowEnd = Math.min(limit, rowStart + ruler.perRow);
   const scale = ruler.pixels / ruler.perRow;
   /** @type {HTMLElement[]} */

@@ -52,7 +52,10 @@ export const find = (name) => (name ? read(prefix + name) : undefined);
 /** @returns {Script[]} */
 export function all() {
   const keys = new Set([...(withStorage(Object.keys) ?? []), ...unkept.keys()]);
-  return [...keys].filter((key) => key.startsWith(prefix)).sort().map(read);
+  return [...keys]
+    .filter((key) => key.startsWith(prefix))
+    .sort()
+    .map(read);
 }
 
 /** @param {Script} script */

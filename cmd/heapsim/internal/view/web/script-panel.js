@@ -118,7 +118,8 @@ export class ScriptPanel {
     this.#script = script;
     this.#updateFields();
     this.#listScripts();
-    if (JSON.stringify(script.settings) !== JSON.stringify(old.settings)) showSettings(this.#playground.data.settings, script.settings);
+    if (JSON.stringify(script.settings) !== JSON.stringify(old.settings))
+      showSettings(this.#playground.data.settings, script.settings);
     if (script.source === this.editor.text) return;
     this.editor.open(script.source);
     this.#sayIfEdited();

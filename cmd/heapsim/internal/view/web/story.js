@@ -60,7 +60,9 @@ export function decisionList(frame) {
  * @param {Frame} frame
  */
 function aftermath({ position, recording: { fault, findings = [], last } }) {
-  const failed = findings.filter(({ kind, call, again = [] }) => kind === "expect failed" && [call, ...again].includes(position.call));
+  const failed = findings.filter(
+    ({ kind, call, again = [] }) => kind === "expect failed" && [call, ...again].includes(position.call),
+  );
   const texts = failed.map(({ where, message }) => `${where}: expect failed: ${message}`);
   if (fault && position.call === last) texts.push(fault.text);
   return texts.map((text) => html("pre", { class: "fault", role: "alert" }, text));
@@ -73,7 +75,9 @@ export function drawStory(frame) {
   const faults = aftermath(frame);
   const heading = call?.heading ?? (recording.first > 1 ? `Before call ${recording.first}` : "An empty heap");
   const hint =
-    recording.last < recording.first ? "No call reaches the heap." : "Step to the next call (→), or through it one decision at a time (↓).";
+    recording.last < recording.first
+      ? "No call reaches the heap."
+      : "Step to the next call (→), or through it one decision at a time (↓).";
   const body = call ? decisionList(frame) : faults.length === 0 && html("p", { class: "quiet" }, hint);
   const pane = fill(byId("story-pane"), [html("h3", {}, heading), body, ...faults]);
   if (!position.decision) pane.scrollTop = 0;

@@ -18,7 +18,9 @@ export function drawWords(frame, start) {
   if (start === undefined) {
     fill(byId("chunk-title"), []);
     fill(byId("origin"), []);
-    fill(byId("words-pane"), [html("p", { class: "quiet" }, `Choose a ${recording.format.noun} in any picture to see its words.`)]);
+    fill(byId("words-pane"), [
+      html("p", { class: "quiet" }, `Choose a ${recording.format.noun} in any picture to see its words.`),
+    ]);
     return;
   }
   const chunk = scene.chunk(start);
