@@ -36,7 +36,7 @@ type Recording struct {
 	Output     []printed         `json:"output,omitempty"`
 	Fault      *fault            `json:"fault,omitempty"`
 	Freed      map[int]int       `json:"freed"` // the call that freed or moved each block, by its serial number
-	Batches    []packedBatch     `json:"reels,omitempty"`
+	Batches    []packedBatch     `json:"batches,omitempty"`
 
 	Clean bool `json:"-"` // as a report's
 }
@@ -46,7 +46,7 @@ func (r *Recording) writeJSON(w io.Writer) error {
 	rest := *r
 	rest.Batches = nil
 	start := text(`{"recording":`).value(&rest)
-	_, err := w.Write(start[:len(start)-1].raw(`,"reels":[`))
+	_, err := w.Write(start[:len(start)-1].raw(`,"batches":[`))
 	for i, batch := range r.Batches {
 		if i > 0 && err == nil {
 			_, err = io.WriteString(w, ",")

@@ -53,10 +53,10 @@ export function drawBins(frame) {
  * @param {Recording} recording
  * @param {Change[]} sample of its changes
  */
-export function prepareBins({ format, reels }, sample) {
+export function prepareBins({ format, batches }, sample) {
   const changes = sample.filter(([table]) => table === "bin");
   const hasDeepTrie = changes.some(([, bin, chunks]) => format.bins[bin].shape === "trie" && chunks > 2);
-  const isRoomy = reels.length > 1 || hasDeepTrie || new Set(changes.map(([, bin]) => bin)).size > 6;
+  const isRoomy = batches.length > 1 || hasDeepTrie || new Set(changes.map(([, bin]) => bin)).size > 6;
   if (format.bins.length === 0 && byId("bins").matches(".forward")) bringForward("memory");
   document.body.dataset.bins = format.bins.length === 0 ? "none" : isRoomy ? "large" : "small";
 }

@@ -10,14 +10,14 @@ const entry = (look, label) => html("span", {}, html("i", { class: look }), labe
  * @param {Recording} recording
  * @param {Change[]} sample of its changes; a short run's key has only what it uses
  */
-export function drawLegend({ format, reels }, sample) {
+export function drawLegend({ format, batches }, sample) {
   const titles = { words: format.noun[0].toUpperCase() + format.noun.slice(1), bins: format.listsTitle };
   for (const [id, title] of Object.entries(titles))
     for (const button of document.querySelectorAll(`[data-do="${id}"], [data-tab="${id}"]`)) button.textContent = title;
 
   const chunks = sample.flatMap(([table, , value]) => (table === "chunk" && value ? [value] : []));
   const used = new Set(chunks.flatMap(({ state, parts }) => [state, ...parts.flat()]));
-  const isUsed = (/** @type {string} */ name) => used.has(name) || reels.length > 1;
+  const isUsed = (/** @type {string} */ name) => used.has(name) || batches.length > 1;
   const states = Map.groupBy(
     format.states.filter(({ name }) => isUsed(name)),
     ({ look }) => look,
@@ -29,7 +29,7 @@ export function drawLegend({ format, reels }, sample) {
   fill(byId("legend"), [
     ...Array.from(states, ([look, alike]) => entry(`chunk ${look}`, alike.map(({ label }) => label).join(", "))),
     ...Array.from(strips, ([strip, roles]) => strip && entry(`strip ${strip}`, roles.join(", "))),
-    (reels.length > 1 || sample.some(([table]) => table === "damage")) && entry("chunk damaged", "damaged"),
-    (reels.length > 1 || chunks.length > 500) && entry("crowd", "many small, by share live"),
+    (batches.length > 1 || sample.some(([table]) => table === "damage")) && entry("chunk damaged", "damaged"),
+    (batches.length > 1 || chunks.length > 500) && entry("crowd", "many small, by share live"),
   ]);
 }

@@ -1,25 +1,25 @@
-// Finds any moment of a recording. Each reel starts with the whole scene, so a
-// seek unpacks one reel and applies, or undoes, some of its changes.
+// Finds any moment of a recording. Each batch starts with the whole scene, so a
+// seek unpacks one batch and applies, or undoes, some of its changes.
 
-/** @import {Call, Change, Decision, Frame, Position, Recording, Reel} from "heapsim/types.js" */
+/** @import {Call, Change, Decision, Frame, Position, Recording, Batch} from "heapsim/types.js" */
 import { countUpTo } from "heapsim/dom.js";
 import { Scene } from "heapsim/scene.js";
 
-const reelsKept = 6;
+const batchesKept = 6;
 
 /**
  * @param {string} packed JSON, gzipped, in base 64
- * @returns {Promise<Reel>}
+ * @returns {Promise<Batch>}
  */
 async function unpack(packed) {
   const text = atob(packed);
   const zipped = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) zipped[i] = text.charCodeAt(i);
-  /** @type {Reel} */
-  const reel = await new Response(new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  expand(reel.start);
-  for (const call of reel.calls) for (const decision of call.decisions) expand(decision.changes);
-  return reel;
+  /** @type {Batch} */
+  const batch = await new Response(new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  expand(batch.start);
+  for (const call of batch.calls) for (const decision of call.decisions) expand(decision.changes);
+  return batch;
 }
 
 /** In the order of their numbers in changes.go. */
@@ -40,29 +40,29 @@ function expand(changes = []) {
 }
 
 export class Playhead {
-  /** @type {Map<number, Promise<Reel>>} the latest used comes last */ #unpacked = new Map();
-  /** @type {Reel | undefined} */ #reel;
-  /** @type {Decision[]} all of the reel's */ #decisions = [];
+  /** @type {Map<number, Promise<Batch>>} the latest used comes last */ #unpacked = new Map();
+  /** @type {Batch | undefined} */ #batch;
+  /** @type {Decision[]} all of the batch's */ #decisions = [];
   /** @type {Change[][]} for each decision that has been applied, how to undo it */ #undo = [];
   #scene = new Scene();
 
   /** @param {Recording} recording */
   constructor(recording) {
     this.recording = recording;
-    this.firsts = recording.reels.map((reel) => reel.first);
+    this.firsts = recording.batches.map((batch) => batch.first);
   }
 
   /**
-   * Returns the reel that has a call, and the call's place in it.
+   * Returns the batch that has a call, and the call's place in it.
    * @param {number} number
    */
   async #find(number) {
     const index = Math.max(0, countUpTo(this.firsts, number) - 1);
-    const reel = this.#unpacked.get(index) ?? unpack(this.recording.reels[index].packed);
+    const batch = this.#unpacked.get(index) ?? unpack(this.recording.batches[index].packed);
     this.#unpacked.delete(index);
-    this.#unpacked.set(index, reel);
-    if (this.#unpacked.size > reelsKept) this.#unpacked.delete([...this.#unpacked.keys()][0]);
-    return { reel: await reel, place: number - this.firsts[index] };
+    this.#unpacked.set(index, batch);
+    if (this.#unpacked.size > batchesKept) this.#unpacked.delete([...this.#unpacked.keys()][0]);
+    return { batch: await batch, place: number - this.firsts[index] };
   }
 
   /**
@@ -70,14 +70,14 @@ export class Playhead {
    * @returns {Promise<Call | undefined>}
    */
   async call(number) {
-    const { reel, place } = await this.#find(number);
-    return reel.calls[place];
+    const { batch, place } = await this.#find(number);
+    return batch.calls[place];
   }
 
-  /** Returns every change of the first reel, as a sample of the run. */
+  /** Returns every change of the first batch, as a sample of the run. */
   async sample() {
-    const { reel } = await this.#find(0);
-    return [...reel.start, ...reel.calls.flatMap((call) => call.decisions.flatMap((decision) => decision.changes ?? []))];
+    const { batch } = await this.#find(0);
+    return [...batch.start, ...batch.calls.flatMap((call) => call.decisions.flatMap((decision) => decision.changes ?? []))];
   }
 
   /**
@@ -89,16 +89,16 @@ export class Playhead {
   async seek(wanted) {
     const { recording } = this;
     const number = Math.max(recording.first - 1, Math.min(recording.last, wanted.call));
-    const { reel, place } = await this.#find(number);
+    const { batch, place } = await this.#find(number);
     /** @type {Call | undefined} */
-    const call = reel.calls[place];
+    const call = batch.calls[place];
     const all = call?.decisions ?? [];
     const decision = call && wanted.decision ? Math.max(1, Math.min(all.length, wanted.decision)) : undefined;
     const made = all.slice(0, decision);
     const shown = decision ? made.slice(-1) : made;
 
-    const before = reel.calls.slice(0, Math.max(0, place)).reduce((sum, c) => sum + c.decisions.length, 0);
-    this.#wind(reel, before + made.length);
+    const before = batch.calls.slice(0, Math.max(0, place)).reduce((sum, c) => sum + c.decisions.length, 0);
+    this.#wind(batch, before + made.length);
     const scene = this.#scene;
     const undone = this.#undo
       .slice(this.#undo.length - shown.length)
@@ -111,28 +111,28 @@ export class Playhead {
       made,
       shown,
       position: { call: number, decision },
-      gauges: (made.length < all.length ? reel.calls[place - 1] : call)?.gauges ?? reel.gauges,
+      gauges: (made.length < all.length ? batch.calls[place - 1] : call)?.gauges ?? batch.gauges,
       focus: new Set(shown.flatMap((d) => d.about ?? []).flatMap((addr) => scene.around(addr) ?? [])),
       written: new Map(undone.filter(([table]) => table === "wrote").map(([, addr, old]) => [addr, old])),
       atEnds: (look) => {
-        const seen = [before, before + all.length].map((applied) => (this.#wind(reel, applied), look(scene)));
-        this.#wind(reel, before + made.length);
+        const seen = [before, before + all.length].map((applied) => (this.#wind(batch, applied), look(scene)));
+        this.#wind(batch, before + made.length);
         return seen;
       },
     };
   }
 
   /**
-   * @param {Reel} reel
+   * @param {Batch} batch
    * @param {number} applied how many of its decisions the scene should have
    */
-  #wind(reel, applied) {
-    if (reel !== this.#reel) {
-      this.#reel = reel;
-      this.#decisions = reel.calls.flatMap((call) => call.decisions);
+  #wind(batch, applied) {
+    if (batch !== this.#batch) {
+      this.#batch = batch;
+      this.#decisions = batch.calls.flatMap((call) => call.decisions);
       this.#undo = [];
       this.#scene = new Scene();
-      for (const change of reel.start) this.#scene.apply(change);
+      for (const change of batch.start) this.#scene.apply(change);
     }
     while (this.#undo.length < applied) {
       const { changes = [] } = this.#decisions[this.#undo.length];

@@ -17,7 +17,7 @@
  * @property {string} statistics
  * @property {{call: number, texts: string[]}[]} [output]
  * @property {{line: number, text: string}} [fault]
- * @property {{first: number, packed: string}[]} reels
+ * @property {{first: number, packed: string}[]} batches
  *
  * @typedef {object} Format
  * @property {number} word bytes in one
@@ -37,7 +37,7 @@
  * @typedef {Place & {kind: string, message: string, where?: string, call: number, addr?: number, more?: number, again?: number[]}} Finding
  * @typedef {{live: number, blocks: number, footprint: number}} Gauges
  *
- * @typedef {{start: Change[], gauges: Gauges, calls: Call[]}} Reel
+ * @typedef {{start: Change[], gauges: Gauges, calls: Call[]}} Batch
  * @typedef {object} Call
  * @property {string} heading
  * @property {number} [source]

@@ -29,7 +29,7 @@ export class Viewer {
   /** @type {number | undefined} an address that the user chose; else the call's own chunk shows */ pinned;
   /** @type {number | undefined} */ #chosen;
   /** @type {number[]} */ #lit = [];
-  /** Moves run one after another, so that no key press is lost while a reel unpacks. */
+  /** Moves run one after another, so that no key press is lost while a batch unpacks. */
   #moves = Promise.resolve();
   memory = new MemoryView(() => this.#mark());
   onChange = () => {};
