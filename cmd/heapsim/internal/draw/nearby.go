@@ -42,9 +42,9 @@ func (s *Survey) walkTo(a heap.Addr, in area) (e extent) {
 	if below := s.machine.Tracker.StartBelow(a); below > s.layout.Payload(s.layout.FirstChunk(in.base)) {
 		start = s.layout.ChunkOf(below)
 	}
-	for c := range s.machine.Heap.ChunksFrom(in.segment, start) {
+	for c, fault := range s.machine.Heap.ChunksFrom(in.segment, start) {
 		e = extent{Span: c.Span, head: c.Head, state: c.State, first: start == 0 && e.Chunk == 0}
-		if a < parts.HeadOf(s.layout, c.Next()) {
+		if fault != nil || a < parts.HeadOf(s.layout, c.Next()) {
 			return e
 		}
 	}

@@ -81,8 +81,8 @@ func (t *book) previousBlock(e textbook.Coalescing) string {
 }
 
 func (t *book) followsPrologue(c chunk.Chunk) bool {
-	for first := range heap.Walk(t.machine.Heap) {
-		return first.Next() == c
+	for first, fault := range heap.Walk(t.machine.Heap) {
+		return fault == nil && first.Next() == c
 	}
 	return false
 }
