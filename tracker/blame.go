@@ -14,21 +14,23 @@ import (
 //
 //  1. A wrong byte is old news if it still holds what a reported mistake wrote
 //     there (reported.go). For a checked write those bytes are known exactly. For
-//     an unchecked one they are found by following its traces upwards (trail.go).
+//     an unchecked one they are inferred from its traces (trail.go).
 //  2. Writes run upwards, so before a wrong tag is reported, what lies directly
 //     below it is inspected. If the write started there, rule 1 then covers the tag.
 //  3. A link is wrong when the word that should point back does not. Either may
 //     be the one that was overwritten, so the other end is inspected first.
 //  4. Anything else that is wrong in a block or in a free chunk is a new finding.
-//  5. Once a free chunk has been hit, the allocator can lose track of others whose
-//     own words are whole. Faults of that sort are consequences, not findings.
+//  5. Two sorts of fault accuse words that may be whole, so after a known mistake they
+//     are its consequences: those of a walk that has passed a wrong size, and those of
+//     a chunk that its bin has lost track of.
 
 // damage is what is known to have happened to the allocator's own words.
 type damage struct {
-	tagsHit       bool     // so a walk of the heap may lose its way
-	freeChunksHit bool     // so rule 5 applies
-	cause         *Finding // of the latest fault; nil if that was ignored
-	following     []heap.Addr
+	tagsHit       bool        // so a walk may pass a wrong size
+	freeChunksHit bool        // so a bin may lose track of a chunk
+	cause         *Finding    // of the latest fault; nil if that was ignored
+	following     []heap.Addr // the links that rule 3 is looking into
+	lostTrails    lostTrails
 }
 
 // inspect accounts for all that is wrong with a block, live or in quarantine.
@@ -47,9 +49,13 @@ func (t *Tracker) inspect(r *record) {
 		if t.headIsNewlyWrong(r) {
 			t.inspectFreeChunks(below, r.addr)
 		}
-		if t.headIsNewlyWrong(r) && !t.resumeTrail(r) {
+		if t.headIsNewlyWrong(r) {
+			t.resumeTrail(r)
+		}
+		if t.headIsNewlyWrong(r) {
 			t.reportHead(r)
 		}
+		t.tagsHit = t.tagsHit || t.headOf(r) != r.head
 		t.inspectPattern(r)
 		below = r
 	}
@@ -60,8 +66,8 @@ func (t *Tracker) headIsNewlyWrong(r *record) bool {
 		return false
 	}
 	head, _ := t.extent(r)
-	t.tagsHit = true
-	return !t.wordIsReported(head)
+	_, known := t.reportedWord(head)
+	return !known
 }
 
 func (t *Tracker) reportHead(r *record) {
@@ -72,7 +78,7 @@ func (t *Tracker) reportHead(r *record) {
 	})
 	t.remember(head, r.addr, t.cause)
 	if t.Guard() == 0 { // else the guard shows whether the write went on
-		t.trailOf(head, r.addr, t.cause).throughBlocks(r)
+		t.followBlocks(t.trailOf(head, r.addr, t.cause), r)
 	}
 }
 
@@ -88,7 +94,8 @@ func (t *Tracker) inspectFreeChunks(below *record, addr heap.Addr) bool {
 		}
 		// No record vouches for this one's size, so what follows may be no chunk.
 		if head := t.headAddr(c.Chunk); c.State == heap.Live && t.blockWithHead(head) == nil {
-			unconfirmed, t.tagsHit = true, t.tagsHit || t.wordIsReported(head)
+			_, hit := t.reportedWord(head)
+			unconfirmed, t.tagsHit = true, t.tagsHit || hit
 		}
 	}
 	return false
@@ -110,34 +117,53 @@ func (t *Tracker) inspectAround(addr heap.Addr) bool {
 // blame accounts for a fault. It is unconfirmed if it comes from a walk or a call
 // that may have been led astray, and not from a look at the chunk itself.
 func (t *Tracker) blame(fault *chunk.Fault, unconfirmed bool) {
-	isConsequence := t.freeChunksHit && (fault.Field == chunk.Parent || fault.Addr < chunk.Reserved) ||
-		t.tagsHit && unconfirmed && !fault.Field.IsLink() // rule 5
+	if r := t.blockBehind(fault); r != nil {
+		t.inspect(r)
+		t.findCause(fault)
+		return
+	}
 	if slices.Contains(t.following, fault.Addr) {
 		return
 	}
-	if t.isInBlock(fault) {
-		t.inspect(t.blockWithHead(t.headAddr(fault.Chunk)))
-		return
-	}
+	isConsequence := t.isConsequence(fault, unconfirmed)
 	t.tagsHit, t.freeChunksHit = true, true
 	if below := t.blockBelow(fault.Addr); below != nil && t.headOf(below) == below.head {
 		t.inspectPattern(below) // rule 2
 	}
-	if fault.Field.IsLink() && !t.isExplained(fault) { // rule 3
-		t.following = append(t.following, fault.Addr)
-		t.inspectAround(fault.Other)
-		if _, own := t.heap.CheckNext(chunk.Span{Chunk: chunk.Chunk(fault.Found)}); own != nil && own.Addr == fault.Other && own.Field.IsLink() {
-			t.blame(own, false) // an earlier fault has hidden that chunk from the inspection
-		}
-		t.following = t.following[:len(t.following)-1]
+	if fault.Field.IsLink() && !t.findCause(fault) {
+		t.inspectOtherEnd(fault)
 	}
-	if !t.isExplained(fault) && !isConsequence {
+	if !t.findCause(fault) && !isConsequence {
 		t.reportFault(fault)
 	}
 }
 
-func (t *Tracker) isExplained(fault *chunk.Fault) bool {
-	return t.wordIsReported(fault.Addr) || t.wordIsReported(fault.Other)
+// inspectOtherEnd is rule 3.
+func (t *Tracker) inspectOtherEnd(link *chunk.Fault) {
+	t.following = append(t.following, link.Addr)
+	t.inspectAround(link.Other)
+	// An earlier fault nearby may have kept that inspection from the chunk itself.
+	if _, own := t.heap.CheckNext(chunk.Span{Chunk: chunk.Chunk(link.Found)}); own != nil && own.Addr == link.Other && own.Field.IsLink() {
+		t.blame(own, false)
+	}
+	t.following = t.following[:len(t.following)-1]
+}
+
+// isConsequence is rule 5. A lost chunk shows in its parent, or in its bin's head.
+func (t *Tracker) isConsequence(fault *chunk.Fault, unconfirmed bool) bool {
+	return t.tagsHit && unconfirmed && !fault.Field.IsLink() ||
+		t.freeChunksHit && (fault.Field == chunk.Parent || fault.Addr < chunk.Reserved)
+}
+
+// findCause is rule 1 for either word of a fault. It sets t.cause, if it finds one.
+func (t *Tracker) findCause(fault *chunk.Fault) bool {
+	for _, word := range [...]heap.Addr{fault.Addr, fault.Other} {
+		if cause, ok := t.reportedWord(word); ok {
+			t.cause = cause
+			return true
+		}
+	}
+	return false
 }
 
 func (t *Tracker) blockWithHead(addr heap.Addr) *record {
@@ -162,13 +188,12 @@ func (t *Tracker) reportFault(fault *chunk.Fault) {
 			}
 		})
 	}
-	trail := t.trailOf(fault.Addr, end, t.cause)
-	t.remember(fault.Addr, end, trail.cause)
+	t.remember(fault.Addr, end, t.cause)
 	if fault.Other != 0 && !fault.Field.IsLink() { // a head and its foot, of which either may be wrong
-		trail.rememberFields(min(fault.Addr, fault.Other))
+		t.rememberFields(min(fault.Addr, fault.Other), t.cause)
 	}
 	if t.blockWithHead(fault.Addr) == nil {
-		trail.throughChunks(fault.Addr, fault.Addr)
+		t.followChunks(t.trailOf(fault.Addr, end, t.cause), fault.Addr, fault.Addr)
 	}
 }
 
@@ -177,7 +202,7 @@ func (t *Tracker) reportFault(fault *chunk.Fault) {
 func (t *Tracker) blameCall(fault *chunk.Fault, p heap.Addr) {
 	// The call may have got half-way, so rule 5 holds for what lies around its fault.
 	t.freeChunksHit = t.freeChunksHit || fault.Field != chunk.Parent
-	found := t.isExplained(fault) || t.inspectAround(t.headAddr(fault.Chunk)) || t.inspectAround(p-heap.Addr(t.mem.Word)-1)
+	found := t.findCause(fault) || t.inspectAround(t.headAddr(fault.Chunk)) || t.inspectAround(p-heap.Addr(t.mem.Word)-1)
 	if !found || fault.Field.IsLink() {
 		t.blame(fault, true)
 	}

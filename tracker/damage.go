@@ -84,10 +84,14 @@ func (t *Tracker) headFault(r *record) *chunk.Fault {
 
 // nextFault returns what is wrong with the chunk after r, if anything.
 func (t *Tracker) nextFault(r *record) *chunk.Fault {
-	if next := t.blockAfter(r); next != nil && t.headOf(next) != next.head {
+	next := t.blockAfter(r)
+	if next != nil && t.headOf(next) != next.head {
 		return t.headFault(next)
 	}
 	_, fault := t.heap.CheckNext(t.span(r))
+	if next != nil && fault != nil && t.blockBehind(fault) != nil { // one further on
+		return nil
+	}
 	return fault
 }
 
@@ -104,7 +108,7 @@ func (t *Tracker) chunksAfter(below *record, addr heap.Addr) iter.Seq2[heap.Chun
 		s, ok := t.firstBefore(below, addr)
 		for ok {
 			next, fault := t.heap.CheckNext(s)
-			if fault != nil && t.isInBlock(fault) || !yield(next, fault) || t.blockWithHead(t.headAddr(s.Next())) != nil {
+			if fault != nil && t.blockBehind(fault) != nil || !yield(next, fault) || t.blockWithHead(t.headAddr(s.Next())) != nil {
 				return
 			}
 			s, ok = next.Span, fault == nil && (next.State == heap.Live || next.State == heap.Binned || next.State == heap.DV) && next.Size != 0
@@ -114,11 +118,15 @@ func (t *Tracker) chunksAfter(below *record, addr heap.Addr) iter.Seq2[heap.Chun
 
 func (t *Tracker) headAddr(c chunk.Chunk) heap.Addr { return t.mem.Payload(c) - heap.Addr(t.mem.Word) }
 
-// isInBlock reports whether a fault comes of a block's wrong head. That is better
-// judged by the block's record.
-func (t *Tracker) isInBlock(fault *chunk.Fault) bool {
-	r := t.blockWithHead(t.headAddr(fault.Chunk))
-	return r != nil && t.headOf(r) != r.head
+// blockBehind returns the block whose wrong head a fault comes of, or nil. Such a
+// head is better judged by its record.
+func (t *Tracker) blockBehind(fault *chunk.Fault) *record {
+	for _, head := range [...]heap.Addr{t.headAddr(fault.Chunk), fault.Other} {
+		if r := t.blockWithHead(head); r != nil && t.headOf(r) != r.head {
+			return r
+		}
+	}
+	return nil
 }
 
 // firstBefore returns the span after which to look for the chunks around addr.
@@ -181,7 +189,8 @@ func (t *Tracker) inspectPattern(r *record) {
 	r.flags |= overran
 	t.remember(first, end, finding)
 	if spills {
-		t.trailOf(first, end, finding).fromPattern(r)
+		_, next := t.extent(r)
+		t.followChunks(t.trailOf(first, end, finding), end, next)
 	}
 }
 

@@ -252,3 +252,34 @@ func TestOneWriteAcrossManyBlocksIsOneFinding(t *testing.T) {
 		assert.Len(t, mem.Report().Mistakes, 1)
 	}
 }
+
+func TestEachUnderrunNamesItsOwnBlock(t *testing.T) {
+	for _, junk := range []string{"\x00\x00\x00\x00", "xxxx", "BBBB", "AAAA"} {
+		mem := newTracker(t, tracker.Options{})
+		blocks := must(mem.IndependentCalloc(4, 20))
+		poke(mem, blocks[1].Add(-4), junk)
+		poke(mem, blocks[3].Add(-4), junk)
+		for _, p := range blocks {
+			_ = mem.Free(p)
+		}
+		var blamed []uint64
+		for _, f := range mem.Report().Mistakes {
+			blamed = append(blamed, f.Block.ID)
+		}
+		assert.Equal(t, []uint64{2, 4}, blamed, "%q", junk)
+	}
+}
+
+func TestAnOverrunThatEndsInAPayloadHidesNothingBeyond(t *testing.T) {
+	for _, c := range []struct{ first, second string }{
+		{"the quick brown fox jumps over the lazy dog", "!"},
+		{strings.Repeat("x", 40), "x"},
+		{strings.Repeat("x", 132), "y"},
+	} {
+		mem := newTracker(t, tracker.Options{})
+		a, b := must(mem.Malloc(16)), must(mem.Calloc(100, 1))
+		poke(mem, a, c.first)
+		poke(mem, b.Add(100), c.second)
+		assert.Len(t, mem.Report().Mistakes, 2, c.first)
+	}
+}

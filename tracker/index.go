@@ -97,8 +97,10 @@ func (x *index) nearest(addr heap.Addr, step int, wanted func(entry) bool) entry
 	return 0
 }
 
+func (t *Tracker) newIndex() *index { return &index{cellBits: uint8(bits.Len64(t.mem.MinSize) - 1)} }
+
 func (t *Tracker) buildIndex() {
-	t.index = &index{cellBits: uint8(bits.Len64(t.mem.MinSize) - 1)}
+	t.index = t.newIndex()
 	for s, r := range t.records.all() {
 		t.index.set(r.addr, entry(s+1))
 	}

@@ -162,7 +162,7 @@ var mistakes = map[string]func(g *program) (tracker.Kind, held){
 		if !g.mayHit(b.p.Add(-int64(before)), before) {
 			return "", b
 		}
-		poke(g.mem, b.p.Add(-int64(before)), "wxyz"[:before])
+		poke(g.mem, b.p.Add(-int64(before)), []string{"wxyz", "xxxx", "\x02\x00\x00\x7f", "\x00\x00\x00\x7f"}[g.random.IntN(4)][4-before:])
 		return tracker.HeapCorruption, b
 	},
 	"checked write after free": func(g *program) (tracker.Kind, held) {

@@ -18,13 +18,8 @@ const reportedPerPage = 512
 // place in the list, plus 1. It is zero for a byte that no mistake wrote.
 type reportedByte uint32
 
-const (
-	// notListed is the place of a finding that was ignored, or not kept.
-	notListed = 1<<23 - 2
-
-	// trailEnds marks where a write of nothing but this value was lost sight of.
-	trailEnds reportedByte = 1 << 31
-)
+// notListed is the place of a finding that was ignored, or not kept.
+const notListed = 1<<24 - 2
 
 func (b reportedByte) value() byte { return byte(b) }
 
@@ -88,29 +83,22 @@ func (t *Tracker) isReported(addr heap.Addr, value byte) bool {
 	return b != 0 && b.value() == value
 }
 
-// wordIsReported is isReported for a tag or a link, of which a mistake may have
-// written only a part. The allocator may have changed a head's flag since. It
-// makes that mistake the latest cause.
-func (t *Tracker) wordIsReported(addr heap.Addr) bool {
-	var found reportedByte
+// reportedWord is isReported for a tag or a link, of which a mistake may have written
+// only a part. The allocator may have changed a head's flag since. It returns that
+// mistake's finding too, if it was kept.
+func (t *Tracker) reportedWord(addr heap.Addr) (cause *Finding, ok bool) {
 	ignored := byte(t.mem.PrevFlag)
 	for i, value := range t.window(addr, t.mem.Word) {
-		if b := t.reported.at(addr + heap.Addr(i)); b != 0 && (b.value()^value)&^ignored != 0 {
-			return false
-		} else if b != 0 {
-			found = b
+		if b := t.reported.at(addr + heap.Addr(i)); b != 0 {
+			if (b.value()^value)&^ignored != 0 {
+				return nil, false
+			}
+			if place := int(b>>8) - 1; place < min(len(t.findings.list), notListed) {
+				cause = t.findings.list[place]
+			}
+			ok = true
 		}
 		ignored = 0
 	}
-	if found != 0 {
-		t.cause = t.causeOf(found)
-	}
-	return found != 0
-}
-
-func (t *Tracker) causeOf(b reportedByte) *Finding {
-	if place := int(b&^trailEnds>>8) - 1; place >= 0 && place < min(len(t.findings.list), notListed) {
-		return t.findings.list[place]
-	}
-	return nil
+	return cause, ok
 }

@@ -119,7 +119,7 @@ func (p *printer) mistakes(r *Report) {
 	for i := range r.Mistakes {
 		alike[likenessOf(&r.Mistakes[i])]++
 	}
-	shown, hidden := 0, r.Dropped
+	shown, hidden := 0, uint64(0)
 	for i := range r.Mistakes {
 		f := &r.Mistakes[i]
 		n := alike[likenessOf(f)]
@@ -134,10 +134,11 @@ func (p *printer) mistakes(r *Report) {
 			hidden += n
 		}
 	}
-	if hidden > 0 && p.All {
-		p.line("... and %s, past the limit of findings that are kept\n", plural(hidden, "more mistake"))
-	} else if hidden > 0 {
+	if hidden > 0 {
 		p.line("... and %s%s\n", plural(hidden, "more mistake"), p.hint())
+	}
+	if r.Dropped > 0 {
+		p.line("... and %s, past the limit of findings that are kept\n", plural(r.Dropped, "more mistake"))
 	}
 }
 
