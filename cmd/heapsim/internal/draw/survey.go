@@ -2,6 +2,7 @@ package draw
 
 import (
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
@@ -80,6 +81,25 @@ func NewSurvey(m *machine.Machine) *Survey {
 	}
 	return s
 }
+
+// Chunks is [heap.Walk] for a heap that may be damaged. With each chunk it tells
+// whether its size can be followed. If not, its span reaches to the next chunk
+// that is known in another way.
+func (s *Survey) Chunks() iter.Seq2[heap.ChunkInfo, bool] {
+	return func(yield func(heap.ChunkInfo, bool) bool) {
+		for _, e := range s.extents {
+			if e.state != reserve && e.state != foreign && !yield(heap.ChunkInfo{Span: e.Span, Head: e.head, State: e.state}, e.state != unknown) {
+				return
+			}
+		}
+	}
+}
+
+// IsFaulty reports whether the word at addr is a tag or a link that is wrong.
+func (s *Survey) IsFaulty(addr heap.Addr) bool { return s.faulty[addr] }
+
+// Damage returns a sentence for each damaged place.
+func (s *Survey) Damage() []string { return s.damage }
 
 func (s *Survey) addFault(fault *chunk.Fault) {
 	text := fault.Error()

@@ -48,8 +48,8 @@ func (t *book) coalescing(e textbook.Coalescing) {
 		after = "the next is the epilogue, which counts as allocated"
 	}
 	outcome := [...]string{1: "nothing to coalesce", "coalesce with the next", "coalesce with the previous", "coalesce all three"}[e.Case()]
-	if t.options.Tags == textbook.HeaderOnly {
-		t.say("%s; %s: %s, as in case %d", before, after, outcome, e.Case())
+	if t.options.Tags == textbook.HeaderOnly { // the previous block may be free, so no case is known
+		t.say("%s; %s: %s", before, after, outcome)
 	} else {
 		t.say("case %d: %s, and %s: %s", e.Case(), before, after, outcome)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -15,7 +16,7 @@ import (
 // reader makes boxes of a heap's blocks.
 type reader struct {
 	machine *machine.Machine
-	faulty  map[heap.Addr]bool // the words that the allocator's check objects to
+	survey  *draw.Survey
 }
 
 // heads returns those of the lists whose first block is among boxes.
@@ -48,11 +49,13 @@ func (r *reader) box(c heap.ChunkInfo) box {
 	return b
 }
 
-// unreadable is the box of a block whose size cannot be followed.
+// unreadable is the box of a block whose size cannot be followed, with all that
+// lies before the next block that is known.
 func (r *reader) unreadable(c heap.ChunkInfo) box {
+	hidden := cell{caption: "unreadable", value: "?", note: words.Count(c.Size, "byte"), look: omitted}
+	hidden.name(r.machine.Label(r.machine.Heap.Layout().Payload(c.Chunk)))
 	return box{chunk: c.Chunk, cells: []cell{
-		{caption: c.Chunk.String(), value: "?", note: fmt.Sprintf("%#x", uint64(c.Head)), damaged: true},
-		{value: "the walk ends here", look: omitted},
+		{caption: c.Chunk.String(), value: "?", note: fmt.Sprintf("%#x", uint64(c.Head)), damaged: true}, hidden,
 	}}
 }
 
@@ -60,7 +63,7 @@ func (r *reader) cell(c heap.ChunkInfo, part chunk.Part) cell {
 	m := r.machine
 	size := uint64(part.End - part.Start)
 	value, _ := m.Heap.Memory().Peek(part.Start)
-	out := cell{caption: part.Name, damaged: r.faulty[part.Start]}
+	out := cell{caption: part.Name, damaged: r.survey.IsFaulty(part.Start)}
 	switch part.Holds {
 	case chunk.SizeAndFlags:
 		out.value, out.note = r.tag(chunk.Tag(value)), fmt.Sprintf("%#x", value)

@@ -1,9 +1,9 @@
 // Package figure draws a heap as a textbook does, in SVG: a strip of blocks with
 // the values of their tags, and an arrow for each link. It uses no colour.
 //
-// An [Onlooker] reads the heap into boxes of cells (boxes.go), of a large heap only some
-// (select.go). [Figure.WriteSVG] breaks those into rows, finds each arrow a lane
-// between the rows (layout.go), and writes the shapes (svg.go).
+// An [Onlooker] reads the heap into boxes of cells (boxes.go), and of a large heap
+// only some (select.go). [Figure.WriteSVG] breaks those into rows, finds each arrow
+// a lane between the rows (layout.go), and writes the shapes (svg.go).
 package figure
 
 import (
@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -57,22 +56,19 @@ const (
 	omitted
 )
 
-// of reads the heap of m. If that is large, the blocks around focus are among
-// those that are drawn.
-func of(m *machine.Machine, title string, focus heap.Addr) *Figure {
-	r := &reader{machine: m, faulty: map[heap.Addr]bool{}}
-	faults := m.Heap.Check()
-	for _, fault := range faults {
-		r.faulty[fault.Addr] = true
-	}
+// newFigure reads the heap of m. If that is large, the blocks around focus are
+// among those that are drawn.
+func newFigure(m *machine.Machine, title string, focus heap.Addr) *Figure {
+	r := &reader{machine: m, survey: draw.NewSurvey(m)}
 	f := &Figure{title: title}
 	f.boxes, f.overview = r.selectBoxes(focus)
 	f.heads = r.heads(f.boxes)
 	f.subtitle = fmt.Sprintf("%s; %d-byte words; a heap of %s", m.Heap.Describe().Name, m.Heap.Layout().Word, words.Count(m.Heap.Footprint(), "byte"))
 	f.notes = f.legend(m.Heap)
 	const faultsShown = 3
+	faults := r.survey.Damage()
 	for _, fault := range faults[:min(len(faults), faultsShown)] {
-		f.notes = append(f.notes, "! "+fault.Error())
+		f.notes = append(f.notes, "! "+fault)
 	}
 	if len(faults) > faultsShown {
 		f.notes = append(f.notes, "! and "+words.Count(len(faults)-faultsShown, "more fault"))
@@ -122,16 +118,17 @@ func (f *Figure) legend(a heap.Allocator) []string {
 	for _, flag := range flagsOf(a) {
 		flags = append(flags, flag.Name)
 	}
-	tags := fmt.Sprintf("A %s reads size/bit, where 1 means %s.", terms.Head, english.WordSeries(flags, "and"))
+	tags := fmt.Sprintf("A %s reads size/bit, where 1 means %s.", terms.Head, flags[0])
 	if len(flags) > 1 {
-		tags = fmt.Sprintf("A %s reads size/bits, where the bits are %s.", terms.Head, english.WordSeries(flags, "and then"))
+		tags = fmt.Sprintf("A %s reads size/bits, where the left bit means %s, and the right one %s.", terms.Head, flags[0], flags[1])
 	}
+	lines := []string{tags}
 	if l := a.Layout(); l.PayloadOffset > l.Word {
-		tags += fmt.Sprintf(" A %s's address is one word before its %s.", terms.Chunk, terms.Head)
+		lines = append(lines, fmt.Sprintf("A %s's address is one word before its %s.", terms.Chunk, terms.Head))
 	}
 	looks := "Shaded parts are " + terms.Live + ". Widths are not to scale."
 	if len(f.heads) > 0 {
 		looks += " Arrows are links; dashed ones lead back."
 	}
-	return []string{tags, looks}
+	return append(lines, looks)
 }

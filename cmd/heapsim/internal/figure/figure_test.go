@@ -84,6 +84,23 @@ func TestUsersTextStaysText(t *testing.T) {
 	assert.Contains(t, texts[0], "<a>")
 }
 
+func TestBlocksAfterABadSizeAreDrawn(t *testing.T) {
+	// The first size is impossible. The second is possible, and runs over c.
+	for _, size := range []string{`"AAAA"`, `"\x33"`} {
+		for _, allocator := range []string{"implicit", "explicit", "dlmalloc"} {
+			_, texts := svgOf(t, figureOf(t, fmt.Sprintf(`heap(allocator=%q)
+a, b, c, d = malloc(8), malloc(8), malloc(8), malloc(8)
+poke(b - 4, %s)`, allocator, size), 0))
+			assert.Subset(t, texts, []string{"a", "unreadable", "b", "c", "d"}, "%s %s", allocator, size)
+		}
+	}
+}
+
+func TestMuchDamageMakesNoLargeFigure(t *testing.T) {
+	f := figureOf(t, "for p in [malloc(8) for _ in range(1000)]:\n    poke(p - 4, 'AAAA')", 0)
+	assert.Less(t, len(f.boxes), mostBlocks)
+}
+
 func TestAnEmptyHeap(t *testing.T) {
 	_, texts := svgOf(t, figureOf(t, "pass", 0))
 	assert.Contains(t, texts, "The heap is empty.")

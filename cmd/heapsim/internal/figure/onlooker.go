@@ -29,7 +29,7 @@ func (o *Onlooker) AfterCall(m *machine.Machine, number int, step *machine.Step)
 		o.focus = cmp.Or(step.Result.Ptr.Addr(), o.focus)
 	}
 	if number == o.Call {
-		o.figure = of(m, fmt.Sprintf("After call %s: %v", words.Comma(number), &step.Call), o.focus)
+		o.figure = newFigure(m, fmt.Sprintf("After call %s: %v", words.Comma(number), &step.Call), o.focus)
 		if step.Op.Allocates() {
 			o.figure.name(step.Result.Ptr.Addr(), step.Target)
 		}
@@ -41,7 +41,7 @@ func (o *Onlooker) AfterCall(m *machine.Machine, number int, step *machine.Step)
 // AtEnd takes the machine after its last call.
 func (o *Onlooker) AtEnd(m *machine.Machine) {
 	if o.Call == 0 {
-		o.figure = of(m, "At the end, after "+words.Count(o.calls, "call"), o.focus)
+		o.figure = newFigure(m, "At the end, after "+words.Count(o.calls, "call"), o.focus)
 	} else if o.figure != nil && o.calls <= o.Call+namingCalls {
 		o.figure.learnNames(m)
 	}

@@ -7,12 +7,13 @@ import (
 	"github.com/heapsim/heapsim/heap"
 )
 
-// A heap of more than mostBlocks shows only its two ends, and the blocks on
-// either side of the focus.
+// A heap of more than mostBlocks shows only its two ends, the blocks on either
+// side of the focus, and the first few whose sizes cannot be followed.
 const (
-	mostBlocks  = 40
-	atEachEnd   = 3
-	besideFocus = 5
+	mostBlocks     = 40
+	atEachEnd      = 3
+	besideFocus    = 5
+	mostUnreadable = 5
 )
 
 // An overview is the whole heap to scale, without the space between its segments.
@@ -28,13 +29,11 @@ func (r *reader) selectBoxes(focus heap.Addr) (boxes []box, whole *overview) {
 	a := r.machine.Heap
 	var count, focused int
 	var total, beforeFocus uint64
-	for c, fault := range heap.Walk(a) {
+	for c := range r.survey.Chunks() {
 		if a.Layout().Payload(c.Chunk) <= focus {
 			focused, beforeFocus = count, total
 		}
-		if count++; fault == nil {
-			total += c.Size
-		}
+		count, total = count+1, total+c.Size
 	}
 	if count > mostBlocks {
 		whole = &overview{focus: float64(beforeFocus) / float64(total)}
@@ -44,20 +43,26 @@ func (r *reader) selectBoxes(focus heap.Addr) (boxes []box, whole *overview) {
 	var i int
 	var offset uint64
 	var end chunk.Chunk
-	for c, fault := range heap.Walk(a) {
-		isShown := whole == nil || fault != nil || i < atEachEnd || i >= count-atEachEnd || max(i-focused, focused-i) <= besideFocus
+	var unreadable int
+	for c, isReadable := range r.survey.Chunks() {
+		if !isReadable {
+			unreadable++
+		}
+		isShown := whole == nil || !isReadable && unreadable <= mostUnreadable ||
+			i < atEachEnd || i >= count-atEachEnd || max(i-focused, focused-i) <= besideFocus
 		if isShown && run.blocks > 0 {
 			boxes, run = append(boxes, run.box(parts.TermsOf(a))), skipped{}
 		}
 		switch {
-		case fault != nil:
-			boxes, c.Size = append(boxes, r.unreadable(c)), 0
-		case isShown:
-			b := r.box(c)
-			b.startsRow = c.Chunk != end
-			boxes = append(boxes, b)
-		default:
+		case !isShown:
 			run.add(c)
+		case isReadable:
+			boxes = append(boxes, r.box(c))
+		default:
+			boxes = append(boxes, r.unreadable(c))
+		}
+		if isShown {
+			boxes[len(boxes)-1].startsRow = c.Chunk != end
 		}
 		if whole != nil && !c.State.IsFree() {
 			whole.add(float64(offset)/float64(total), float64(offset+c.Size)/float64(total))
