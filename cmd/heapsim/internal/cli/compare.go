@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/cc"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/compare"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 )
@@ -69,6 +70,9 @@ func (a *app) compare(ctx context.Context, name string, flags *compareFlags) err
 }
 
 func (a *app) makeTable(ctx context.Context, name string, flags *compareFlags) (*compare.Table, error) {
+	if cc.For(name) != "" || isBuilt(name) {
+		return nil, fmt.Errorf("%s: compare takes a script or a trace; build a program, and make its trace with `heapsim record -o app.trace -- ./app`", name)
+	}
 	p, err := a.openProgram(name, flags.limits, flags.trace)
 	if err != nil {
 		return nil, err

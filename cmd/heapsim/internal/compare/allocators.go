@@ -116,14 +116,30 @@ func (a Allocator) nameParts() []string {
 	if a.Order == textbook.ByAddress {
 		details = append(details, "address order")
 	}
+	details = append(details, a.blockDetails()...)
+	if a.Fit != textbook.FirstFit || details == nil {
+		details = slices.Insert(details, 0, string(a.Fit)+" fit")
+	}
+	return slices.Insert(details, 0, a.Kind)
+}
+
+// blockDetails names the tags and the coalescing, unless they are the defaults.
+func (a Allocator) blockDetails() (details []string) {
 	if a.Tags != textbook.Both {
 		details = append(details, string(a.Tags)+" tags")
 	}
 	if a.NoCoalescing {
 		details = append(details, "no coalescing")
 	}
-	if a.Fit != textbook.FirstFit || details == nil {
-		details = slices.Insert(details, 0, string(a.Fit)+" fit")
+	return details
+}
+
+// without returns a with the defaults in place of the tags and the coalescing
+// that it has in common with shared.
+func (a Allocator) without(shared Allocator) Allocator {
+	if a.Tags == shared.Tags {
+		a.Tags = textbook.Both
 	}
-	return slices.Insert(details, 0, a.Kind)
+	a.NoCoalescing = a.NoCoalescing && !shared.NoCoalescing
+	return a
 }

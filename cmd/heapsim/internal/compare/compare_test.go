@@ -11,6 +11,7 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -85,6 +86,24 @@ func TestOrderDiffersAcrossWordSizes(t *testing.T) {
 	assert.True(t, row.ByOrder)
 	assert.Equal(t, &Place{4, "malloc(20)"}, row.Differs)
 	assert.False(t, rows["dlmalloc 2.8.6, 32 bits"].ByOrder)
+}
+
+func TestAnotherMinimumSizeLeavesAddressesComparable(t *testing.T) {
+	_, rows := rowsOf(t, traceOf(t, "a 0 20\na 1 1\na 2 1\n"), DefaultBudget, "fit=first", "tags=header")
+	row := rows["explicit, header tags"]
+	assert.False(t, row.ByOrder)
+	assert.Equal(t, &Place{3, "malloc(1)"}, row.Differs) // its second block has 16 bytes, and not 8
+}
+
+func TestTheTextFitsATerminal(t *testing.T) {
+	for _, flags := range [][]string{nil, {"allocator=segregated", "fit=worst", "order=address", "tags=free-footer", "coalesce=false"}} {
+		table, _ := rowsOf(t, traceOf(t, holes), DefaultBudget, flags...)
+		var text strings.Builder
+		table.WriteText(&text, style.Style{})
+		for line := range strings.SplitSeq(text.String(), "\n") {
+			assert.LessOrEqual(t, len(line), style.Columns, line)
+		}
+	}
 }
 
 func TestARowRunsOutOfMemory(t *testing.T) {

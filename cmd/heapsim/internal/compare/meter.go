@@ -34,10 +34,10 @@ type meter struct {
 }
 
 // shape is what two heaps must share for their addresses to be comparable.
-type shape struct{ word, align, overhead, minSize, payloadOffset uint64 }
+type shape struct{ word, align, overhead, payloadOffset uint64 }
 
 func shapeOf(l *chunk.Layout) shape {
-	return shape{l.Word, l.Align, l.Overhead, l.MinSize, l.PayloadOffset}
+	return shape{l.Word, l.Align, l.Overhead, l.PayloadOffset}
 }
 
 // measure makes the run. What ends only this run goes in the row.

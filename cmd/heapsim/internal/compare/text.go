@@ -9,29 +9,46 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/study"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/heap/textbook"
 )
 
-const figuresFormat = "%s %13s %11s %8s %7s  %s"
+const (
+	figuresFormat = "%s %*s %11s %8s %7s  %s"
+	// besideNames is the width of the figures, without the footprint.
+	besideNames = len("  utilization     mean    most  difference")
+)
 
 // WriteText writes the table, and under it what its columns mean. A short run's
 // addresses come first.
 func (t *Table) WriteText(w io.Writer, s style.Style) {
 	t.writeAddresses(w, s)
-	width := 0
+	shared := t.shared()
+	width, footprint := 0, len(" footprint")
 	for _, row := range t.Rows {
-		width = max(width, len(row.Name()))
+		if width = max(width, len(row.without(shared).Name())); row.Peaks != nil {
+			footprint = max(footprint, 1+len(words.Comma(row.PeakFootprint)))
+		}
 	}
-	fmt.Fprintln(w, s.Strong(fmt.Sprintf("%*s %13s %11s %16s  %s", width, "", "peak", "", "blocks examined", "first")))
-	fmt.Fprintln(w, s.Strong(fmt.Sprintf(figuresFormat, style.Pad("allocator", width), "footprint", "utilization", "mean", "most", "difference")))
+	width = min(width, style.Columns-footprint-besideNames)
+	fmt.Fprintln(w, s.Strong(fmt.Sprintf("%*s %*s %11s %16s  %s", width, "", footprint, "peak", "", "blocks examined", "first")))
+	fmt.Fprintln(w, s.Strong(fmt.Sprintf(figuresFormat, style.Pad("allocator", width), footprint, "footprint", "utilization", "mean", "most", "difference")))
 	for _, row := range t.Rows {
-		fmt.Fprintln(w, row.text(style.Pad(row.Name(), width)))
+		name := row.without(shared).Name()
+		if len(name) > width {
+			fmt.Fprintln(w, name)
+			name = ""
+		}
+		fmt.Fprintln(w, row.text(style.Pad(name, width), footprint))
+	}
+	if details := shared.blockDetails(); details != nil {
+		fmt.Fprintf(w, "The textbook's allocators all have %s.\n", strings.Join(details, " and "))
 	}
 
 	fmt.Fprintln(w)
 	fmt.Fprint(w, style.Paragraph("", "Utilization is peak live bytes over peak footprint. The more blocks a request examines, the lower "+
 		"the throughput. The first difference is the first call that gets another address than in the baseline."))
 	if slices.ContainsFunc(t.Rows, func(r *Row) bool { return r.ByOrder && r.Stopped == "" }) {
-		fmt.Fprint(w, style.Paragraph("* ", "With other tags or another word size all addresses differ. This is the first call "+
+		fmt.Fprint(w, style.Paragraph("* ", "With other tags, words or alignment all addresses differ. This is the first call "+
 			"after which the live blocks lie in another order."))
 	}
 	for _, note := range t.notes() {
@@ -39,7 +56,21 @@ func (t *Table) WriteText(w io.Writer, s style.Style) {
 	}
 }
 
-func (r *Row) text(name string) string {
+// shared returns the tags and the coalescing that all the textbook's rows have.
+// They are said once, and left out of the rows' names.
+func (t *Table) shared() Allocator {
+	rows := slices.DeleteFunc(slices.Clone(t.Rows), func(r *Row) bool { return r.Kind == dlmalloc })
+	shared := Allocator{Tags: rows[0].Tags, NoCoalescing: true}
+	for _, row := range rows {
+		if row.Tags != shared.Tags {
+			shared.Tags = textbook.Both
+		}
+		shared.NoCoalescing = shared.NoCoalescing && row.NoCoalescing
+	}
+	return shared
+}
+
+func (r *Row) text(name string, footprintWidth int) string {
 	switch {
 	case r.OverBudget != nil:
 		return fmt.Sprintf("%s   over budget after %s; mean so far %s", name, words.Count(r.Calls, "call"), mean(r.MeanExamined))
@@ -57,7 +88,7 @@ func (r *Row) text(name string) string {
 	if r.ByOrder {
 		difference += "*"
 	}
-	text := fmt.Sprintf(figuresFormat, name, words.Comma(r.PeakFootprint), study.Percent(r.Utilization),
+	text := fmt.Sprintf(figuresFormat, name, footprintWidth, words.Comma(r.PeakFootprint), study.Percent(r.Utilization),
 		mean(r.MeanExamined), words.Comma(r.MostExamined), difference)
 	if r.OutOfMemory != nil {
 		text += fmt.Sprintf("\n  out of memory at line %d; the script got NULL and went on", r.OutOfMemory.Line)

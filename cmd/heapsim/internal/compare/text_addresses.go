@@ -38,7 +38,10 @@ func (t *Table) writeAddresses(w io.Writer, s style.Style) {
 	var shown []column
 	width := labels.width()
 	for _, row := range t.Rows {
-		next := row.column(calls)
+		if row.Calls == 0 { // it could not start
+			continue
+		}
+		next := row.column(row.without(t.shared()).nameParts(), calls)
 		if width += next.width(); width > style.Columns+1 {
 			writeColumns(w, s, labels, shown)
 			shown, width = nil, labels.width()+next.width()
@@ -66,9 +69,8 @@ func (t *Table) callColumn() column {
 }
 
 // column shows "-" from where the row no longer makes the baseline's calls.
-func (r *Row) column(calls []Placement) column {
+func (r *Row) column(name []string, calls []Placement) column {
 	cells := make(column, headingLines)
-	name := r.nameParts()
 	if len(name) < headingLines { // so one of its two parts can be broken
 		name = strings.SplitN(strings.Join(name, " "), " ", headingLines)
 	}

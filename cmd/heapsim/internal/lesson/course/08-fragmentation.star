@@ -29,14 +29,17 @@ for i in [0, 2, 4, 6]:
 expect(malloc_footprint() == 4112)
 dump()
 print("""
-?? 2048 bytes are free. Is there room for malloc(600)?""")
+?? 2048 bytes are free. What is the largest request that there is room for?""")
+p = malloc(504)
+expect(p == blocks[0] and malloc_usable_size(p) == 504, "it fills a hole")
+free(p)
 p = malloc(600)
 expect(malloc_footprint() == 8208, "the heap had to grow")
 print("""
-No, and the heap must grow by 4096. Enough is free, but not in one block: that
-is external fragmentation. Had we freed four neighbours, they would have merged.
-And the allocator cannot slide the blocks together, since it does not know where
-your pointers are.
+504 bytes. For malloc(600) the heap must grow by 4096. Enough is free, but not
+in one block: that is external fragmentation. Had we freed four neighbours, they
+would have merged. And the allocator cannot slide the blocks together, since it
+does not know where your pointers are.
 
 It is hard to measure, as it depends on the FUTURE. Had the next four requests
 been for 500 bytes, those holes would have been perfect.""")
@@ -79,20 +82,21 @@ up to 500 blocks of mixed sizes, and replaces them 5000 times:
 and segregated lists. Which search the longest, and which waste the most?""")
 print("""
   $ heapsim compare mixed.star
-                                   peak              blocks examined  first
-  allocator                   footprint utilization     mean    most  difference
-  dlmalloc 2.8.3, 32 bits        98,304       83.1%      1.3       7  baseline
-  implicit, first fit           102,416       79.8%    263.3     638  line 7*
-  implicit, next fit            139,280       58.7%     11.2     739  line 7*
-  implicit, best fit            102,416       79.8%    344.4     584  line 7*
-  explicit, first fit           151,568       53.9%      3.3     238  line 7*
-  segregated, first fit         106,512       76.7%      3.9      34  line 7*
+                                peak              blocks examined  first
+  allocator                footprint utilization     mean    most  difference
+  dlmalloc 2.8.3, 32 bits     98,304       83.1%      1.3       7  baseline
+  implicit, first fit        102,416       79.8%    263.3     638  line 7*
+  implicit, next fit         139,280       58.7%     11.2     739  line 7*
+  implicit, best fit         102,416       79.8%    344.4     584  line 7*
+  explicit, first fit        151,568       53.9%      3.3     238  line 7*
+  segregated, first fit      106,512       76.7%      3.9      34  line 7*
   ...
 
 First and best fit pack well, and examine hundreds of blocks. Next fit and the
 LIFO list are quick, and wasteful. So the two goals pull against each other,
 until segregated lists come close to both. The first row is a real allocator. It
-beats them all, and we turn to it next.""")
+beats them all, and we turn to it next. (Line 7, in the last column, is the
+script's malloc. There each row first orders its blocks unlike dlmalloc.)""")
 
 print("""
 ## To remember
