@@ -89,12 +89,36 @@ func TestFlagsThatChangeALessonAreRefused(t *testing.T) {
 	for _, l := range All() {
 		for _, flags := range []string{"--align 64", "--allocator explicit --fit worst --grow 64"} {
 			_, err := l.Run(t.Context(), flagsIn(flags), style.Style{})
-			require.ErrorContains(t, err, "would be false", "%s %s", l.Name, flags)
+			require.Error(t, err, "%s %s", l.Name, flags)
+			assert.Regexp(t, "would be false|does not run", err.Error())
 		}
 	}
 	chunks := find(t, "chunks")
 	assert.Equal(t, textOf(t, chunks), textOf(t, chunks, flagsIn("--bits 32 --arena 4MiB")...))
 	assert.Contains(t, textOf(t, find(t, "realloc"), flagsIn("--guard 0 --dlmalloc 2.8.6")...), "this version, 2.8.6, does")
+}
+
+func TestFlagsThatCannotWorkGiveTheirCause(t *testing.T) {
+	for flags, cause := range map[string]string{"--bits 7": "32 or 64", "--footers": "means nothing to the allocator implicit"} {
+		_, err := find(t, "headers").Run(t.Context(), flagsIn(flags), style.Style{})
+		require.ErrorContains(t, err, cause)
+		assert.NotContains(t, err.Error(), "heapsim run")
+	}
+}
+
+func TestAVariantMayHaveSwitches(t *testing.T) {
+	l := New("t.star", "# T\n# Also true with --footers and --bits 64\n# Also true with --mmap=false --footers\n# Also true with care\nprint(malloc(1) - malloc(8))\n")
+	assert.Equal(t, [][]machine.Choice{
+		{{Name: "footers", Value: "true"}, {Name: "bits", Value: "64"}}, {{Name: "mmap", Value: "false"}, {Name: "footers", Value: "true"}},
+	}, l.Variants())
+	assert.NotEqual(t, textOf(t, l), textOf(t, l, flagsIn("--bits=64 --footers=true")...))
+}
+
+func TestAFailedExpectIsReportedWithoutTheFindings(t *testing.T) {
+	reading, err := New("t.star", "p = malloc(1)\nprint('wait until line 1')\nexpect(False)\n").Run(t.Context(), nil, style.Style{})
+	require.NoError(t, err)
+	assert.Contains(t, reading.Text, "expect failed")
+	assert.NotContains(t, reading.Text, "malloc")
 }
 
 func TestALineThatIsMentionedIsQuoted(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/tracker"
 )
 
 // A Reading is what a lesson printed, under its title.
@@ -36,50 +37,7 @@ func (l Lesson) Run(ctx context.Context, flags []machine.Choice, s style.Style) 
 			return intended, itsErr
 		}
 	}
-	return Reading{}, l.refusal(flags)
-}
-
-var (
-	variantLine   = regexp.MustCompile(`(?m)^# Also true with (.*)`)
-	flagWithValue = regexp.MustCompile(`--([a-z-]+)[ =](\S+)`)
-)
-
-// Variants returns the other heaps that the lesson is written for. It names each
-// in a comment such as "# Also true with --dlmalloc 2.8.6".
-func (l Lesson) Variants() (variants [][]machine.Choice) {
-	for _, line := range variantLine.FindAllStringSubmatch(l.Source, -1) {
-		variants = append(variants, flagsIn(line[1]))
-	}
-	return variants
-}
-
-func flagsIn(text string) (flags []machine.Choice) {
-	for _, flag := range flagWithValue.FindAllStringSubmatch(text, -1) {
-		flags = append(flags, machine.Choice{Name: flag[1], Value: flag[2]})
-	}
-	return flags
-}
-
-func (l Lesson) refusal(flags []machine.Choice) error {
-	text := fmt.Sprintf("with %s, the text of lesson %s would be false.", flagsText(flags), l.Name)
-	for _, variant := range l.Variants() {
-		text += "\nIt is also true with " + flagsText(variant) + "."
-	}
-	text += "\nTo see its calls on that heap all the same:\n"
-	file := l.File
-	if l.Number > 0 {
-		file = "mine.star"
-		text += fmt.Sprintf("  heapsim lesson %s --source > %s\n", l.Name, file)
-	}
-	return fmt.Errorf("%s  heapsim run %s %s", text, flagsText(flags), file)
-}
-
-func flagsText(flags []machine.Choice) string {
-	texts := make([]string, len(flags))
-	for i, flag := range flags {
-		texts[i] = "--" + flag.Name + "=" + flag.Value
-	}
-	return strings.Join(texts, " ")
+	return Reading{}, l.refusal(flags, err)
 }
 
 func (l Lesson) run(ctx context.Context, flags []machine.Choice, s style.Style) (Reading, error) {
@@ -102,6 +60,7 @@ func (l Lesson) run(ctx context.Context, flags []machine.Choice, s style.Style) 
 	failed := len(outcome.Failures) > 0 || outcome.Stopped != nil
 	if failed {
 		text.WriteString("\n")
+		outcome.Report = new(tracker.Report) // its findings may be the lesson's point, and would bury the failure
 		report.Text{Style: s}.WriteFindings(&text, outcome)
 	}
 	return Reading{text.String(), failed}, nil
@@ -111,7 +70,7 @@ func (l Lesson) run(ctx context.Context, flags []machine.Choice, s style.Style) 
 // mentions by number, as a finding does. The reader cannot see the source.
 func (l Lesson) withSources(printed string, sourceLine func(file string, line int) string) string {
 	const longest = 60
-	mention := regexp.MustCompile(`(?:` + regexp.QuoteMeta(words.Printable(l.File)) + `:|until\s+line\s+)(\d+)`)
+	mention := regexp.MustCompile(`(?:` + regexp.QuoteMeta(words.Printable(l.File)) + `:|lay\s+here\s+until\s+line\s+)(\d+)`)
 	var text strings.Builder
 	for _, paragraph := range strings.SplitAfter(printed, "\n\n") {
 		body, notes := strings.TrimRight(paragraph, "\n"), ""

@@ -70,7 +70,8 @@ beyond its payload is waste, and is called internal fragmentation.""")
 print("""
 ## The implicit free list
 
-Here is the whole heap. A block is listed by the address of its header:
+Here is the whole heap, which the allocator got from the system call sbrk. A
+block is listed by the address of its header:
 """)
 dump()
 print("""

@@ -94,7 +94,8 @@ big = malloc(200)
 explain(0)
 expect(malloc_footprint() == before + 256 and big == d + 8 + 168)
 print("""
-All seven, allocated or not. Only then does it know that nothing fits.""")
+All seven, allocated or not. Only then does it know that nothing fits. As for
+footers and coalescing, they mend the flaw that comes next.""")
 
 print("""
 ## A flaw

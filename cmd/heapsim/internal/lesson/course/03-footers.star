@@ -24,7 +24,7 @@ are called boundary tags. A block's footer touches the next block's header:
 
     | header | payload      | footer | header | payload      | footer |
 
-From here on this is the very allocator of the book's section 9.9.12.
+With them, this is the very allocator of the book's section 9.9.12.
 
 ?? What are the size and the header of p = malloc(20) now?""")
 p = malloc(20)
@@ -32,15 +32,16 @@ q = malloc(16)
 wall = malloc(8)
 expect(word(p - 4) == 0x21 and word(p + 24) == 0x21)
 print("""
-20 + 8 is 28, which rounds up to 32. So both tags hold 0x21, or 32/1:
+20 + 8 is 28, which rounds up to 32. So both tags hold 0x21, or 32/1. The last
+row is the header of the next block, q:
 """)
 hexdump(p)
 
 print("""
-## One word back
+## At the border
 
-After p come q = malloc(16) and wall = malloc(8). We free p. These are the words
-on either side of the border between p and q:
+After p come q = malloc(16) and wall = malloc(8), which keeps q from the free
+rest of the heap. We free p. These are the words where p and q meet:
 """)
 free(p)
 hexdump(q - 8, 8)
@@ -91,7 +92,7 @@ are just the steps that you have been taking:
     NEXT_BLKP(bp)   bp + size                  the next block
     PREV_BLKP(bp)   bp - the size at bp - 8    the previous block
 
-Let size(bp) and allocated(bp) read the header.
+Let size(bp) and allocated(bp) read the header, and first be the first block.
 
 ?? Practice problem 9.8: write find_fit(need), for first fit. When does it stop?""")
 expect(p + size(p) == wall and wall - (word(wall - 8) & ~7) == p and word(p + size(p) - 8) == word(p - 4))

@@ -31,7 +31,8 @@ b = malloc(20)
 wall = malloc(4)
 expect(word(b - 4) == 0x1b and b - a == 24)
 print("""
-With no footer, 20 + 4 is 24 again. And 24 + 2 + 1 is 0x1b:
+With no footer, 20 + 4 is 24 again. And 24 + 2 + 1 is 0x1b. No footer lies
+between b and the next block, wall = malloc(4):
 """)
 hexdump(b)
 
@@ -69,7 +70,8 @@ print("""
     --align 8 --tags both          4 + 1 + 4     8      16
     --align 8 --tags free-footer   4 + 1         8       8
 
-Add --allocator implicit to those flags to try them on a script of your own.""")
+To try them on a script of your own, add --allocator implicit --guard 0. Without
+the last, heapsim adds 8 bytes to each request, to catch overruns.""")
 free(b)
 free(wall)
 

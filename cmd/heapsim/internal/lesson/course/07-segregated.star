@@ -42,7 +42,7 @@ would have begun with d, freed last, and split those 200 bytes. First fit within
 a class comes close to best fit, without looking at the whole heap.""")
 
 print("""
-## Then move up
+## A second request
 
 List 5 now holds only the block of 40, list 6 is empty, and list 7 holds 200.
 

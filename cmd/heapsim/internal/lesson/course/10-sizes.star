@@ -27,8 +27,8 @@ print("""
 ## The search order
 
 dlmalloc's free lists are called bins. A chunk below 256 bytes is small, and has
-a bin for its exact size. Larger ones share tree bins. A small request takes the
-first of these that can serve it:
+a bin for its exact size, whose number is that size / 8. Larger ones share tree
+bins, each for a range. A small request takes the first of these that will do:
 
   - its own small bin, or the next one up;
   - dv, one spare chunk that is kept out of the bins;
@@ -45,7 +45,7 @@ explain(0)
 expect(a == 0x10008)
 
 print("""
-## Top comes last
+## A hole, or top?
 
 We call wall = malloc(4), and then free(a):
 """)

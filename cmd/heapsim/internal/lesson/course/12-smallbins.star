@@ -36,7 +36,7 @@ is set. With it, malloc finds the next bin that is not empty without a loop.
 (treemap is the same for large chunks, and comes later.)""")
 
 print("""
-## Last in, first out
+## Taking from a bin
 
 malloc takes from the front too.
 

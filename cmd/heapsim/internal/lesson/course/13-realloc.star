@@ -33,7 +33,7 @@ print("""
 First 40 bytes. Then nothing, since 8 bytes cannot be a chunk.""")
 
 print("""
-## Moving
+## A live neighbour
 
 Now wall = malloc(4) puts a live chunk right after p.
 

@@ -28,7 +28,7 @@ The margin is the 40-byte reserve, plus 1 so that top is never empty.
 After c = malloc(4) as well, the footprint is %d bytes.""" % malloc_footprint())
 
 print("""
-## free does not give memory back
+## Giving memory back
 
 The book's heap never shrinks. dlmalloc's can: malloc_trim(0) returns to the
 system all that it can. We free a and b, almost all of the heap:

@@ -45,7 +45,7 @@ points at nothing at all. A real program that used it would crash:
 whatis(big.addr)
 
 print("""
-## Size alone does not decide
+## The same request again
 
 Suppose that the heap does have room: we allocate two blocks of 200000 bytes,
 each below the threshold, and free them.

@@ -30,7 +30,7 @@ free(name)
 print("""The block of "Grace" could still be freed. That of "Ada" never can.""")
 
 print("""
-## A double free that the allocator cannot see
+## A double free
 
     a = malloc(20);  free(a);  b = malloc(20)
 """)

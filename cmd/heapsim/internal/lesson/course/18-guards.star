@@ -29,7 +29,7 @@ explain(0)
 free(name)
 
 print("""
-## Caught by the guard
+## A store that nothing checks
 
 A plain store such as name[12] = 0 calls nothing that could check it. In a
 script that is poke. We make a new name = malloc(12), and overrun it by one.

@@ -50,7 +50,7 @@ print("""
 ## Why it seemed to work
 
 Your machine has 8-byte words, so a program gets a 64-bit heap, and the later
-dlmalloc 2.8.6. Every size of the earlier lessons doubles: a head has 8 bytes,
+dlmalloc 2.8.6. Three sizes of the earlier lessons double: a head has 8 bytes,
 the alignment is 16, and the smallest chunk has 32.
 
 ?? With no guard, how far past its 3 bytes can name be written before the next
@@ -60,7 +60,7 @@ other = malloc(3)
 strcpy(name, "Ada")
 expect(other - name == 32 and malloc_usable_size(name) == 24 and name % 16 == 0)
 print("""
-21 bytes, since the payload has 24. Here are the same calls in a script:
+21 bytes, since the payload has 24. Here is name, with another block after it:
 """)
 hexdump(name)
 print("""

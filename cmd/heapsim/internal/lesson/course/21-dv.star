@@ -51,7 +51,7 @@ Blocks that are made together tend to be used together, and freed together, so
 this helps both the cache and merging.""")
 
 print("""
-## An exact fit
+## dv or a bin?
 
 ?? d = malloc(44) needs 48 bytes, and dv still has 88. Which is it this time?""")
 print()

@@ -45,11 +45,11 @@ print("""
 The brackets show the bits that led to each node. e has the same size as b, so
 it is no node: it joined b in a ring, as in a small bin.
 
-?? Look at the root: 600 is to the LEFT of 520. Is that a bug?""")
+?? In a search tree, 600 could not be to the LEFT of 520. What order holds here?""")
 expect(peek(a + 8, 4) == bytes([(b.addr - 8) >> 8 * i & 255 for i in range(4)]), "b is the left child of a")
 print("""
-In a search tree it would be. Here a node is just the chunk that came first. All
-that holds is that its left side is smaller than its right side.""")
+Only that all on a node's left is smaller than all on its right. The node itself
+is just the chunk that came first.""")
 
 print("""
 ## Finding the best fit

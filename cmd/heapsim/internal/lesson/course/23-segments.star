@@ -44,7 +44,7 @@ A fencepost is a head of 7: a size of 4, with CINUSE and PINUSE. The record is
 blank because heapsim keeps those notes outside the heap.""")
 
 print("""
-## Merging stops there
+## Freeing a segment's last chunk
 
 last = malloc(1044) takes what was left of the old top.
 
