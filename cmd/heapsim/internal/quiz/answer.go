@@ -25,12 +25,15 @@ var (
 	zeroFraction = regexp.MustCompile(`[.,]00?$`)
 	// thousands is a number with points between its groups of digits, as in German.
 	thousands = regexp.MustCompile(`^\d{1,3}(\.\d{3})+$`)
-	toSum     = strings.NewReplacer("pinuse", "1", "cinuse", "2", "previous allocated", "2", "allocated", "1",
+	// twoBits ends a header as a figure spells it, in binary.
+	twoBits = regexp.MustCompile(`/ *1([01]) *$`)
+	toSum   = strings.NewReplacer("pinuse", "1", "cinuse", "2", "previous allocated", "2", "allocated", "1",
 		"none", "0", "null", "0", "bytes", "", "|", "+", "/", "+", ",", "", "_", "", " ", "")
 )
 
 // number takes a value in hexadecimal or decimal, or a sum such as "24 | PINUSE"
-// or the book's "24/1". Digits alone are right if they are right in either base.
+// or the book's "24/1", which with two flags is "24/11" in a figure. Digits alone
+// are right if they are right in either base.
 func number(want uint64, text string) answer {
 	return inBases(want, text, "a number, such as 0x1b or 27", 10, 16)
 }
@@ -45,6 +48,7 @@ func inBases(want uint64, text, expected string, bases ...int) answer {
 		if thousands.MatchString(reply) {
 			reply = strings.ReplaceAll(reply, ".", "")
 		}
+		reply = twoBits.ReplaceAllString(reply, "+2+$1")
 		err = errors.New(expected)
 		for _, base := range bases {
 			if got, ok := sum(toSum.Replace(reply), base); ok {

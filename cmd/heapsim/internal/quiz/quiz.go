@@ -34,7 +34,7 @@ type Options struct {
 	Level  int         // from 1; 0 to rise from the first to the last
 	Count  int
 
-	Settings machine.Settings // only the allocator's count
+	Settings machine.Settings // the allocator's; the tracker's are not used
 	HeapCall string           // the line of a script that chooses those, and a raw heap
 }
 

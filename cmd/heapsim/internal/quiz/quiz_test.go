@@ -100,6 +100,8 @@ func TestRepliesAsPeopleTypeThem(t *testing.T) {
 		{place("dv", 24), []string{"dv", "the designated victim"}, []string{"top"}, nil},
 		{names([]string{"F1", "top"}, "a", rows), []string{"f1 top", "top,f1", "top and f1", "f1+a+top", "0x10000 top"}, []string{"f1", "f1 b top", "none"}, []string{"f9"}},
 		{names(nil, "a", rows), []string{"none", "nothing", "-", "only a"}, []string{"b"}, []string{"?", "не знаю"}},
+		{number(26, ""), []string{"24/10", "24 / 10", "24/2"}, []string{"24/11", "24/01"}, nil},
+		{number(27, ""), []string{"24/11", "0x18/11 (allocated)"}, []string{"24/1", "24/10"}, nil},
 		{number(25, ""), []string{"24/1", "24 | allocated"}, []string{"24/0", "24 | allocated | previous allocated"}, nil},
 		{count(16, ""), []string{"16", "16 bytes", "0x10"}, []string{"10"}, []string{"1e"}},
 		{address(0x10000, rows), []string{"F1", "0x10000"}, []string{"a", "none"}, nil},

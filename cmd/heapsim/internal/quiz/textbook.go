@@ -95,7 +95,7 @@ func textbookRules(m *machine.Machine) (rules []rule) {
 
 	add(1, "malloc   %s\n         %s", search, map[textbook.Fit]string{
 		textbook.FirstFit: "First fit: take the first free block that is big enough.",
-		textbook.NextFit:  "Next fit: take the first free block that is big enough, but start in\n         a list where the exercise says, if it does, and wrap round.",
+		textbook.NextFit:  "Next fit: take the first free block that is big enough. If the\n         exercise names a block to start at, search its list from there, and\n         wrap round.",
 		textbook.BestFit:  "Best fit: take the smallest that is big enough; on a tie, the first.",
 		textbook.WorstFit: "Worst fit: take the largest, if big enough; on a tie, the first.",
 	}[o.Fit])
