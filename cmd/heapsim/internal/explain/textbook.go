@@ -59,9 +59,12 @@ func (t *book) growing(e textbook.Growing) {
 	if e.Free >= e.Need {
 		t.say("%d bytes are free in all, but no one block has %d: external fragmentation", e.Free, e.Need)
 	}
-	if e.Need > t.options.Grow {
+	switch {
+	case e.Need > t.options.Grow && e.Need == e.By:
 		t.say("nothing fits, so extend the heap by the %d bytes that the block needs", e.By)
-	} else {
+	case e.Need > t.options.Grow:
+		t.say("nothing fits, so extend the heap by the %d bytes that the block needs, rounded up to %d", e.Need, e.By)
+	default:
 		t.say("nothing fits, so extend the heap by %d bytes, the least that it grows by", e.By)
 	}
 }
