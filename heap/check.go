@@ -132,8 +132,12 @@ func (h *Heap) CheckNext(s chunk.Span) (next ChunkInfo, fault *chunk.Fault) {
 	case next.State == Live && !m.Head(next.Next()).PrevInUse():
 		return next, m.Fault(next.Chunk, chunk.Head, "a head that agrees with the chunk after it").Against(m.FieldAddr(next.Next(), chunk.Head))
 	}
-	if fault = cmp.Or(h.checkPINUSE(next, isFree), h.checkTags(next)); fault == nil && next.State == Binned {
-		fault = h.bins.CheckLinks(next.Span)
+	fault = cmp.Or(h.checkPINUSE(next, isFree), h.checkTags(next))
+	if next.State == Binned && (fault == nil || fault.Field == chunk.PrevFoot) {
+		// If the ring's links and the foot are both wrong, the write began at the links.
+		if link := h.bins.CheckLinks(next.Span); fault == nil || link != nil && (link.Field == chunk.Fd || link.Field == chunk.Bk) {
+			fault = link
+		}
 	}
 	return next, fault
 }

@@ -253,6 +253,18 @@ func TestOneWriteAcrossManyBlocksIsOneFinding(t *testing.T) {
 	}
 }
 
+func TestAWriteAfterFreeThatReachesTheNextHeadIsOneFinding(t *testing.T) {
+	for _, text := range []string{strings.Repeat("x", 40), "a line of text, which is 40 bytes long.\n", strings.Repeat("x", 104)} {
+		mem := newTracker(t, tracker.Options{})
+		stale, _ := must(mem.Malloc(23)), must(mem.Malloc(53))
+		require.NoError(t, mem.Free(stale))
+		poke(mem, stale, text)
+		mistakes := mem.Report().Mistakes
+		require.Len(t, mistakes, 1, text)
+		assert.Equal(t, stale.ID(), mistakes[0].Block.ID, text)
+	}
+}
+
 func TestEachUnderrunNamesItsOwnBlock(t *testing.T) {
 	for _, junk := range []string{"\x00\x00\x00\x00", "xxxx", "BBBB", "AAAA"} {
 		mem := newTracker(t, tracker.Options{})
