@@ -126,7 +126,8 @@ func (h *Heap) Observe(observer event.Observer) { h.events.Observe(&h.mem, obser
 // system has not handed out, where a real program would crash.
 func (h *Heap) Bytes(a Addr, size uint64) ([]byte, error) { return h.sys.Window(a, size) }
 
-// Memory returns the arena as words, for looking at tags and links.
+// Memory returns the arena as words, for looking at tags and links. Its Peek takes
+// any address, but its methods that take a chunk do not check it.
 func (h *Heap) Memory() *chunk.Memory { return &h.mem }
 
 // Arena returns all of the machine's memory, handed out or not. On Windows and

@@ -135,7 +135,7 @@ func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 
 // unmapped reports an access at which a real program would crash.
 func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
-	if t.closed {
+	if t.closed() {
 		return cause
 	}
 	finding := t.report(InvalidAccess, p.id, 0, func(f *Finding) {

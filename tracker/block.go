@@ -102,21 +102,10 @@ type Status struct {
 func (t *Tracker) StatusAt(addr heap.Addr) (Status, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if _, r := t.startOf(At(addr)); r != nil && !t.closed {
+	if _, r := t.startOf(At(addr)); r != nil && !t.closed() {
 		return Status{r.id, r.size, bytes.Equal(t.guardOf(r), t.guard)}, true
 	}
 	return Status{}, false
-}
-
-// BlockBelow returns the start of the nearest block, live or in quarantine, that
-// starts at or below addr, or 0. A walk of the heap can begin at its chunk.
-func (t *Tracker) BlockBelow(addr heap.Addr) heap.Addr {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if r := t.blockBelow(addr - min(addr, heap.Addr(t.mem.Word))); r != nil {
-		return r.addr
-	}
-	return 0
 }
 
 // StartBelow returns where the nearest block starts whose head is at or below

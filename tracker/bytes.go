@@ -24,8 +24,8 @@ func (t *Tracker) mappedPrefix(addr heap.Addr, size uint64) []byte {
 	return t.window(addr, uint64(sort.Search(int(size), func(n int) bool { return t.window(addr, uint64(n+1)) == nil })))
 }
 
-// A record's block and head lie in the arena whatever has happened since, so
-// these need no more than Go's bounds checks.
+// A record's head, block and guard lie in the arena until it is closed, whatever
+// else has happened, so these need not ask whether they are mapped.
 
 func (t *Tracker) guardOf(r *record) []byte { return t.mem.Bytes(r.end(), t.Guard()) }
 
@@ -46,13 +46,13 @@ func (t *Tracker) writeGuard(r *record) {
 // intact reports whether a block's head and pattern are as they were left.
 func (t *Tracker) intact(r *record) bool {
 	switch {
-	case t.headOf(r) != r.head || r.flags&overran != 0:
+	case t.mem.OwnHead(r.addr) != r.head:
 		return false
-	case r.flags&quarantined == 0 && len(t.guard) == DefaultGuard:
+	case r.flags&(overran|quarantined) == 0 && len(t.guard) == DefaultGuard:
 		return usualGuard(t.mem.Bytes(r.end(), DefaultGuard)) == usualGuard(t.guard)
 	}
 	_, memory, value := t.pattern(r)
-	return isFilled(memory, value)
+	return r.flags&overran == 0 && isFilled(memory, value)
 }
 
 func (t *Tracker) fill(addr heap.Addr, size uint64, value byte) { fill(t.mem.Bytes(addr, size), value) }

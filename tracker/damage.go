@@ -26,7 +26,7 @@ func (t *Tracker) Check() []Finding {
 }
 
 func (t *Tracker) check() {
-	if t.closed {
+	if t.closed() {
 		return
 	}
 	for _, r := range t.inAddressOrder(func(r *record) bool { return !t.intact(r) }) {

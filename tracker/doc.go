@@ -1,6 +1,7 @@
 // Package tracker finds the mistakes that programs make with a heap: leaks,
 // overruns, double and invalid frees, and uses after free. It sits on a
-// simulated dlmalloc (package heap) and has the same calls.
+// simulated dlmalloc (package heap), or on any [heap.Allocator], and has the same
+// calls. Code that is written for a heap gets them from [Tracker.Addresses].
 //
 // In a test, [github.com/heapsim/heapsim/tracker/trackertest.New] gives
 // a tracker that fails the test on any mistake. Elsewhere use [New], and

@@ -35,7 +35,7 @@ func (t *Tracker) release(typ Type, p Ptr) error {
 	if r == nil || r.addr != p.addr {
 		s, r = t.startOf(p)
 	}
-	if t.closed {
+	if t.closed() {
 		return heap.ErrClosed
 	}
 	t.stats.FreeCalls++

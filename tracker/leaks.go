@@ -105,7 +105,7 @@ type LeakGroup struct {
 func (t *Tracker) findLeaks(r *Report, options ReportOptions) {
 	var reach []Reach
 	wanted := 0
-	if options.Roots != nil && !t.closed {
+	if options.Roots != nil && !t.closed() {
 		for range t.since(options.Since) {
 			wanted++
 		}

@@ -2,6 +2,7 @@ package tracker_test
 
 import (
 	"bytes"
+	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -163,4 +165,23 @@ func TestAClosedTrackerKeepsOnlyItsReport(t *testing.T) {
 	assert.ErrorIs(t, mem.Write(p, []byte("x")), heap.ErrClosed)
 	assert.ErrorIs(t, mem.Free(p), heap.ErrClosed)
 	assert.Equal(t, "1 mistake; 1 leaked block (8 bytes)", mem.Report().Verdict())
+	assert.EqualValues(t, heap.PageSize, mem.Report().Stats.PeakFootprint)
+}
+
+func TestClosingTheAllocatorClosesItsTracker(t *testing.T) {
+	for _, h := range []heap.Allocator{must(heap.New(heap.Options{})), must(textbook.New(textbook.Options{}))} {
+		mem := newTracker(t, tracker.Options{Allocator: h})
+		p := must(mem.Malloc(8))
+		require.NoError(t, h.Close())
+		assert.ErrorIs(t, mem.Free(p), heap.ErrClosed)
+		assert.ErrorIs(t, mem.Write(p.Add(8), []byte("x")), heap.ErrClosed)
+		_, err := mem.Realloc(p, 9)
+		assert.ErrorIs(t, err, heap.ErrClosed)
+		assert.Equal(t, "1 leaked block (8 bytes)", mem.Report().Verdict())
+	}
+}
+
+func TestAPointerPrintsAsItsAddress(t *testing.T) {
+	p := must(newTracker(t, tracker.Options{}).Malloc(8))
+	assert.Equal(t, "0x10008 0x10008 10008 65544", fmt.Sprintf("%v %#x %x %d", p, p, p, p))
 }

@@ -1,6 +1,10 @@
 package tracker
 
-import "github.com/heapsim/heapsim/heap"
+import (
+	"fmt"
+
+	"github.com/heapsim/heapsim/heap"
+)
 
 // Ptr is an address together with the identity of the allocation that it came
 // from. The zero Ptr is NULL.
@@ -44,6 +48,9 @@ func (p Ptr) Add(offset int64) Ptr {
 
 // String returns the address in hexadecimal.
 func (p Ptr) String() string { return p.addr.String() }
+
+// Format prints the address, as [heap.Addr.Format] does.
+func (p Ptr) Format(f fmt.State, verb rune) { p.addr.Format(f, verb) }
 
 // foreign reports whether p came from another tracker.
 func (t *Tracker) foreign(p Ptr) bool {

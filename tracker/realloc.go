@@ -22,7 +22,7 @@ func (t *Tracker) Realloc(p Ptr, size uint64) (Ptr, error) {
 }
 
 func (t *Tracker) realloc(p Ptr, size uint64, zeroFrees bool) (Ptr, error) {
-	if t.closed {
+	if t.closed() {
 		return Ptr{}, heap.ErrClosed
 	}
 	t.stats.ReallocCalls++
@@ -155,7 +155,7 @@ func (t *Tracker) UsableSize(p Ptr) (uint64, error) {
 func (t *Tracker) usableSize(p Ptr) (uint64, error) {
 	_, r := t.startOf(p)
 	switch {
-	case t.closed:
+	case t.closed():
 		return 0, heap.ErrClosed
 	case p.IsNull():
 		return 0, nil

@@ -42,7 +42,7 @@ func (t *Tracker) currentStats() Stats {
 	s := t.stats
 	s.GuardBytes, s.PeakGuardBytes = s.ActiveBlocks*t.Guard(), s.PeakBlocks*t.Guard()
 	s.QuarantinedBytes = t.quarantine.bytes
-	s.Footprint, s.PeakFootprint = t.heap.Footprint(), t.heap.MaxFootprint()
+	s.Footprint, s.PeakFootprint = t.heap.Footprint(), max(t.heap.MaxFootprint(), s.PeakFootprint) // Close keeps the peak
 	return s
 }
 

@@ -25,7 +25,6 @@ type Tracker struct {
 	guard   []byte        // the pattern
 	options Options
 	sites   sites
-	closed  bool
 	// watchful is set if any option asks for more than tracking from each allocation.
 	watchful bool
 
@@ -104,15 +103,20 @@ func New(options Options) (*Tracker, error) {
 
 // Close runs a last [Tracker.Check] and gives the arena back to the host. The
 // report can still be had. Other calls fail with [heap.ErrClosed], and slices
-// from [Tracker.Bytes] must not be used again.
+// from [Tracker.Window] and [Tracker.Bytes] must not be used again.
 func (t *Tracker) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.here = 0
 	t.check()
-	t.closed = true
+	t.stats.PeakFootprint = t.currentStats().PeakFootprint
+	t.mem = &chunk.Memory{Layout: t.mem.Layout}
 	return t.heap.Close()
 }
+
+// closed reports whether the arena is gone, as it also is if someone has closed the
+// allocator itself. No head may be read then, since those reads are unchecked.
+func (t *Tracker) closed() bool { return !t.mem.Holds(0) }
 
 // Reset empties the heap and forgets every block, finding and statistic. IDs
 // count from 1 again, and pointers from before are refused as stale.

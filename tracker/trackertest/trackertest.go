@@ -16,7 +16,8 @@ import (
 
 // A test can afford to look harder than a tracker does by default.
 const (
-	// DefaultQuarantine catches a write after free through a slice.
+	// DefaultQuarantine catches a write after free through a slice, until so many
+	// more bytes have been freed.
 	DefaultQuarantine = 16 << 20
 	// DefaultStackDepth shows who called a function that wraps Malloc.
 	DefaultStackDepth = 8
@@ -58,7 +59,7 @@ func NewWith(t testing.TB, options tracker.Options) *tracker.Tracker {
 		if report.Mistakes, report.Dropped = seen, 0; !report.Clean() {
 			t.Errorf("the heap was misused:\n%v", report)
 		} else if n := untracked(mem); n > 0 && finished && len(options.Ignore) == 0 {
-			t.Errorf("%d of the heap's chunks were allocated behind the tracker's back, and never freed; use Addresses in place of Heap", n)
+			t.Errorf("chunks allocated behind the tracker's back, and never freed: %d; allocate through Addresses, not Heap or Allocator", n)
 		}
 		if err := mem.Close(); err != nil {
 			t.Error(err)
