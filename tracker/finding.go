@@ -129,6 +129,8 @@ type findings struct {
 	made    uint64   // mistakes so far, repeats included
 	fresh   *Finding // the first since a call set this to nil
 	dropped uint64   // past MaxFindings
+	// undescribed stands for the latest of those, so that a flood costs no memory.
+	undescribed Finding
 }
 
 // findingKey is what makes two findings the same mistake, as in a loop that
@@ -165,9 +167,12 @@ func (t *Tracker) report(kind Kind, id uint64, addr heap.Addr, describe func(*Fi
 	if f := fs.repeat(key); f != nil {
 		return f
 	}
-	f := &Finding{Kind: kind, At: t.sites.site(t.here), Message: "one of too many findings to describe"}
+	f := &fs.undescribed
 	if len(fs.list) < t.options.MaxFindings || len(t.options.Ignore) > 0 || kind == SizeOverflow {
+		f = &Finding{Kind: kind, At: t.sites.site(t.here)}
 		describe(f)
+	} else {
+		*f = Finding{Kind: kind, At: t.sites.site(t.here), Message: "one of too many findings to describe"}
 	}
 	if t.ignores(f) {
 		return nil

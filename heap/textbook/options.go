@@ -7,7 +7,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap/internal/system"
@@ -112,8 +113,11 @@ func choose[T ~string](setting *T, name string, values ...T) error {
 	if *setting = cmp.Or(*setting, values[0]); slices.Contains(values, *setting) {
 		return nil
 	}
-	others := strings.ReplaceAll(strings.Trim(fmt.Sprint(values[:len(values)-1]), "[]"), " ", ", ")
-	return fmt.Errorf("the %s must be %s or %s, not %q", name, others, values[len(values)-1], *setting)
+	var words []string
+	for _, value := range values {
+		words = append(words, string(value))
+	}
+	return fmt.Errorf("the %s must be %s, not %q", name, english.WordSeries(words, "or"), *setting)
 }
 
 // startSize is the padding, the prologue and the epilogue. The padding is what

@@ -199,6 +199,9 @@ func (s *Stop) Error() string {
 }
 
 func stopFor(call *Call, err error) error {
+	if _, isMistake := err.(*tracker.Error); isMistake && !call.Op.Allocates() { //nolint:errorlint // a loop may make millions
+		return nil
+	}
 	if errors.Is(err, ErrOnlyDlmalloc) || errors.Is(err, heap.ErrHostMemory) {
 		return err
 	}
