@@ -90,47 +90,56 @@ func (a *app) lab(ctx context.Context, file string, names []string, flags *labFl
 	}
 	defer allocator.Close()
 
-	builtIn := map[string]*lab.Trace{}
-	if len(names) == 0 {
-		for _, t := range lab.BuiltIn() {
-			names, builtIn[t.Name] = append(names, t.Name), t
-		}
-	}
 	text := lab.Text{Allocator: allocator, Out: a.out, Style: a.style}
+	write := func(result *lab.Result) error { return allocator.WriteJSON(a.out, result) }
 	if !flags.json {
+		write = func(result *lab.Result) error { text.Write(result); return nil }
 		fmt.Fprintf(a.out, "%s\n\n", words.Printable(allocator.String()))
 	}
 	var results []*lab.Result
-	err = a.eachInput(names, flags.json, func(name string) (err error) {
-		t := builtIn[name]
-		if t == nil {
-			if t, err = a.readLabTrace(ctx, name, flags.trace); err != nil {
+	if len(names) > 0 {
+		err = a.eachInput(names, flags.json, func(name string) error {
+			result, err := a.testLabTrace(ctx, allocator, name, flags.trace)
+			if err != nil {
 				return err
 			}
-		}
-		result, err := allocator.Test(ctx, t)
-		if err != nil {
-			return err
-		}
-		if results = append(results, result); result.Mistake != nil {
-			a.worsen(statusFindings)
-		}
-		if flags.json {
-			return allocator.WriteJSON(a.out, result)
-		}
-		text.Write(result)
-		return nil
-	})
+			results = append(results, result)
+			return write(result)
+		})
+	} else if results, err = allocator.TestBuiltIn(ctx); err == nil {
+		err = a.writeBuiltIn(results, text, flags.json, write)
+	}
 	if err != nil || len(results) == 0 {
 		return err
 	}
 	if !flags.json {
 		text.WriteEnd(results)
 	}
-	return a.writeLabFiles(ctx, allocator, results, flags)
+	easiest := lab.Easiest(results)
+	if easiest.Mistake != nil {
+		a.worsen(statusFindings)
+	}
+	return a.writeLabFiles(ctx, allocator, easiest, flags)
 }
 
-func (a *app) readLabTrace(ctx context.Context, name string, options traceFlags) (*lab.Trace, error) {
+// writeBuiltIn leaves out the scores if there is a mistake, which they would bury.
+func (a *app) writeBuiltIn(results []*lab.Result, text lab.Text, asJSON bool, write func(*lab.Result) error) error {
+	if !asJSON && lab.Easiest(results).Mistake != nil {
+		text.WriteEasiest(results)
+		return nil
+	}
+	for i, result := range results {
+		if !asJSON {
+			a.writeHeading(result.Trace.Name, i == 0)
+		}
+		if err := write(result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) testLabTrace(ctx context.Context, allocator *lab.Allocator, name string, options traceFlags) (*lab.Result, error) {
 	input, err := files.Open(name, a.stdin)
 	if err != nil {
 		return nil, err
@@ -141,18 +150,22 @@ func (a *app) readLabTrace(ctx context.Context, name string, options traceFlags)
 		return nil, err
 	}
 	defer reader.Close()
-	return lab.Read(ctx, input.Name, reader)
+	t, err := lab.Read(ctx, input.Name, reader)
+	if err != nil {
+		return nil, err
+	}
+	return allocator.Test(ctx, t)
 }
 
-func (a *app) writeLabFiles(ctx context.Context, allocator *lab.Allocator, results []*lab.Result, flags *labFlags) error {
+func (a *app) writeLabFiles(ctx context.Context, allocator *lab.Allocator, result *lab.Result, flags *labFlags) error {
 	tell := func(format string, args ...any) {
 		_ = a.buffer.Flush() // to keep the order; Main reports a failure
 		fmt.Fprintln(a.stderr, words.Printable(fmt.Sprintf(format, args...)))
 	}
-	shortest := allocator.Shortest()
-	if flags.shrink != "" && shortest == nil {
+	if flags.shrink != "" && result.Mistake == nil {
 		tell("%s is not written, as no trace failed", flags.shrink)
 	} else if flags.shrink != "" {
+		shortest := result.Mistake.Shrunk
 		err := files.Write(flags.shrink, a.out, lab.ShrunkTrace, func(w io.Writer) error {
 			allocator.WriteTrace(w, flags.shrink, shortest)
 			return nil
@@ -168,7 +181,7 @@ func (a *app) writeLabFiles(ctx context.Context, allocator *lab.Allocator, resul
 	if flags.page == "" {
 		return nil
 	}
-	recording, what, err := allocator.Record(ctx, results)
+	recording, what, err := allocator.Record(ctx, result)
 	if err == nil {
 		err = files.Write(flags.page, a.out, files.Page, recording.WritePage)
 	}

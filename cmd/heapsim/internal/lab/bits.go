@@ -23,7 +23,10 @@ func (a *Allocator) chooseProgram(ctx context.Context) (err error) {
 	wide, err := a.build(ctx, 64)
 	wideFailures, wideCalls := a.try(ctx, wide)
 	if wideFailures > 0 {
-		narrow, _ := a.build(ctx, 32)
+		narrow, narrowErr := a.build(ctx, 32)
+		if err == nil && narrowErr != nil {
+			a.note("it does not build with -m32, so it has 8-byte pointers; if it was written for the classic lab's 4, --bits 32 shows what is missing")
+		}
 		if failures, calls := a.try(ctx, narrow); failures < wideFailures || failures == wideFailures && calls > 2*wideCalls+len(builtIn) {
 			a.program = narrow
 			a.note("it is built with -m32, as in the classic lab, since it fails with 8-byte pointers; --bits 64 shows how")
@@ -39,7 +42,7 @@ func (a *Allocator) try(ctx context.Context, p *program) (failures, calls int) {
 	if a.program = p; p == nil {
 		return len(builtIn) + 1, 0
 	}
-	for _, t := range BuiltIn() {
+	for _, t := range builtInTraces() {
 		j := a.newJob(a.adapt(t.Calls))
 		j.Patience = uint64(shortPatience)
 		r, err := a.run(ctx, j)

@@ -25,7 +25,7 @@ var (
 	// rules of aliasing. Code that is never called need not link.
 	commonFlags = strings.Fields(`-std=gnu11 -w -fcommon -fno-pie -fno-strict-aliasing -fno-stack-protector -U_FORTIFY_SOURCE
 		-ffunction-sections -fdiagnostics-color=never -Wno-implicit -Wno-int-conversion -Wno-incompatible-pointer-types
-		-Wno-return-type -Wno-return-mismatch`)
+		-Wno-return-type -fpermissive`)
 	// The checked build keeps each line and each call where the source has it.
 	checkedFlags = strings.Fields("-Og -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-delete-null-pointer-checks -fwrapv")
 	libc32Flags  = strings.Fields("-c -O1 -g0 -ffreestanding -ffast-math -fno-optimize-sibling-calls")

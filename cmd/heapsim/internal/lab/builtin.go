@@ -21,8 +21,8 @@ var builtIn = []struct {
 	{"random", func(w *writer) { w.random(6000, func() uint64 { return 1 + w.Uint64N(8<<w.IntN(11)) }) }},
 }
 
-// BuiltIn returns the traces that are used when the user names none.
-func BuiltIn() (traces []*Trace) {
+// builtInTraces returns the traces that are used when the user names none.
+func builtInTraces() (traces []*Trace) {
 	for _, b := range builtIn {
 		w := newWriter(1)
 		b.write(w)

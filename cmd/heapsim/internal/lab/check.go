@@ -39,6 +39,18 @@ func (a *Allocator) Test(ctx context.Context, t *Trace) (*Result, error) {
 	return result, err
 }
 
+// TestBuiltIn tests each of the built-in traces.
+func (a *Allocator) TestBuiltIn(ctx context.Context) (results []*Result, err error) {
+	for _, t := range builtInTraces() {
+		result, err := a.Test(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
 // checks is how often a job calls the student's checker, if it is quick enough.
 const checks = 2000
 

@@ -99,6 +99,12 @@ func (d describer) describeRefusal(call string) {
 // wasRefused reports whether mem_sbrk failed during the last call.
 func (r *run) wasRefused() bool { return r.RefusedAt == r.At+1 }
 
+// isSegmentFull reports whether the last request was too large for the unused end of a segment.
+func (r *run) isSegmentFull() bool { return r.HasSegment != 0 && r.HeapSize+r.last().Size > r.Limit }
+
+// ranOut reports whether the last call failed for want of memory, in whatever way.
+func (r *run) ranOut() bool { return r.Verdict == returnedNull || r.wasRefused() || r.isSegmentFull() }
+
 func (d describer) describePlace(call string, live map[int]tracker.Block) {
 	m, r := d.m, d.r
 	start, end := m.Block.Addr, m.Block.Addr+heap.Addr(m.Block.Size)
@@ -150,6 +156,8 @@ func (d describer) describeEnd(call string) {
 	}
 	if r.wasRefused() {
 		d.m.Message += fmt.Sprintf("; mem_sbrk(%d) had just failed", int64(r.Refused))
+	} else if r.isSegmentFull() {
+		d.m.Message += "; the blocks had reached the end of a segment of " + humanize.IBytes(r.Limit)
 	}
 }
 

@@ -3,25 +3,12 @@ package lab
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/google/btree"
 
 	"github.com/heapsim/heapsim/chunk"
 )
-
-// Bytes says what the final heap was used for when the most payload was live.
-// The parts add up to the heap.
-type Bytes struct {
-	Line      int    `json:"line"`
-	Blocks    uint64 `json:"blocks"`
-	Payload   uint64 `json:"payload"`
-	Overhead  uint64 `json:"overhead"` // tags and padding
-	Holes     uint64 `json:"holes"`    // the rest of what lies between blocks
-	HoleCount uint64 `json:"hole_count"`
-	End       uint64 `json:"unused_end"` // after the last block, with all that the heap grew later
-}
 
 // A Miss is a request that grew the heap, although a gap had room for it.
 type Miss struct {
@@ -46,11 +33,12 @@ func (s span) end() uint64 { return s.start + s.size }
 type survey struct {
 	*run
 	payloads *btree.BTreeG[span] // by address
-	gaps     *btree.BTreeG[span] // by size
+	gaps     *btree.BTreeG[span] // those that are free, by size
 	live     map[int]span        // by block
 	lowest   uint64              // of all payloads so far; below it are the allocator's own tables
 
 	tightest []uint64 // by call: the least that ever lay between its payload and the next
+	resizes  []int    // by call: the call whose block it resized in place, or -1
 	growths  []Miss   // every request that grew the heap, with the largest gap then
 	peak     []span
 	peakLine int
@@ -60,6 +48,7 @@ func surveyOf(r *run) *survey {
 	const degree = 16
 	s := &survey{
 		run: r, live: map[int]span{}, lowest: math.MaxUint64, tightest: slices.Repeat([]uint64{math.MaxUint64}, len(r.calls)),
+		resizes:  slices.Repeat([]int{-1}, len(r.calls)),
 		payloads: btree.NewG(degree, func(a, b span) bool { return a.start < b.start }),
 		gaps:     btree.NewG(degree, func(a, b span) bool { return a.size < b.size || a.size == b.size && a.start > b.start }),
 	}
@@ -70,6 +59,9 @@ func surveyOf(r *run) *survey {
 		if old, ok := s.live[c.Block]; ok {
 			s.remove(old)
 			delete(s.live, c.Block)
+			if !c.frees() && old.start == r.placed[i+1].Addr {
+				s.resizes[i] = old.call
+			}
 		}
 		// A block of no bytes may have any address, but mostly takes room like another.
 		if made := (span{r.placed[i+1].Addr, c.Size, i}); !c.frees() && s.add(made) {
@@ -95,10 +87,16 @@ func between(below, above span) span {
 	return span{start: below.end(), size: above.start - below.end()}
 }
 
+// mayHoldGap reports whether the gap above a payload may be a part of its block.
+// A realloc that stays in place often keeps what it does not need.
+func (s *survey) mayHoldGap(p span) bool { return s.resizes[p.call] >= 0 }
+
 func (s *survey) open(below, above span) {
 	if below.start != 0 && above.start != 0 {
 		gap := between(below, above)
-		s.gaps.ReplaceOrInsert(gap)
+		if !s.mayHoldGap(below) {
+			s.gaps.ReplaceOrInsert(gap)
+		}
 		s.tightest[below.call] = min(s.tightest[below.call], gap.size)
 	}
 }
@@ -145,81 +143,13 @@ func (s *survey) noteGrowth(call int) {
 	if first, ok := s.payloads.Min(); ok {
 		last, _ := s.payloads.Max()
 		inner, _ := s.gaps.Max()
-		gaps = []span{between(span{start: s.lowest}, first), inner, between(last, span{start: max(end, last.end())})}
+		gaps = []span{between(span{start: s.lowest}, first), inner}
+		if !s.mayHoldGap(last) {
+			gaps = append(gaps, between(last, span{start: max(end, last.end())}))
+		}
 	}
 	gap := slices.MaxFunc(gaps, func(a, b span) int { return cmp.Compare(a.size, b.size) })
 	if gap.size >= c.Size {
 		s.growths = append(s.growths, Miss{c.Line, c.Size, after.HeapSize - before.HeapSize, gap.size, chunk.Addr(gap.start).String(), c})
 	}
-}
-
-// overheads estimates what each call's block takes beyond its payload. That is
-// at most the distance to the closest neighbour that it ever had, and no block
-// needs more room than a larger one took. A gap that is still wide is a hole,
-// unless the allocator is seen to round sizes up that far.
-func (s *survey) overheads() []uint64 {
-	const unsplit = 32 // a remainder this small stays in its block
-	var placed []int
-	var known []uint64
-	for i, gap := range s.tightest {
-		if placed = append(placed, i); gap != math.MaxUint64 {
-			known = append(known, gap)
-		}
-	}
-	usual := quantile(known, 0.5)
-	slices.SortFunc(placed, func(a, b int) int {
-		return cmp.Or(cmp.Compare(s.calls[b].Size, s.calls[a].Size), cmp.Compare(s.tightest[a], s.tightest[b]))
-	})
-	overheads := slices.Clone(s.tightest)
-	room := uint64(math.MaxUint32) // the least that a block of this size or more took
-	for _, i := range placed {
-		size, gap := s.calls[i].Size, min(s.tightest[i], math.MaxUint32)
-		room = min(room, size+gap)
-		isRounded := gap < math.MaxUint32 && (usual > 2*unsplit || bits.OnesCount64(room) == 1 && room <= 2*size)
-		switch {
-		case room-size > usual+unsplit && !isRounded:
-			overheads[i] = usual
-		case gap >= room-size+unsplit:
-			overheads[i] = room - size
-		}
-	}
-	return overheads
-}
-
-func quantile(values []uint64, share float64) uint64 {
-	if len(values) == 0 {
-		return 0
-	}
-	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)-1))]
-}
-
-// explain divides up the heap, and picks the growths that were not needed. A gap
-// also holds the overhead of the block below, and a new block needs its own.
-func (s *survey) explain() (b Bytes, misses []Miss) {
-	overheads := s.overheads()
-	b.Line, b.End = s.peakLine, s.HeapSize
-	below := span{start: s.Base}
-	overhead := min(s.lowest-s.Base, s.HeapSize)
-	for _, p := range s.peak {
-		gap := between(below, p).size
-		overhead = min(overhead, gap)
-		b.Blocks, b.Payload, b.Overhead, b.Holes = b.Blocks+1, b.Payload+p.size, b.Overhead+overhead, b.Holes+gap-overhead
-		b.HoleCount += min(1, gap-overhead)
-		below, overhead = p, overheads[p.call]
-	}
-	b.End -= min(below.end()-s.Base, b.End)
-
-	var placed []uint64
-	for i, c := range s.calls {
-		if !c.frees() {
-			placed = append(placed, overheads[i])
-		}
-	}
-	most := quantile(placed, 0.99)
-	for _, growth := range s.growths {
-		if growth.Gap >= chunk.RoundUp(growth.Size, s.Align)+2*most {
-			misses = append(misses, growth)
-		}
-	}
-	return b, misses
 }

@@ -97,7 +97,8 @@ func TestFourBytePointersGetTheirOwnBuild(t *testing.T) {
 	assert.Contains(t, a.Notes[0], "-m32")
 	requireSound(t, a)
 
-	assert.NotNil(t, test(t, open(t, bumpWith(habits...), Options{Bits: 64}), BuiltIn()[0]).Mistake)
+	assert.NotNil(t, test(t, open(t, bumpWith(habits...), Options{Bits: 64}), builtInTraces()[0]).Mistake)
+	assert.Equal(t, 64, open(t, with(bumpWith(habits...), "Makefile", "mdriver: mm.o\n"), Options{}).bits, "in a 64-bit course, the habits are mistakes")
 	assert.Equal(t, 32, open(t, with(bumpWith(), "Makefile", "CFLAGS = -Wall -m32\n"), Options{}).bits)
 }
 
@@ -114,11 +115,31 @@ func TestHandoutBesideTheFileIsUsed(t *testing.T) {
 
 func TestGlobalsThatAreNotResetGetANote(t *testing.T) {
 	a := open(t, bumpWith("/*top*/", "int starts;", "/*init*/", "if (starts++) return -1;"), Options{})
-	result := test(t, a, BuiltIn()[0])
+	result := test(t, a, builtInTraces()[0])
 	require.Nil(t, result.Mistake)
 	assert.Positive(t, result.Score.CallsPerSecond)
 	require.Len(t, a.Notes, 1)
-	assert.Contains(t, a.Notes[0], "called a second time")
+	assert.Contains(t, a.Notes[0], "The second time, mm_init reported that it failed")
+}
+
+func TestCS107IsRunAsItsHarnessRunsIt(t *testing.T) {
+	// It counts on a segment of zeros, and on realloc never being given NULL.
+	files := map[string]string{"mm.c": `#include <string.h>
+		#include "allocator.h"
+		static size_t *used, room;
+		bool myinit(void *start, size_t size) { used = start, room = size - 8; return !*used; }
+		void *mymalloc(size_t size) { return (size = (size + 7) & ~7) > room - *used ? NULL : (char *)(used + 1) + (*used += size) - size; }
+		void myfree(void *p) {}
+		void *myrealloc(void *p, size_t size) { return memmove(mymalloc(size), p, size); }`}
+	a := open(t, files, Options{Limit: 8 << 20})
+	assert.Nil(t, test(t, a, builtInTraces()[4]).Mistake)
+	assert.Empty(t, a.Notes)
+
+	m := test(t, a, parse(t, "a 0 9000\n"+strings.Repeat("r 0 9000\n", 1000))).Mistake
+	require.NotNil(t, m)
+	assert.Equal(t, tracker.Crash, m.Kind)
+	assert.Contains(t, m.Message, "the end of a segment of 8.0 MiB")
+	assert.LessOrEqual(t, m.Shrunk.Calls(), handful)
 }
 
 func TestPatienceIsForEachCall(t *testing.T) {
@@ -163,7 +184,7 @@ func TestHangsWithNoProof(t *testing.T) {
 
 func TestFailedStart(t *testing.T) {
 	for init, says := range map[string]string{"return -1;": "mm_init reported that it failed", "abort();": "mm_init called abort", "_exit(4);": "exit status 4"} {
-		m := test(t, open(t, bumpWith("/*init*/", init), Options{}), BuiltIn()[0]).Mistake
+		m := test(t, open(t, bumpWith("/*init*/", init), Options{}), builtInTraces()[0]).Mistake
 		require.NotNil(t, m)
 		assert.Contains(t, m.Message, says)
 		assert.Zero(t, m.TraceLine)

@@ -61,7 +61,7 @@ func test(t *testing.T, a *Allocator, calls *Trace) *Result {
 
 // requireSound checks all the built-in traces, without the cost of a score.
 func requireSound(t *testing.T, a *Allocator) {
-	for _, calls := range BuiltIn() {
+	for _, calls := range builtInTraces() {
 		r, err := a.check(t.Context(), &Result{Trace: calls})
 		require.NoError(t, err)
 		require.Equal(t, finished, r.Verdict, "%s, line %d", calls.Name, r.line())

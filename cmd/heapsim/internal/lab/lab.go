@@ -11,7 +11,7 @@
 //	how fast is it?                 leave out the checks             score.go
 //
 // Nothing here knows how the student lays out a block. All that is said about
-// overhead and holes comes from where the payloads were put (gaps.go).
+// overhead and holes comes from where the payloads were put (gaps.go, waste.go).
 package lab
 
 import (

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -22,10 +21,8 @@ const (
 // A change is that of driver/record.c.
 type change struct{ Call, Offset, Value uint32 }
 
-// Record makes the recording for a page: of the first mistake among the
-// results, or else of the first trace. It also says in a phrase what that is.
-func (a *Allocator) Record(ctx context.Context, results []*Result) (*view.Recording, string, error) {
-	result := results[max(0, slices.IndexFunc(results, func(r *Result) bool { return r.Mistake != nil }))]
+// Record makes the recording for a page, and says in a phrase what it shows.
+func (a *Allocator) Record(ctx context.Context, result *Result) (*view.Recording, string, error) {
 	s := &show{Allocator: a, mistake: result.Mistake, trace: result.Trace.Name, at: map[int]heap.Addr{}}
 	j, what := result.run.job, s.trace
 	if m := s.mistake; m != nil && m.Calls() > followable && m.Shrunk.Calls() <= pageCalls {

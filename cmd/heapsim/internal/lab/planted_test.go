@@ -80,25 +80,25 @@ func TestPlantedFaults(t *testing.T) {
 					assert.Equal(t, []string{"giving up at 200"}, m.Shrunk.Printed)
 				}
 				assert.LessOrEqual(t, m.Shrunk.Calls(), 5)
-				recording, _, err := a.Record(t.Context(), []*Result{result})
+				recording, _, err := a.Record(t.Context(), result)
 				require.NoError(t, err)
 				require.Len(t, recording.Findings, 1)
 				assert.EqualValues(t, fault.kind, recording.Findings[0].Kind)
 				assert.Equal(t, m.Shrunk.Calls()+1, recording.Findings[0].Call, "the page starts with the init function")
-				requireWrittenTraceFails(t, a, fault.kind)
+				requireWrittenTraceFails(t, a, m)
 			})
 		}
 	}
 }
 
-func requireWrittenTraceFails(t *testing.T, a *Allocator, kind tracker.Kind) {
+func requireWrittenTraceFails(t *testing.T, a *Allocator, m *Mistake) {
 	var text strings.Builder
-	a.WriteTrace(&text, "short.rep", a.Shortest())
+	a.WriteTrace(&text, "short.rep", m.Shrunk)
 	written := parse(t, text.String())
 	assert.Empty(t, written.Notes, "the header is right")
 	again := test(t, a, written).Mistake
 	require.NotNil(t, again)
-	assert.Equal(t, kind, again.Kind)
+	assert.Equal(t, m.Kind, again.Kind)
 	assert.Equal(t, written.Calls[len(written.Calls)-1].Line, again.TraceLine)
 }
 
@@ -111,8 +111,16 @@ func TestSlowLeakShrinksToLargerRequests(t *testing.T) {
 		assert.Equal(t, 2*(1<<20/512)+1, m.TraceLine)
 		assert.LessOrEqual(t, m.Shrunk.Calls(), 11)
 		assert.LessOrEqual(t, ledgerOf(m.Shrunk.run.calls).PeakBytes, uint64(1<<20/headroom), "a sound allocator could serve it")
-		requireWrittenTraceFails(t, a, tracker.OutOfMemory)
+		requireWrittenTraceFails(t, a, m)
 	}
+}
+
+func TestUncheckedSbrkShrinks(t *testing.T) {
+	a := open(t, bumpWith("if (p == (void *)-1) return NULL;", ""), Options{Limit: 1 << 20})
+	m := test(t, a, parse(t, strings.Repeat("a 0 500\nf 0\n", 3000))).Mistake
+	require.NotNil(t, m)
+	assert.Contains(t, m.Message, "mem_sbrk(528) had just failed")
+	assert.LessOrEqual(t, m.Shrunk.Calls(), 11)
 }
 
 func TestMistakeInALargeHeapShrinks(t *testing.T) {
@@ -151,7 +159,7 @@ func TestCallocMustClear(t *testing.T) {
 	files := poor(t, "modern", "NONE")
 	files["mm.c"] = strings.Replace(files["mm.c"], "memset(payload, 0, count * size)", "payload", 1)
 	a := open(t, files, Options{})
-	m := test(t, a, BuiltIn()[4]).Mistake
+	m := test(t, a, builtInTraces()[4]).Mistake
 	require.NotNil(t, m)
 	assert.Contains(t, m.Message, "did not clear")
 	assert.True(t, m.Shrunk.NeedsCalloc())

@@ -1,8 +1,10 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,21 +17,21 @@ import (
 // comment, so its mark is the tab that ends its first line, which a driver skips.
 var ShrunkTrace = files.NewKind("a trace that heapsim shrank", `^(\d+\t\n|# Shrunk by heapsim)`)
 
-// Shortest returns the mistake that takes the fewest calls, or nil if there is
-// none. One that needs calloc comes last, as a course's trace has no such call.
-func (a *Allocator) Shortest() (shortest *Mistake) {
-	cost := func(m *Mistake) int {
-		if m.NeedsCalloc() {
-			return maxCalls + m.Calls()
+// Easiest returns the result to look at first: the one whose mistake shrank to
+// the fewest calls, or else the first. A mistake that needs calloc comes last,
+// as a course's trace has no such call.
+func Easiest(results []*Result) *Result {
+	cost := func(r *Result) int {
+		switch m := r.Mistake; {
+		case m == nil:
+			return math.MaxInt
+		case m.Shrunk.NeedsCalloc():
+			return maxCalls + m.Shrunk.Calls()
+		default:
+			return m.Shrunk.Calls()
 		}
-		return m.Calls()
 	}
-	for _, m := range a.mistakes {
-		if shortest == nil || cost(m.Shrunk) < cost(shortest) {
-			shortest = m.Shrunk
-		}
-	}
-	return shortest
+	return slices.MinFunc(results, func(a, b *Result) int { return cmp.Compare(cost(a), cost(b)) })
 }
 
 // Calls returns how many calls lead to the mistake.

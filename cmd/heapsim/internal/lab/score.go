@@ -37,7 +37,7 @@ func (a *Allocator) score(ctx context.Context, result *Result) (*Score, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.tryRestart(ctx, result.run); err != nil {
+	if err := a.tryRestart(ctx, result); err != nil {
 		return nil, err
 	}
 	s := &Score{Row: newRow(a.file, result.Trace.Calls, result.run.HeapSize, spent)}
@@ -75,16 +75,26 @@ func (a *Allocator) time(ctx context.Context, result *Result) (time.Duration, er
 
 // tryRestart starts the allocator a second time in one process. A course's
 // driver does so for each trace, and heapsim otherwise never does.
-func (a *Allocator) tryRestart(ctx context.Context, passed *run) error {
+func (a *Allocator) tryRestart(ctx context.Context, result *Result) error {
 	const enough = 2000
 	if a.failsRestart {
 		return nil
 	}
-	j := passed.job
-	j.Mode, j.calls, j.CheckEvery, j.Patience = modeTwice, j.calls[:min(len(j.calls), enough)], 0, passed.patienceAfter(shortPatience)
+	j := result.run.job
+	j.Mode, j.calls, j.CheckEvery, j.Patience = modeTwice, j.calls[:min(len(j.calls), enough)], 0, result.run.patienceAfter(shortPatience)
 	r, err := a.run(ctx, j)
-	if a.failsRestart = err == nil && r.Verdict != finished && r.Round > 0; a.failsRestart {
-		a.note("it fails if %s is called a second time, as a course's driver does; %[1]s must set every global variable anew, and new memory need not be zero", a.name("init"))
+	if a.failsRestart = err == nil && r.Verdict != finished && r.Round > 0; !a.failsRestart {
+		return err
 	}
-	return err
+	m := &Mistake{trace: result.Trace.Name, run: r}
+	describer{a, m, r}.describe()
+	if site := a.siteOf(r); len(site) > 0 {
+		m.Message += " (" + site[0].String() + ")"
+	}
+	advice := "It must set every global variable anew"
+	if !a.hasSegment {
+		advice += ", and what mem_sbrk returns need not be zero"
+	}
+	a.note("your course's driver may still fail, as it calls %s again for each run. %s. The second time, %s", a.name("init"), advice, m.Message)
+	return nil
 }

@@ -43,7 +43,7 @@ func runOn(t *testing.T, calls []Call, choices ...machine.Choice) *run {
 }
 
 func TestOnlyMissingCoalescingIsBlamed(t *testing.T) {
-	for _, calls := range append(BuiltIn(), haystack()) {
+	for _, calls := range append(builtInTraces(), haystack()) {
 		for _, allocator := range peers[:3] {
 			r := runOn(t, calls.Calls, machine.Choice{Name: "allocator", Value: allocator})
 			b, misses := surveyOf(r).explain()
@@ -52,9 +52,24 @@ func TestOnlyMissingCoalescingIsBlamed(t *testing.T) {
 			assert.InDelta(t, 14, float64(b.Overhead)/float64(b.Blocks), 6.5, "two tags, and some padding")
 		}
 	}
-	r := runOn(t, BuiltIn()[1].Calls, machine.Choice{Name: "allocator", Value: "explicit"}, machine.Choice{Name: "coalesce", Value: "false"})
+	r := runOn(t, builtInTraces()[1].Calls, machine.Choice{Name: "allocator", Value: "explicit"}, machine.Choice{Name: "coalesce", Value: "false"})
 	_, misses := surveyOf(r).explain()
 	assert.NotEmpty(t, misses)
+}
+
+func TestTailThatReallocKeepsIsNoHole(t *testing.T) {
+	a := open(t, bumpWith("void *q =", "if (size <= old) return p; void *q ="), Options{})
+	s := test(t, a, parse(t, "a 0 1600\na 1 16\na 2 16\nr 0 16\na 3 800\na 4 1600\n")).Score
+	assert.Empty(t, s.Misses)
+	assert.Equal(t, Bytes{Line: 6, Blocks: 5, Payload: 2448, Overhead: 5*16 + 1584}, s.Bytes)
+}
+
+func TestHeapOfHolesIsNotAllOverhead(t *testing.T) {
+	// Most blocks never have a live neighbour, since the one between is freed first.
+	a := open(t, bumpWith(), Options{})
+	s := test(t, a, parse(t, "a 0 16\na 1 16\na 2 16\n"+strings.Repeat("a 3 16\na 4 800\nf 4\n", 10))).Score
+	assert.Less(t, s.Bytes.Overhead, 17*s.Bytes.Blocks)
+	assert.EqualValues(t, 9, s.Bytes.HoleCount)
 }
 
 func TestRoundingIsOverhead(t *testing.T) {
@@ -71,7 +86,7 @@ func TestReadLeavesOutTheProgramsMistakes(t *testing.T) {
 }
 
 func TestBuiltInTracesFitTheSmallestHeap(t *testing.T) {
-	for _, calls := range BuiltIn() {
+	for _, calls := range builtInTraces() {
 		var total uint64
 		for _, c := range calls.Calls {
 			total += c.Size + 32

@@ -57,7 +57,7 @@ type shrinker struct {
 func (a *Allocator) shrink(ctx context.Context, r *run) (*run, error) {
 	s := &shrinker{Allocator: a, ctx: ctx, symptom: a.symptomOf(r), first: r, best: r, budget: stageBudget}
 	s.maxNeed = max(ledgerOf(r.calls).need(), r.Limit/headroom)
-	if r.Verdict == returnedNull && len(r.calls) > 100*handful {
+	if r.ranOut() && len(r.calls) > 100*handful {
 		s.budget /= 10 // every call of a slow leak is needed
 	}
 	s.keepLikely(r)
@@ -96,7 +96,7 @@ func (s *shrinker) jobFor(calls []Call) job {
 	switch {
 	case s.symptom.objection:
 		j = j.withChecker()
-	case s.symptom.verdict == returnedNull && ledgerOf(calls).need() > 1<<20:
+	case s.first.ranOut() && s.first.Damage.Block == 0 && ledgerOf(calls).need() > 1<<20:
 		j.Mode, j.SweepEvery = modePlace, 0 // filling a whole heap is slow
 	}
 	if j.Patience = s.first.patienceAfter(shortPatience); s.symptom.verdict == hung {
@@ -155,7 +155,7 @@ func (s *shrinker) keepLikely(r *run) {
 
 // filler is one block in the place of all the others, for a mistake that needs a large heap.
 func (r *run) filler() []Call {
-	if r.Verdict == returnedNull || r.HeapSize == 0 {
+	if r.ranOut() || r.HeapSize == 0 {
 		return nil
 	}
 	return []Call{{Op: trace.Malloc, Block: -1, Size: r.HeapSize}}
@@ -232,7 +232,7 @@ func (s *shrinker) makeUp() {
 		for range 1 + w.IntN(6) {
 			sizes = append(sizes, cmp.Or(best.calls[w.IntN(len(best.calls))].Size, 1+w.Uint64N(64)))
 		}
-		if best.Verdict == returnedNull && seed < 2 {
+		if best.ranOut() && seed < 2 {
 			w.useUp(best.Limit/headroom, seed == 1)
 		} else {
 			w.random(2*handful+w.IntN(longest), func() uint64 { return sizes[w.IntN(len(sizes))] })
@@ -240,7 +240,7 @@ func (s *shrinker) makeUp() {
 		if s.try(s.adapt(w.calls)) {
 			s.leaveOut()
 		}
-		if seed == 0 && s.best != best && s.best.Verdict == returnedNull && len(s.best.calls) < len(best.calls) {
+		if seed < 2 && s.best != best && s.best.ranOut() && len(s.best.calls) < len(best.calls) {
 			return // five blocks are the fewest that fill a heap
 		} else if len(s.best.calls) >= len(best.calls) {
 			s.best = best

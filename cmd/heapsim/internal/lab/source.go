@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -145,13 +146,13 @@ func (s *source) recognize(written, seen string) {
 	s.isClassic = !s.hasSegment && s.result("mm_init") != returnsBool && !strings.Contains(written, "DRIVER")
 	s.sbrkTakesInt = !wideSbrk.MatchString(seen)
 
-	makefile, err := os.ReadFile(filepath.Join(filepath.Dir(s.file), "Makefile"))
+	makefile, _ := os.ReadFile(filepath.Join(filepath.Dir(s.file), "Makefile"))
 	switch {
 	case highLiteral.MatchString(written) && !s.hasSegment:
 		s.base, s.wordBits = highBase, 64
-	case err == nil && makes32.Match(makefile) && canRun32:
+	case makes32.Match(makefile) && canRun32:
 		s.wordBits = 32
-	case !team.MatchString(seen) || !canRun32:
+	case bytes.Contains(makefile, []byte("mdriver")) || !team.MatchString(seen) || !canRun32:
 		s.wordBits = 64
 	}
 	for _, match := range quotedInclude.FindAllStringSubmatch(written, -1) {

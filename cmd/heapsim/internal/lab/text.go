@@ -50,9 +50,30 @@ func (t Text) Write(r *Result) {
 	case m == nil:
 		t.writeScore(r)
 	case m.Like != nil:
-		t.line("%s at line %d, as in %s", t.Style.Bad(string(m.Kind)), m.TraceLine, words.Printable(m.Like.trace))
+		where := fmt.Sprint("at line ", m.TraceLine)
+		if m.TraceLine == 0 {
+			where = "in " + t.name("init")
+		}
+		t.line("%s %s, as in %s", t.Style.Bad(string(m.Kind)), where, words.Printable(m.Like.trace))
 	default:
 		t.writeMistake(m)
+	}
+}
+
+// WriteEasiest writes the easiest mistake, and only the kinds of those unlike
+// it, which still mostly have the same cause.
+func (t Text) WriteEasiest(results []*Result) {
+	easiest := Easiest(results)
+	t.Write(easiest)
+	var others []string
+	for _, r := range results {
+		if r.Mistake != nil && r.Mistake.Like == nil && r != easiest {
+			others = append(others, fmt.Sprintf("%s in %s", r.Mistake.Kind, r.Trace.Name))
+		}
+	}
+	if len(others) > 0 {
+		t.line("")
+		t.paragraph("Also found: %s.", strings.Join(others, ", "))
 	}
 }
 
@@ -83,12 +104,11 @@ func (t Text) writeMistake(m *Mistake) {
 		t.line("  before the first call of the trace")
 	case short.Calls() < m.Calls():
 		t.line("\nThat took %s. %s in the same way:", words.Count(m.Calls(), "call"), phraseFor(short.Calls()))
-	default:
-		t.line("\nNo fewer calls were found that fail in the same way:")
-	}
-	if m.Calls() > 0 {
 		t.writeCalls(short.run)
 		t.writeFinding(short, m.Kind == tracker.PayloadChanged && len(short.At) > 0 && short.At.Top() != m.At.Top())
+	default:
+		t.line("\nThat took %s, and no fewer were found to do it:", words.Count(m.Calls(), "call"))
+		t.writeCalls(short.run)
 	}
 	if len(short.Printed) > 0 {
 		t.line("It printed:")
@@ -180,18 +200,18 @@ func (t Text) WriteEnd(results []*Result) {
 	if t.writeNotes(t.Notes); len(results) == 1 {
 		return
 	}
-	var failed []*Mistake
+	var failed int
 	var utilization float64
 	for _, r := range results {
 		if r.Mistake != nil {
-			failed = append(failed, r.Mistake)
+			failed++
 		} else {
 			utilization += r.Score.Utilization
 		}
 	}
-	if len(failed) > 0 {
+	if first := Easiest(results).Mistake; first != nil {
 		t.line("%s", t.Style.Bad(fmt.Sprintf("%d of %s failed; start with the %s in %s",
-			len(failed), words.Count(len(results), "trace"), failed[0].Kind, words.Printable(failed[0].trace))))
+			failed, words.Count(len(results), "trace"), first.Kind, words.Printable(first.trace))))
 	} else {
 		t.line("%s in %s; mean utilization %s", t.Style.Good("no findings"), words.Count(len(results), "trace"), study.Percent(utilization/float64(len(results))))
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
-	"github.com/heapsim/heapsim/tracker"
 )
 
 // A Trace is a list of calls, all of them correct.
@@ -97,98 +96,6 @@ func Read(ctx context.Context, name string, reader *trace.Reader) (*Trace, error
 		t.Notes = append(t.Notes, fmt.Sprintf("the trace has %d processes, and one is used; --pid picks another", len(processes)))
 	}
 	return t, nil
-}
-
-// A ledger follows the live blocks through a list of calls.
-type ledger struct {
-	tracker.Stats
-	blocks []entry // by number
-}
-
-type entry struct {
-	size uint64
-	live bool
-}
-
-func (l *ledger) block(number int) *entry {
-	for len(l.blocks) <= number {
-		l.blocks = append(l.blocks, entry{})
-	}
-	return &l.blocks[number]
-}
-
-func (l *ledger) apply(c Call) {
-	*[...]*uint64{
-		trace.Malloc: &l.MallocCalls, trace.Calloc: &l.CallocCalls, trace.Realloc: &l.ReallocCalls,
-		trace.Memalign: &l.AlignedCalls, trace.Free: &l.FreeCalls,
-	}[c.Op]++
-	b := l.block(c.Block)
-	if b.live {
-		l.ActiveBlocks, l.ActiveBytes = l.ActiveBlocks-1, l.ActiveBytes-b.size
-	}
-	if *b = (entry{c.Size, !c.frees()}); b.live {
-		l.ActiveBlocks, l.ActiveBytes = l.ActiveBlocks+1, l.ActiveBytes+b.size
-	}
-	l.PeakBlocks, l.PeakBytes = max(l.PeakBlocks, l.ActiveBlocks), max(l.PeakBytes, l.ActiveBytes)
-}
-
-func ledgerOf(calls []Call) *ledger {
-	l := &ledger{}
-	for _, c := range calls {
-		l.apply(c)
-	}
-	return l
-}
-
-// need is about the smallest heap that could serve the calls so far.
-func (l *ledger) need() uint64 {
-	const perBlock = 32
-	return l.PeakBytes + perBlock*l.PeakBlocks
-}
-
-// limitFor returns how large the heap may grow. The course's own limit holds
-// only for a trace that fits it, so that a sound allocator never runs out.
-func (a *Allocator) limitFor(calls []Call) uint64 {
-	if a.options.Limit != 0 {
-		return a.options.Limit
-	}
-	need := ledgerOf(calls).need()
-	if a.courseLimit > need+need/8 {
-		return min(a.courseLimit, MaxLimit)
-	}
-	const unit = 1 << 20
-	return min(max(defaultLimit, headroom*need/unit*unit), MaxLimit)
-}
-
-// adapt returns the calls as this allocator's own driver could make them.
-func (a *Allocator) adapt(calls []Call) (adapted []Call) {
-	hasCalloc, hasRealloc := a.entry("calloc") != "", a.entry("realloc") != ""
-	var live ledger
-	moved := map[int]int{} // the blocks that stand for others, where there is no realloc
-	for i, c := range calls {
-		isNew := live.block(c.Block).size == 0
-		live.apply(c)
-		old := cmp.Or(moved[c.Block], c.Block)
-		if c.Op == trace.Memalign || c.Op == trace.Calloc && (!hasCalloc || c.Size == 0) {
-			c.Op = trace.Malloc
-		}
-		if c.Op == trace.Realloc && (a.isClassic || !hasRealloc) {
-			switch {
-			case c.Size == 0:
-				c.Op = trace.Free
-			case isNew:
-				c.Op = trace.Malloc
-			case !hasRealloc:
-				moved[c.Block] = len(calls) + i
-				adapted = append(adapted, Call{Op: trace.Malloc, Block: moved[c.Block], Size: c.Size, Line: c.Line}, Call{Op: trace.Free, Block: old, Line: c.Line})
-				continue
-			}
-		}
-		if c.Block = old; !a.isClassic || c.Size > 0 || c.Op == trace.Free && !isNew {
-			adapted = append(adapted, c)
-		}
-	}
-	return adapted
 }
 
 // mend makes a correct list of any part of one, and numbers its blocks afresh.

@@ -214,6 +214,7 @@ int main(void) {
   if (job->mode == TWICE) { /* as a course's driver does, with the globals left as they are */
     memset(state->blocks, 0, (job->block_count + 1) * sizeof(struct block));
     memset(state->taken, 0, job->heap_size / 8 + 1);
+    if (job->has_segment) heapsim_map(job->base, job->limit); /* CS107's harness maps a new one */
     job->round++;
     check_calls();
   }
