@@ -74,12 +74,6 @@ const (
 // parent like any other node.
 func (b Bin) Head() chunk.Chunk { return firstHead + headSpacing*chunk.Chunk(b) }
 
-// HeadedBy returns the bin whose head is c, if there is one.
-func HeadedBy(c chunk.Chunk) (Bin, bool) {
-	b := Bin((c - firstHead) / headSpacing)
-	return b, b < Count && b.Head() == c
-}
-
 // Map has a bit for each bin, set while the bin holds a chunk. Its halves are
 // dlmalloc's smallmap and treemap.
 type Map uint64

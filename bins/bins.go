@@ -48,8 +48,8 @@ func New(mem *chunk.Memory, events *event.Stream) Bins {
 	return b
 }
 
-// Over returns the same bins, in a copy of their memory.
-func (b Bins) Over(mem *chunk.Memory, events *event.Stream) Bins {
+// Clone returns the same bins for mem, which holds a copy of their memory.
+func (b Bins) Clone(mem *chunk.Memory, events *event.Stream) Bins {
 	b.mem, b.events = mem, events
 	return b
 }
@@ -72,7 +72,7 @@ func (b *Bins) Insert(s chunk.Span) error {
 	anchor, place := bin.Head(), AtFront
 	if bin.IsTree() {
 		var err error
-		if anchor, err = b.findOrAddNode(s, bin); anchor == 0 {
+		if anchor, err = b.findOrAddNode(s, bin); anchor == 0 { // s is the first of its size, and now a leaf
 			return err
 		}
 		m.Set(c, chunk.Parent, 0)
@@ -122,6 +122,17 @@ func (b *Bins) Remove(s chunk.Span) error {
 		b.unlisted(s)
 	}
 	return nil
+}
+
+// Abandon makes a free chunk a ring of one, in no bin. A call that gives up
+// half-way leaves its chunk so, since stale links would look like more damage.
+func (b *Bins) Abandon(s chunk.Span) {
+	b.startRing(s.Chunk)
+	if s.Size >= MinTreeSize {
+		b.mem.Set(s.Chunk, chunk.Left, 0)
+		b.mem.Set(s.Chunk, chunk.Right, 0)
+		b.mem.Set(s.Chunk, chunk.Parent, 0)
+	}
 }
 
 // startRing makes c a ring of one.

@@ -23,8 +23,6 @@ func TestForAndMinSizeAgree(t *testing.T) {
 	for bin := bins.Bin(1); bin < bins.Count; bin++ {
 		assert.Equal(t, bin, bins.For(bin.MinSize()))
 		assert.Equal(t, bin-1, bins.For(bin.MinSize()-8))
-		headed, ok := bins.HeadedBy(bin.Head())
-		assert.True(t, ok && headed == bin)
 	}
 }
 

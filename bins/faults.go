@@ -47,17 +47,6 @@ func (b *Bins) badParent(node chunk.Chunk) *chunk.Fault {
 	return b.mem.Fault(node, chunk.Parent, "the node that has it as a child").Against(b.mem.FieldAddr(b.mem.Link(node, chunk.Parent), chunk.Left))
 }
 
-// Abandon makes a free chunk a ring of one, in no bin. A call that gives up
-// half-way leaves its chunk so, since stale links would look like more damage.
-func (b *Bins) Abandon(s chunk.Span) {
-	b.startRing(s.Chunk)
-	if s.Size >= MinTreeSize {
-		b.mem.Set(s.Chunk, chunk.Left, 0)
-		b.mem.Set(s.Chunk, chunk.Right, 0)
-		b.mem.Set(s.Chunk, chunk.Parent, 0)
-	}
-}
-
 // noFit reports a bin of larger sizes in which nothing was large enough.
 func (b *Bins) noFit(bin Bin) *chunk.Fault {
 	if root := b.mem.Link(bin.Head(), chunk.Left); root != 0 {

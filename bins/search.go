@@ -14,12 +14,10 @@ import (
 //  3. failing both, in the next bin that holds a chunk.
 //
 // (dlmalloc: the searches of tmalloc_large and tmalloc_small)
-func (b *Bins) BestFit(need uint64) (chunk.Span, error) {
-	var best chunk.Span
+func (b *Bins) BestFit(need uint64) (best chunk.Span, err error) {
 	bin := For(need)
 	if bin.IsTree() && b.occupied.Has(bin) {
 		var passed slot
-		var err error
 		if best, passed, err = b.descend(bin, need); err != nil {
 			return best, err
 		}
@@ -36,7 +34,6 @@ func (b *Bins) BestFit(need uint64) (chunk.Span, error) {
 			return best, nil
 		}
 		event.Emit(b.events, Searching{Bin: next, Stage: NextBin})
-		var err error
 		if best, err = b.smallest(rootOf(next), need, best); err != nil {
 			return best, err
 		}

@@ -78,7 +78,7 @@ func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 	m, c, bin := b.mem, s.Chunk, For(s.Size)
 	alone := heir == c
 	if alone {
-		if heir, err = b.pluckLeaf(c); err != nil {
+		if heir, err = b.detachLeaf(c); err != nil {
 			return err
 		}
 	} else if m.Link(c, chunk.Parent) == 0 { // a ring mate, and no node
@@ -101,9 +101,9 @@ func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 	return nil
 }
 
-// pluckLeaf detaches and returns the leaf below c that is reached by going
+// detachLeaf unlinks and returns the leaf below c that is reached by going
 // right wherever possible. It returns 0 if c has no children.
-func (b *Bins) pluckLeaf(c chunk.Chunk) (chunk.Chunk, error) {
+func (b *Bins) detachLeaf(c chunk.Chunk) (chunk.Chunk, error) {
 	var at slot
 	for range maxDepth {
 		below := slot{c, chunk.Right}

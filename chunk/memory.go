@@ -15,9 +15,9 @@ type Memory struct {
 	limit Chunk // every chunk below this has all its fields in the arena
 
 	start unsafe.Pointer // of the arena
-	// quietWord is Word, or 0 if a write takes the slow way, as it does for onSet.
-	// So one comparison both picks the size and asks if anyone is watching.
-	quietWord uint8
+	// directWord is Word while Set may store directly, and 0 while it must call
+	// onSet first. So one comparison both picks the size and tests for an observer.
+	directWord uint8
 
 	onSet func(c Chunk, f Field, value uint64)
 	bytes []byte
@@ -35,8 +35,8 @@ func NewMemory(arena []byte, layout Layout) Memory {
 
 // OnSet has f called before each later [Memory.Set], unless f is nil.
 func (m *Memory) OnSet(f func(c Chunk, f Field, value uint64)) {
-	if m.onSet, m.quietWord = f, 0; f == nil && !Sparse {
-		m.quietWord = uint8(m.Word)
+	if m.onSet, m.directWord = f, 0; f == nil && !Sparse {
+		m.directWord = uint8(m.Word)
 	}
 }
 

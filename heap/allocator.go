@@ -22,7 +22,8 @@ type Interface interface {
 }
 
 // Allocator is all that the tracker, the pictures and the page know of an
-// allocator. Each method means what [Heap]'s of that name does.
+// allocator. Each method means what [Heap]'s of that name does. A pointer that a
+// call returns must lie in the arena, since the tracker reads its head unchecked.
 type Allocator interface {
 	Interface
 
@@ -55,7 +56,7 @@ type Allocator interface {
 // Description is what an allocator calls things. It must not be changed.
 type Description struct {
 	Name  string // such as "dlmalloc 2.8.3"
-	Noun  string // "chunk" or "block"
+	Noun  string // "chunk" for dlmalloc's terms, or "block" for the textbook's
 	Flags []Flag // of a head, in the order in which they are written out
 	Lists []List // in order of size; none if free chunks are found by walking
 }

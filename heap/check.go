@@ -120,8 +120,8 @@ func (h *Heap) CheckNext(s chunk.Span) (next ChunkInfo, fault *chunk.Fault) {
 	if !m.Holds(s.Chunk) || s.Size != 0 && !m.Fits(s.Chunk, s.Size) {
 		return next, nil
 	}
-	isFree := s.Size != 0 && h.describe(s.Chunk).State.IsFree()
-	if next = h.describe(s.Next()); next.State == Live && m.Fits(next.Chunk, next.Size) && m.Head(next.Next()) == m.Fencepost() {
+	isFree := s.Size != 0 && h.chunkAt(s.Chunk).State.IsFree()
+	if next = h.chunkAt(s.Next()); next.State == Live && m.Fits(next.Chunk, next.Size) && m.Head(next.Next()) == m.Fencepost() {
 		next.State = Record
 	}
 	switch {

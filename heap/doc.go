@@ -1,6 +1,6 @@
 // Package heap is Doug Lea's malloc, versions 2.8.3 and 2.8.6, on a simulated
 // machine. Every address, size and tag is the real allocator's, and the tags lie
-// in the same bytes as the payloads, so a stray write does the same harm. Where
+// in the same bytes as the payloads, so a stray write does the same damage. Where
 // the real one would abort or crash, a call returns an error.
 //
 //	arena      the machine's memory, a []byte; an address is an offset into it

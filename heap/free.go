@@ -76,7 +76,7 @@ func (h *Heap) release(s span, head chunk.Tag, mayTrim bool) error {
 		h.setDV(s)
 		return nil
 	}
-	err := h.bin(s)
+	err := h.putInBin(s)
 	if h.v286 && s.Size >= bins.MinTreeSize && mayTrim && err == nil {
 		return h.countTreeFree()
 	}
@@ -119,5 +119,5 @@ func (h *Heap) giveBack(part span, flags chunk.Tag) error {
 func (h *Heap) cutTail(s span, size uint64, flags chunk.Tag) error {
 	kept, tail := h.split(s, size)
 	h.markLive(kept, flags)
-	return h.giveBack(tail, live)
+	return h.giveBack(tail, inUse)
 }

@@ -112,5 +112,5 @@ func (h *Heap) useSpace(space region, mapped bool, need uint64) (Addr, error) {
 		return 0, h.fail(ErrOutOfMemory)
 	}
 	h.choose(decision.FromSystem, h.top)
-	return h.cutTop(h.top, need, live), nil
+	return h.cutTop(h.top, need, inUse), nil
 }

@@ -25,7 +25,7 @@ type Heap struct {
 	dv     span // zero when there is none
 
 	trimMark     uint64 // a free that makes top larger than this trims it
-	untilRelease int    // frees into tree bins before the next release pass
+	untilRelease int    // frees into tree bins before the next look for unused segments
 	served       [decision.SourceCount]uint64
 
 	sys           system.System
@@ -95,7 +95,7 @@ func (h *Heap) Clone(memory []byte) (Allocator, error) {
 		return nil, err
 	}
 	twin.events, twin.options.Memory = event.Stream{}, memory
-	twin.bins = h.bins.Over(&twin.mem, &twin.events)
+	twin.bins = h.bins.Clone(&twin.mem, &twin.events)
 	twin.mappings, twin.segments, twin.segmentAt = maps.Clone(h.mappings), nil, map[Addr]*Segment{}
 	for _, segment := range h.segments {
 		twin.addSegment(*segment)

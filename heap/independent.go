@@ -62,7 +62,7 @@ func (h *Heap) carve(rest span, count int, sizeOf func(i int) uint64) []Addr {
 		if i < count-1 {
 			element, rest = h.split(rest, h.mem.SizeFor(sizeOf(i)))
 		}
-		h.markLive(element, live)
+		h.markLive(element, inUse)
 		pointers[i] = h.mem.Payload(element.Chunk)
 	}
 	return pointers

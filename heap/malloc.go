@@ -30,34 +30,40 @@ func (h *Heap) Malloc(size uint64) (Addr, error) {
 		// 1. Eight spare bytes are too few for a chunk, so neither bin needs a split.
 		own := bins.For(need)
 		if near := h.bins.Occupied().Small() >> own.Index(); near&0b11 != 0 {
-			return h.fromExactBin(h.bins.Front(own + bins.Bin(^near&1)))
+			bin := own + bins.Bin(^near&1) // the next one, if its own is empty
+			return h.fromExactBin(h.bins.Front(bin))
 		}
 		// 2. While dv lasts it wins, so a run of small requests gets neighbouring addresses.
 		larger := need > h.dv.Size && h.bins.Occupied()>>own.Index() != 0
 		if h.events.Observed() {
-			h.missedExactBin(need, larger)
+			h.reportMiss(need, larger)
 		}
 		if larger {
 			return h.fromLargerBin(need)
 		}
-	} else if best, err := h.bestLargeFit(need); err != nil {
-		return 0, err
-	} else if best.Size != 0 { // 2.
-		return h.fromBin(decision.FromTree, best, need)
+	} else {
+		// 2. For a large request dv wins only if it fits as tightly.
+		best, err := h.bestLargeFit(need)
+		if err != nil {
+			return 0, err
+		}
+		if best.Size != 0 {
+			return h.fromBin(decision.FromTree, best, need)
+		}
 	}
 
-	// 3.
+	// 3. dv is in no bin, so there is nothing to unlink.
 	if dv := h.dv; need <= dv.Size {
 		h.choose(decision.FromDV, dv)
-		h.setDV(h.cut(dv, need, live))
+		h.setDV(h.cut(dv, need, inUse))
 		return h.mem.Payload(dv.Chunk), nil
 	}
 	// 4. Strictly less, since top must always exist.
 	if need < h.top.Size {
 		h.choose(decision.FromTop, h.top)
-		return h.cutTop(h.top, need, live), nil
+		return h.cutTop(h.top, need, inUse), nil
 	}
-	// 5.
+	// 5. Nothing in the heap is large enough.
 	return h.fromSystem(need)
 }
 
@@ -68,11 +74,12 @@ func (h *Heap) fromExactBin(free span) (Addr, error) {
 		return 0, err
 	}
 	h.mem.Set(free.Next(), chunk.Head, uint64(h.mem.Head(free.Next())|chunk.PINUSE))
-	h.markLive(free, live)
+	h.markLive(free, inUse)
 	return h.mem.Payload(free.Chunk), nil
 }
 
-func (h *Heap) missedExactBin(need uint64, larger bool) {
+// reportMiss emits the reasons why a small request goes on from rule 1.
+func (h *Heap) reportMiss(need uint64, larger bool) {
 	event.Emit(&h.events, decision.Missed{Source: decision.FromExactBin, Bin: bins.For(need)})
 	if need <= h.dv.Size {
 		event.Emit(&h.events, decision.PreferredDV{DV: h.dv})
@@ -118,12 +125,12 @@ func (h *Heap) fromBin(source decision.Source, free span, need uint64) (Addr, er
 	if err != nil {
 		return 0, err
 	}
-	switch rest := h.cut(free, need, live); {
+	switch rest := h.cut(free, need, inUse); {
 	case rest.Size == 0:
 	case need < bins.MinTreeSize:
 		err = h.replaceDV(rest)
 	default:
-		err = h.bin(rest)
+		err = h.putInBin(rest)
 	}
 	if err != nil {
 		return 0, err
@@ -131,6 +138,7 @@ func (h *Heap) fromBin(source decision.Source, free span, need uint64) (Addr, er
 	return h.mem.Payload(free.Chunk), nil
 }
 
+// choose counts and reports where a request is served from.
 func (h *Heap) choose(source decision.Source, free span) {
 	h.served[source]++
 	if h.events.Observed() {

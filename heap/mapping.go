@@ -20,7 +20,7 @@ import (
 // isMapped tells a direct mapping from its tags, as each version does.
 func (h *Heap) isMapped(c chunk.Chunk, head chunk.Tag) bool {
 	if h.v286 {
-		return head&live == 0
+		return head&inUse == 0
 	}
 	return !head.PrevInUse() && h.mem.Get(c, chunk.PrevFoot)&chunk.IsMapped != 0
 }

@@ -52,12 +52,12 @@ func (h *Heap) Memalign(alignment, size uint64) (Addr, error) {
 // cutAround gives back the first lead bytes of s, and what is well beyond the
 // need bytes after them.
 func (h *Heap) cutAround(s span, lead, need uint64) error {
-	flags := live
+	flags := inUse
 	if lead != 0 {
 		var front span
 		front, s = h.split(s, lead)
-		h.markLive(s, live)
-		if err := h.giveBack(front, live); err != nil {
+		h.markLive(s, inUse)
+		if err := h.giveBack(front, inUse); err != nil {
 			return err
 		}
 		flags = chunk.CINUSE

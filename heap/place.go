@@ -9,11 +9,11 @@ import (
 // Every chunk is live, or free in exactly one place: a bin, dv or top. These
 // verbs move chunks between those states.
 
-// live is the flags of a live chunk that follows another.
-const live = chunk.CINUSE | chunk.PINUSE
+// inUse is the flags of a live chunk that follows another. (dlmalloc: INUSE_BITS)
+const inUse = chunk.CINUSE | chunk.PINUSE
 
-// markLive makes s a live chunk. Like bin, it writes its tags itself, since a call
-// of [chunk.Memory.MarkLive] would be a twentieth of a malloc.
+// markLive makes s a live chunk. It and putInBin repeat the writes of
+// [chunk.Memory.MarkLive] and MarkFree, since a call would add a twentieth to a malloc.
 func (h *Heap) markLive(s span, flags chunk.Tag) {
 	h.mem.Set(s.Chunk, chunk.Head, s.Size|uint64(flags))
 	if h.mem.Footers {
@@ -70,25 +70,25 @@ func (h *Heap) replaceDV(s span) error {
 		return nil
 	}
 	event.Emit(&h.events, decision.RetiredDV{Span: old})
-	return h.bin(old)
+	return h.putInBin(old)
 }
 
-// bin makes s a free chunk and files it in its bin.
-func (h *Heap) bin(s span) error {
+// putInBin makes s a free chunk and files it in its bin.
+func (h *Heap) putInBin(s span) error {
 	h.mem.Set(s.Chunk, chunk.Head, uint64(chunk.FreeTag(s.Size)))
 	h.mem.Set(s.Next(), chunk.PrevFoot, s.Size)
 	event.Emit(&h.events, event.Marked{Span: s, State: Binned})
 	return h.bins.Insert(s)
 }
 
-// split returns s as two chunks, and merge two that touch as one. Neither
-// writes anything: the tags between two merged chunks just stop being tags.
-
+// split returns s as two chunks. Their tags are the caller's to write.
 func (h *Heap) split(s span, size uint64) (low, high span) {
 	event.Emit(&h.events, event.Split{Whole: s, Low: size})
 	return s.Split(size)
 }
 
+// merge coalesces two chunks that touch. It writes nothing: the tags between them
+// just stop being tags.
 func (h *Heap) merge(low, high span) span {
 	event.Emit(&h.events, event.Merged{Low: low, High: high})
 	return span{Chunk: low.Chunk, Size: low.Size + high.Size}

@@ -56,7 +56,7 @@ func (h *Heap) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk,
 		return s.Chunk, h.cutTail(s, need, flags)
 	}
 
-	next := h.describe(s.Next())
+	next := h.chunkAt(s.Next())
 	after, state := next.Span, next.State
 	event.Emit(&h.events, decision.FoundNext{Span: after, State: state})
 	together := s.Size + after.Size
@@ -90,7 +90,7 @@ func (h *Heap) growInto(both span, state State, need uint64, flags chunk.Tag) er
 		h.setDV(h.cut(both, need, flags))
 	default:
 		if rest := h.cut(both, need, flags); rest.Size != 0 {
-			return h.giveBack(rest, live)
+			return h.giveBack(rest, inUse)
 		}
 	}
 	return nil

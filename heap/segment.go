@@ -80,7 +80,7 @@ func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error
 
 	h.choose(decision.FromSystem, added)
 	taken, rest := h.split(added, need)
-	h.markLive(taken, live)
+	h.markLive(taken, inUse)
 	if err := h.release(rest, chunk.PINUSE, false); err != nil {
 		return 0, err
 	}
@@ -102,7 +102,7 @@ func (h *Heap) closeSegment(segment *Segment, oldTop span) error {
 	event.Emit(&h.events, decision.Closing{OldTop: oldTop})
 
 	if left.Size == 0 {
-		m.MarkLive(record, live)
+		m.MarkLive(record, inUse)
 	} else {
 		m.MarkLive(record, chunk.CINUSE)
 	}
@@ -115,7 +115,7 @@ func (h *Heap) closeSegment(segment *Segment, oldTop span) error {
 	if left.Size == 0 {
 		return nil
 	}
-	return h.bin(left)
+	return h.putInBin(left)
 }
 
 // fence returns what follows the record of a closed segment.

@@ -104,7 +104,7 @@ func (h *Heap) releaseIfUnused(segment *Segment) (bool, error) {
 	if !segment.Mapped {
 		return false, nil
 	}
-	first := h.describe(h.mem.FirstChunk(segment.Base))
+	first := h.chunkAt(h.mem.FirstChunk(segment.Base))
 	if !first.State.IsFree() || Addr(first.Next().Plus(h.reserve)) < segment.End() {
 		return false, nil
 	}

@@ -101,7 +101,7 @@ func (h *Heap) ChunksFrom(segment Segment, start chunk.Chunk) iter.Seq2[ChunkInf
 			return
 		}
 		for c := max(start, m.FirstChunk(segment.Base)); c < last; {
-			info := h.describe(c)
+			info := h.chunkAt(c)
 			if info.Size < m.MinSize || info.Size > uint64(last-c) || info.Size&(m.Align-1) != 0 {
 				yield(info, m.Fault(c, chunk.Head, "a size from %d to %d that is a multiple of %d", m.MinSize, uint64(last-c), m.Align))
 				return
@@ -120,9 +120,9 @@ func (h *Heap) ChunksFrom(segment Segment, start chunk.Chunk) iter.Seq2[ChunkInf
 	}
 }
 
-// describe reads the head of a chunk that is no record or fencepost. Like the
+// chunkAt reads the head of a chunk that is no record or fencepost. Like the
 // allocator, it takes the sizes of top and dv from its own state.
-func (h *Heap) describe(c chunk.Chunk) ChunkInfo {
+func (h *Heap) chunkAt(c chunk.Chunk) ChunkInfo {
 	head := h.mem.Head(c)
 	switch s := (span{Chunk: c, Size: head.Size()}); {
 	case c == h.top.Chunk:

@@ -98,43 +98,12 @@ func (t *Tracker) Strdup(text string) (Ptr, error) {
 	return p, err
 }
 
-// IndependentCalloc allocates count adjacent, zeroed blocks of one size.
-//
-//go:noinline
-func (t *Tracker) IndependentCalloc(count, size uint64) ([]Ptr, error) {
-	t.enter(returnAddress())
-	defer t.mu.Unlock()
-	t.stats.IndependentCalls++
-	if err := t.checkProduct(IndependentCalloc, count, size); err != nil {
-		return nil, err
-	}
-	return t.allocateAll(IndependentCalloc, count, func(int) uint64 { return size }, func() ([]heap.Addr, error) {
-		return t.Heap().IndependentCalloc(count, t.guarded(size))
-	})
-}
-
-// IndependentComalloc allocates adjacent blocks, one for each size.
-//
-//go:noinline
-func (t *Tracker) IndependentComalloc(sizes []uint64) ([]Ptr, error) {
-	t.enter(returnAddress())
-	defer t.mu.Unlock()
-	t.stats.IndependentCalls++
-	guarded := make([]uint64, len(sizes))
-	for i, size := range sizes {
-		guarded[i] = t.guarded(size)
-	}
-	return t.allocateAll(IndependentComalloc, uint64(len(sizes)), func(i int) uint64 { return sizes[i] }, func() ([]heap.Addr, error) {
-		return t.Heap().IndependentComalloc(guarded)
-	})
-}
-
 // guarded adds the guard to a size. If the sum would wrap, the size is one
 // that the heap refuses as it is.
 func (t *Tracker) guarded(size uint64) uint64 { return max(size, size+t.Guard()) }
 
 func (t *Tracker) allocate(typ Type, alignment, size uint64) (Ptr, error) {
-	if t.attempts++; t.watchful {
+	if t.attempts++; t.intercepts {
 		if err := t.admit(1); err != nil {
 			return t.notServed(typ, size, err)
 		}
@@ -146,14 +115,14 @@ func (t *Tracker) allocate(typ Type, alignment, size uint64) (Ptr, error) {
 	} else {
 		addr, err = t.request(typ, alignment, size)
 	}
-	if err != nil && t.giveWay(err) {
+	if err != nil && t.emptyQuarantineFor(err) {
 		addr, err = t.request(typ, alignment, size)
 	}
 	if err != nil {
 		return t.notServed(typ, size, err)
 	}
 	p := t.track(typ, addr, size)
-	if t.watchful {
+	if t.intercepts {
 		t.log(typ.String(), p, size, nil)
 	}
 	return p, nil
@@ -173,31 +142,6 @@ func (t *Tracker) request(typ Type, alignment, size uint64) (heap.Addr, error) {
 		return t.heap.Memalign(alignment, t.guarded(size))
 	}
 	return t.heap.Malloc(t.guarded(size))
-}
-
-func (t *Tracker) allocateAll(typ Type, count uint64, sizeOf func(int) uint64, call func() ([]heap.Addr, error)) ([]Ptr, error) {
-	if t.Heap() == nil {
-		return nil, fmt.Errorf("%v: %w: only dlmalloc has it", typ, errors.ErrUnsupported)
-	}
-	var addrs []heap.Addr
-	t.attempts++
-	err := t.admit(count)
-	if err == nil {
-		if addrs, err = call(); err != nil && t.giveWay(err) {
-			addrs, err = call()
-		}
-	}
-	if err != nil {
-		err = t.failed(err)
-		t.log(typ.String(), Ptr{}, 0, err)
-		return nil, err
-	}
-	pointers := make([]Ptr, len(addrs))
-	for i, addr := range addrs {
-		pointers[i] = t.track(typ, addr, sizeOf(i))
-		t.log(typ.String(), pointers[i], sizeOf(i), nil)
-	}
-	return pointers, nil
 }
 
 // admit applies FailAt and StopAt to a call that would make newBlocks blocks.
@@ -259,14 +203,14 @@ func (t *Tracker) track(typ Type, addr heap.Addr, size uint64) Ptr {
 	r.site, r.resized, r.serial, r.typ, r.flags = t.here, 0, uint32(t.serial), typ, 0
 	p := r.ptr(s)
 	if t.writeGuard(r); t.index != nil || t.options.FillNew != 0 || t.reported != nil || t.recent != nil {
-		t.announce(s, r)
+		t.trackFurther(s, r)
 	}
 	return p
 }
 
-// announce is the part of track that most trackers have no use for.
-func (t *Tracker) announce(s slot, r *record) {
-	t.place(s, r)
+// trackFurther is the part of track that only some options and queries call for.
+func (t *Tracker) trackFurther(s slot, r *record) {
+	t.noteAddress(s, r)
 	if t.recent != nil {
 		t.noteRecent(s)
 	}
@@ -275,8 +219,9 @@ func (t *Tracker) announce(s slot, r *record) {
 	}
 }
 
-// place tells what goes by address that a block is now there.
-func (t *Tracker) place(s slot, r *record) {
+// noteAddress enters a block in the index, and forgets the mistakes that wrote
+// where it now lies.
+func (t *Tracker) noteAddress(s slot, r *record) {
 	if t.index != nil {
 		t.index.set(r.addr, entry(s+1))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/internal/count"
 )
 
 // inspectBeforeWrite inspects all that a bad write through own, which may be nil,
@@ -79,7 +80,7 @@ func (t *Tracker) outOfBounds(verb string, p Ptr, size uint64, r *record, unmapp
 	}
 	return t.report(kind, r.id, 0, func(f *Finding) {
 		f.Block, f.Offset, f.cause = t.block(r), offset, unmapped
-		what := fmt.Sprintf("%s of %s", verb, plural(size, "byte"))
+		what := fmt.Sprintf("%s of %s", verb, count.Of(size, "byte"))
 		if kind == Underrun {
 			f.Addr = p.addr
 			f.Message = fmt.Sprintf("%s starts %s", what, relativeTo(f.Block, p.addr))
@@ -88,7 +89,7 @@ func (t *Tracker) outOfBounds(verb string, p Ptr, size uint64, r *record, unmapp
 		f.Offset = max(offset, int64(r.size))
 		f.Addr = r.addr + heap.Addr(f.Offset)
 		f.Message = fmt.Sprintf("%s at offset %d ends %s past the end of %v",
-			what, offset, plural(size-(r.size-uint64(offset)), "byte"), f.Block)
+			what, offset, count.Of(size-(r.size-uint64(offset)), "byte"), f.Block)
 		_, nextHead := t.extent(r)
 		switch _, victim := t.blockAround(p.addr); {
 		case unmapped != nil:
@@ -110,7 +111,7 @@ func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 	if finding := t.findings.repeat(findingKey{kind, t.here, p.id, 0}); finding != nil {
 		return finding // without searching the history again
 	}
-	what := fmt.Sprintf("%s of %s", verb, plural(size, "byte"))
+	what := fmt.Sprintf("%s of %s", verb, count.Of(size, "byte"))
 	old := t.findFreed(p)
 	if old == nil && (p.id == 0 || t.foreign(p)) {
 		return t.report(InvalidAccess, 0, 0, func(f *Finding) {
@@ -125,7 +126,7 @@ func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 		f.Addr, f.Block.ID = p.addr, id
 		f.Message = fmt.Sprintf("%s at %v in block #%d, which was freed too long ago to say where", what, p, id)
 		if old != nil {
-			t.concern(f, old)
+			t.aboutFreed(f, old)
 			f.Offset = int64(p.addr - old.addr)
 			f.Message = fmt.Sprintf("%s at offset %d of %v, which %s", what, f.Offset, f.Block, old.fate())
 		}
@@ -140,12 +141,12 @@ func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
 	}
 	finding := t.report(InvalidAccess, p.id, 0, func(f *Finding) {
 		f.Addr, f.cause = p.addr, cause
-		f.Message = fmt.Sprintf("%s of %s at %v, in memory that is not mapped", verb, plural(size, "byte"), p)
+		f.Message = fmt.Sprintf("%s of %s at %v, in memory that is not mapped", verb, count.Of(size, "byte"), p)
 		if r := t.records.live(p); r != nil {
 			f.Block = t.block(r)
 			f.Message += "; it starts " + relativeTo(f.Block, p.addr)
 		} else if old := t.findFreed(p); old != nil {
-			t.concern(f, old)
+			t.aboutFreed(f, old)
 			f.Message += fmt.Sprintf("; it is a use after free of %v, which %s", f.Block, old.fate())
 		} else if p.addr < heap.PageSize {
 			f.Message += "; the pointer was NULL"
@@ -164,7 +165,7 @@ func (t *Tracker) badQuery(p Ptr) *Finding {
 	return t.report(kind, p.id, p.addr, func(f *Finding) {
 		f.Addr, f.Message = p.addr, fmt.Sprintf("malloc_usable_size(%v) is not given the start of a live block", p)
 		if kind == UseAfterFree && old != nil {
-			t.concern(f, old)
+			t.aboutFreed(f, old)
 			f.Message = fmt.Sprintf("malloc_usable_size(%v) of %v, which %s", p, f.Block, old.fate())
 		}
 	})

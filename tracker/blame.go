@@ -182,7 +182,7 @@ func (t *Tracker) reportFault(fault *chunk.Fault) {
 			f.Addr, f.Noticed, f.Message, f.cause = fault.Addr, true, fault.Error(), fault
 			if _, owner := t.blockAround(fault.Addr); owner == nil {
 				if old := t.findFreed(At(fault.Addr)); old != nil {
-					t.concern(f, old)
+					t.aboutFreed(f, old)
 					f.Message += fmt.Sprintf("; that word was last part of %v, which %s", f.Block, old.fate())
 				}
 			}

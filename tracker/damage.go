@@ -212,7 +212,7 @@ func (t *Tracker) reportOverrun(r *record, first heap.Addr, found []byte, spills
 
 func (t *Tracker) reportWriteAfterFree(r *record, first heap.Addr, found []byte) *Finding {
 	return t.report(UseAfterFree, r.id, first, func(f *Finding) {
-		t.concern(f, t.quarantine.at(t.nearest(r.addr, -1)))
+		t.aboutFreed(f, t.quarantine.at(t.nearest(r.addr, -1)))
 		f.Addr, f.Offset, f.Found, f.Noticed = first, int64(first-r.addr), excerpt(found), true
 		f.Message = fmt.Sprintf("%v was written after it was freed: offset %d holds %s, not %02x",
 			f.Block, f.Offset, hexBytes(found), t.options.FillFreed)

@@ -127,7 +127,7 @@ type findings struct {
 	list    []*Finding
 	byKey   map[findingKey]*Finding
 	made    uint64   // mistakes so far, repeats included
-	fresh   *Finding // the first since a call set this to nil
+	fresh   *Finding // the first that the free in progress has made
 	dropped uint64   // past MaxFindings
 	// undescribed stands for the latest of those, so that a flood costs no memory.
 	undescribed Finding

@@ -2,7 +2,6 @@ package tracker
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
@@ -42,14 +41,14 @@ func (t *Tracker) release(typ Type, p Ptr) error {
 	if r == nil {
 		return t.notFreed(typ.partner(), p)
 	}
-	if t.findings.fresh != nil { // a store of a pointer costs more than a look
+	if t.findings.fresh != nil { // storing a pointer costs more than testing it
 		t.findings.fresh = nil
 	}
 	if r.typ != typ && max(r.typ, typ) >= OperatorNew {
 		t.mismatched(typ.partner(), r)
 	}
 	t.free(s, r)
-	if t.findings.fresh == nil && !t.watchful {
+	if t.findings.fresh == nil && !t.intercepts {
 		return nil
 	}
 	err := t.findings.fresh.asError()
@@ -90,10 +89,10 @@ func (t *Tracker) free(s slot, r *record) {
 	t.stats.ActiveBytes -= r.size
 	t.records.vacate(s, r)
 	switch {
-	case !sound:
+	case !sound: // the chunk stays live to the allocator
 	case t.options.FillFreed != 0: // as it always is with a quarantine
 		t.dispose(old)
-	default:
+	default: // handBack, without the cost of its call
 		if err := t.heap.Free(old.addr); err != nil {
 			t.refused(r, err)
 		}
@@ -125,82 +124,4 @@ func (t *Tracker) refused(r *record, err error) {
 		fault = t.headFault(r)
 	}
 	t.blameCall(fault, r.addr)
-}
-
-func (t *Tracker) mismatched(call string, r *record) {
-	t.report(MismatchedFree, r.id, 0, func(f *Finding) {
-		f.Block, f.Addr = t.block(r), r.addr
-		f.Message = fmt.Sprintf("%s(%v) of %v, which came from %v and needs %s", call, r.addr, f.Block, r.typ, r.typ.partner())
-	})
-}
-
-// badRelease reports a free or realloc of a pointer that starts no live block.
-func (t *Tracker) badRelease(call string, p Ptr) *Finding {
-	_, r := t.resolve(p)
-	var old *freed
-	if r == nil {
-		old = t.findFreed(p)
-	}
-	kind := InvalidFree
-	forgotten := r == nil && old == nil && p.id != 0 && !t.foreign(p)
-	if call == "realloc" {
-		kind = InvalidRealloc
-	} else if forgotten || old != nil && old.addr == p.addr {
-		kind = DoubleFree
-	}
-	return t.report(kind, p.id, p.addr, func(f *Finding) {
-		f.Addr = p.addr
-		switch {
-		case r != nil:
-			f.Block = t.block(r)
-			f.Message = fmt.Sprintf("%s(%v) points %s", call, p, relativeTo(f.Block, p.addr))
-		case old != nil && old.addr == p.addr:
-			t.concern(f, old)
-			f.Message = fmt.Sprintf("%s(%v) of %v, which %s", call, p, f.Block, old.fate())
-			t.noteNewOwner(f, p.addr)
-		case old != nil:
-			t.concern(f, old)
-			f.Message = fmt.Sprintf("%s(%v) points %s, which %s", call, p, relativeTo(f.Block, p.addr), old.fate())
-		case forgotten:
-			f.Block.ID = p.id
-			f.Message = fmt.Sprintf("%s(%v) of block #%d, which was freed too long ago to say where", call, p, p.id)
-			t.noteNewOwner(f, p.addr)
-		case p.id != 0:
-			f.Message = fmt.Sprintf("%s(%v) of a pointer that came from another tracker", call, p)
-		default:
-			f.Message = fmt.Sprintf("%s(%v) points outside any block", call, p)
-		}
-	})
-}
-
-func (old *freed) fate() string {
-	if old.moved {
-		return "realloc had already moved"
-	}
-	return "was already freed"
-}
-
-// concern makes f a finding about a freed block.
-func (t *Tracker) concern(f *Finding, old *freed) {
-	f.Block, f.FreedAt = t.block(&old.record), t.sites.site(old.freedAt)
-}
-
-func (t *Tracker) noteNewOwner(f *Finding, addr heap.Addr) {
-	if _, owner := t.blockAround(addr); owner != nil && owner.id != f.Block.ID {
-		f.Message += fmt.Sprintf("; the address now belongs to %v", t.block(owner))
-	}
-}
-
-// relativeTo returns a phrase such as "16 bytes inside block #4 (...)".
-func relativeTo(b Block, addr heap.Addr) string {
-	offset := int64(addr - b.Addr)
-	switch {
-	case offset < 0:
-		return fmt.Sprintf("%s before %v", plural(uint64(-offset), "byte"), b)
-	case uint64(offset) < b.Size:
-		return fmt.Sprintf("%s inside %v", plural(uint64(offset), "byte"), b)
-	case uint64(offset) == b.Size:
-		return fmt.Sprintf("just past the end of %v", b)
-	}
-	return fmt.Sprintf("%s after %v", plural(uint64(offset)-b.Size, "byte"), b)
 }

@@ -48,9 +48,9 @@ func (t *Tracker) hold(old *freed) {
 	t.releaseDownTo(t.options.Quarantine)
 }
 
-// giveWay empties the quarantine if that may mend an allocation's error, and
+// emptyQuarantineFor empties the quarantine if that may mend an allocation's error, and
 // reports whether to try again. A checker must not make a sound program fail.
-func (t *Tracker) giveWay(err error) bool {
+func (t *Tracker) emptyQuarantineFor(err error) bool {
 	if len(t.quarantine.held) == 0 || !errors.Is(err, heap.ErrOutOfMemory) || errors.Is(err, heap.ErrOverflow) {
 		return false
 	}

@@ -59,11 +59,12 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 		return Ptr{}, err
 	}
 	// The allocator would free the old chunk at once, so it only gets to do
-	// the realloc itself if that chunk need not be held back.
+	// the realloc itself if that chunk need not be held back. Otherwise the tracker
+	// allocates and copies by hand.
 	byHand := !sound || t.options.Quarantine != 0
 	addr, err := t.relocate(r, size, byHand)
 	if addr == 0 && sound && byHand && errors.Is(err, heap.ErrOutOfMemory) { // the quarantine gives way
-		t.giveWay(err)
+		t.emptyQuarantineFor(err)
 		byHand = false
 		addr, err = t.relocate(r, size, byHand)
 	}
@@ -95,7 +96,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	t.countBytes(size - r.size)
 	r.addr, r.size, r.head = addr, size, t.mem.OwnHead(addr)
 	t.writeGuard(r)
-	t.place(s, r)
+	t.noteAddress(s, r)
 
 	switch {
 	case damaged:

@@ -25,8 +25,8 @@ type Tracker struct {
 	guard   []byte        // the pattern
 	options Options
 	sites   sites
-	// watchful is set if any option asks for more than tracking from each allocation.
-	watchful bool
+	// intercepts is set if FailAt, StopAt or Logger has to see each call.
+	intercepts bool
 
 	prefetched uint64 // keeps the compiler from dropping the loads of Prefetch
 
@@ -91,13 +91,13 @@ func New(options Options) (*Tracker, error) {
 	firstSerial := trackersMade.Add(1) * spacing
 	return &Tracker{
 		serial: firstSerial, firstSerial: firstSerial,
-		mu:       lock{off: options.SingleGoroutine},
-		heap:     h,
-		mem:      h.Memory(),
-		guard:    bytes.Repeat([]byte{options.GuardByte}, options.Guard),
-		options:  options,
-		watchful: options.FailAt != 0 || options.StopAt != 0 || options.Logger != nil,
-		sites:    newSites(options.File),
+		mu:         lock{off: options.SingleGoroutine},
+		heap:       h,
+		mem:        h.Memory(),
+		guard:      bytes.Repeat([]byte{options.GuardByte}, options.Guard),
+		options:    options,
+		intercepts: options.FailAt != 0 || options.StopAt != 0 || options.Logger != nil,
+		sites:      newSites(options.File),
 	}, nil
 }
 

@@ -105,7 +105,7 @@ func (t *Tracker) followToHead(w trail, from, start heap.Addr) *record {
 }
 
 // rememberFields takes in the head and the links of a free chunk, as they are.
-// Those that are whole do no harm there: a later mistake would change them.
+// Those that are whole hide nothing there: a later mistake would change them.
 func (t *Tracker) rememberFields(head heap.Addr, cause *Finding) {
 	end := head + heap.Addr(fieldWords*t.mem.Word)
 	if next := t.blockAbove(head + 1); next != nil {

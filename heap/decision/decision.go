@@ -58,7 +58,7 @@ type RetiredDV struct {
 	chunk.Span
 }
 
-// GivingBack starts the release of a piece that realloc or memalign cut off.
+// GivingBack starts the release of a part that realloc or memalign cut off.
 type GivingBack struct {
 	event.Decision
 	chunk.Span

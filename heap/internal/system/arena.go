@@ -1,12 +1,10 @@
 package system
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"os"
 
 	"github.com/heapsim/heapsim/chunk"
 )
@@ -47,7 +45,7 @@ type Arena struct {
 	Bytes       []byte
 	size        uint64
 	gap         chunk.Gap
-	reserved    bool                     // it came from the host, and is not the caller's slice
+	fromHost    bool                     // and not the caller's slice
 	discard     func(pages []byte) error // zeroes pages of the caller's slice; may be nil
 	anticipated uint64                   // huge pages have been asked for below here
 }
@@ -62,7 +60,7 @@ func NewArena(size uint64, memory []byte, discard func([]byte) error) (Arena, er
 	if size > math.MaxInt {
 		return Arena{}, fmt.Errorf("an arena of %d bytes is too large for this machine", size)
 	}
-	a := Arena{size: size, reserved: true}
+	a := Arena{size: size, fromHost: true}
 	var err error
 	if a.Bytes, a.gap, err = hostReserve(int(size)); err == nil {
 		err = a.commit(chunk.Reserved, size)
@@ -74,7 +72,7 @@ func NewArena(size uint64, memory []byte, discard func([]byte) error) (Arena, er
 }
 
 func (a *Arena) release() error {
-	if !a.reserved {
+	if !a.fromHost {
 		return nil
 	}
 	return hostRelease(a.Bytes)
@@ -106,54 +104,13 @@ func (a *Arena) commit(brk, floor uint64) error {
 	return nil
 }
 
-// From these sizes up, Zero and Copy take care not to touch pages needlessly.
-const (
-	bulkZero = 128 << 10
-	bulkCopy = 4 << 20
-)
-
-// Zero clears size bytes at start.
-func (s *System) Zero(start chunk.Addr, size uint64) {
-	memory := s.mem.Bytes(start, size)
-	discard := s.discard
-	if s.reserved {
-		discard = hostDiscard
-	}
-	if discard != nil && size >= bulkZero {
-		hostPage := uint64(os.Getpagesize())
-		first := -uint64(start) & (hostPage - 1)
-		last := first + (size-first)&^(hostPage-1)
-		if discard(memory[first:last]) == nil {
-			clear(memory[:first])
-			memory = memory[last:]
-		}
-	}
-	clear(memory)
-}
-
-// Copy copies size bytes. In bulk it skips the pages that are equal already, so
-// that moving a huge block that was never written costs no memory.
-func (s *System) Copy(to, from chunk.Addr, size uint64) {
-	copyUsed(s.mem.Bytes(to, size), s.mem.Bytes(from, size))
-}
-
-func copyUsed(target, source []byte) {
-	for bulk := len(source) >= bulkCopy; bulk && len(source) > PageSize; {
-		if !bytes.Equal(target[:PageSize], source[:PageSize]) {
-			copy(target, source[:PageSize])
-		}
-		target, source = target[PageSize:], source[PageSize:]
-	}
-	copy(target, source)
-}
-
 // anticipate asks the host for huge pages ahead of a break that has moved to
 // brk by step. Only a large heap that grows in small steps gets them: it is
 // going to touch every page anyway, and would spend much of its time on faults.
 func (a *Arena) anticipate(brk, step uint64) {
 	const hugePage, largeHeap, smallStep = 2 << 20, 4 << 20, 4 * PageSize
 	start := brk &^ (hugePage - 1)
-	if a.reserved && !chunk.Sparse && step <= smallStep && brk-step < start && start >= max(largeHeap, a.anticipated) {
+	if a.fromHost && !chunk.Sparse && step <= smallStep && brk-step < start && start >= max(largeHeap, a.anticipated) {
 		a.anticipated = start + 1
 		hostPreferHugePages(a.Bytes[start:min(start+2*hugePage, a.size)])
 	}

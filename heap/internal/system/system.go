@@ -62,7 +62,7 @@ func (s *System) Clone(memory []byte, mem *chunk.Memory) (System, error) {
 	}
 	if memory != nil {
 		return twin, nil
-	} else if !twin.reach(s.brk, s.floor) {
+	} else if !twin.hostHas(s.brk, s.floor) {
 		return System{}, errors.Join(twin.hostError, twin.release())
 	}
 	copyUsed(mem.Bytes(0, s.brk), s.mem.Bytes(0, s.brk))
@@ -82,8 +82,8 @@ func (s *System) Close() error {
 // Closed reports whether the arena is gone.
 func (s *System) Closed() bool { return s.mem == nil }
 
-// reach reports whether the host has memory for a break and a floor.
-func (s *System) reach(brk, floor uint64) bool {
+// hostHas reports whether the host has memory for a break and a floor, and commits it.
+func (s *System) hostHas(brk, floor uint64) bool {
 	if chunk.Sparse {
 		s.hostError = s.commit(brk, floor)
 		s.mem.SetGap(s.gap)
@@ -96,7 +96,7 @@ func (s *System) Break() chunk.Addr { return chunk.Addr(s.brk) }
 
 // Sbrk moves the break up and returns where it was, or 0 if there is no room.
 func (s *System) Sbrk(size uint64) chunk.Addr {
-	if size > min(s.floor-s.brk, s.room) || !s.reach(s.brk+size, s.floor) {
+	if size > min(s.floor-s.brk, s.room) || !s.hostHas(s.brk+size, s.floor) {
 		return 0
 	}
 	s.brk, s.room = s.brk+size, s.room-size
@@ -118,7 +118,7 @@ func (s *System) Mmap(size uint64) chunk.Addr {
 		start = hole.end - size
 		s.holes.remove(hole)
 		s.holes.add(run{hole.start, start})
-	} else if size <= s.floor-chunk.RoundUp(s.brk, PageSize) && s.reach(s.brk, s.floor-size) {
+	} else if size <= s.floor-chunk.RoundUp(s.brk, PageSize) && s.hostHas(s.brk, s.floor-size) {
 		s.floor -= size
 		start = s.floor
 	} else {

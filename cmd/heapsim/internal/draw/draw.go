@@ -29,6 +29,9 @@ type Drawer struct {
 	badTags, anyDamage bool
 }
 
+// New returns a drawer for m.
+func New(m *machine.Machine, s style.Style) *Drawer { return &Drawer{machine: m, style: s} }
+
 // survey returns a survey of the whole heap.
 func (dr *Drawer) survey() *Survey {
 	if m := dr.machine; !dr.isCurrent() || dr.latest.nearby {
@@ -66,9 +69,6 @@ func (dr *Drawer) mayHaveNewDamage() bool {
 	return dr.machine.Settings.Raw || dr.strays != dr.machine.StrayWrites()
 }
 
-// New returns a drawer for m.
-func New(m *machine.Machine, s style.Style) *Drawer { return &Drawer{machine: m, style: s} }
-
 // picture is the lines drawn so far.
 type picture struct {
 	style style.Style
@@ -103,9 +103,3 @@ func (p *picture) listDamage(damage []string) {
 }
 
 func (p *picture) String() string { return strings.Join(p.lines, "\n") }
-
-// shortName makes a user's name for a block fit into a picture.
-func shortName(name string) string {
-	const widest = 20
-	return style.Clip(strings.ReplaceAll(words.Printable(name), "\t", " "), widest)
-}

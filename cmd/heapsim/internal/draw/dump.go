@@ -23,7 +23,8 @@ func (dr *Drawer) Dump() string {
 	whole := d.tally(run{0, len(s.extents)})
 	d.addrWidth = len(s.extents[len(s.extents)-1].Chunk.String())
 	d.sizeWidth = max(len("size"), len(fmt.Sprint(whole.bytes)))
-	if d.flagsTitle, d.flagsWidth, d.stateWidth = "flags", 5, 7; d.machine.Dlmalloc == nil {
+	d.flagsTitle, d.flagsWidth, d.stateWidth = "flags", 5, 7
+	if d.machine.Dlmalloc == nil {
 		d.flagsTitle, d.flagsWidth, d.stateWidth = "header", max(6, len(fmt.Sprintf("%#x", whole.bytes))), len(d.terms.Live)
 	}
 	for _, r := range d.rows() {

@@ -2,9 +2,12 @@ package draw
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -58,4 +61,10 @@ func (s *Survey) listName(e extent) string {
 		return ""
 	}
 	return d.Lists[d.ListFor(e.Size)].Name
+}
+
+// shortName makes a user's name for a block fit into a picture.
+func shortName(name string) string {
+	const widest = 20
+	return style.Clip(strings.ReplaceAll(words.Printable(name), "\t", " "), widest)
 }

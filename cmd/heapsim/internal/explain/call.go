@@ -158,8 +158,10 @@ func (t *story) freed() {
 	case len(step.Events) > 0 || t.quarantined:
 	case t.machine.Settings.Raw:
 		t.say("nothing is freed")
+	case step.Err != nil && t.machine.Dlmalloc != nil:
+		t.say("the block counts as freed, but damaged tags keep its chunk from the allocator")
 	case step.Err != nil:
-		t.say("the block counts as freed, but damaged tags keep %s from the allocator", map[bool]string{true: "its chunk", false: "it"}[t.machine.Dlmalloc != nil])
+		t.say("the block counts as freed, but damaged tags keep it from the allocator")
 	default:
 		t.say("the tracker keeps this from the allocator, for a mistake already reported or ignored")
 	}

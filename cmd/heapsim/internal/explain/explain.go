@@ -11,7 +11,7 @@
 //	Split, Marked, Marked        split: 24 bytes for d, and 584 become dv
 //
 // The sentences are in dlmalloc's terms or the textbook's, in the files of those
-// names. Any other allocator gets the plain ones of facts.go, one for each event.
+// names. Any other allocator (other.go) gets a plain one for each fact.
 //
 // The result is data, a [Narration], so that a page can step through it one
 // decision at a time. A [Printer] writes it for a terminal.

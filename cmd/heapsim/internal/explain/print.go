@@ -50,7 +50,7 @@ func (p *Printer) Print(n Narration) {
 	}
 	write(p.Style.Strong, place, "    ", n.Heading)
 	for _, s := range n.Sentences {
-		paint := style.Style{}.Bad
+		paint := func(text string) string { return text }
 		if s.Mistake {
 			paint = p.Style.Bad
 		}

@@ -95,7 +95,8 @@ func Around(file string, allocator heap.Allocator, settings Settings) (*Machine,
 	if m.Tracker, err = tracker.New(options); err != nil {
 		return nil, errors.Join(err, allocator.Close())
 	}
-	if m.memory, m.raw.Machine = m.Tracker, m; settings.Raw {
+	m.memory, m.raw.Machine = m.Tracker, m // peek and poke are raw on any machine
+	if settings.Raw {
 		m.memory = &m.raw
 	}
 	return m, nil
@@ -136,9 +137,13 @@ func (m *Machine) Changes() uint64 { return m.changes }
 // tracker, nothing else can damage a tag or a guard.
 func (m *Machine) StrayWrites() uint64 { return m.strays }
 
+// strayed reports whether a write may have gone outside a live block.
 func (m *Machine) strayed(write *Call, result *Result) bool {
-	if m.Settings.Raw || result.Err == nil && write.Op != Poke && len(m.Settings.Ignore) == 0 {
-		return m.Settings.Raw // or else the tracker has passed it
+	if m.Settings.Raw {
+		return true // nobody knows where the blocks are
+	}
+	if write.Op != Poke && result.Err == nil && len(m.Settings.Ignore) == 0 {
+		return false // the tracker has checked it
 	}
 	addr := write.Ptr.Addr()
 	start := m.Tracker.StartBelow(addr)
@@ -176,7 +181,8 @@ func (m *Machine) Do(call *Call, result *Result) error {
 			watcher(&m.step)
 		}
 	}
-	if result.Err == nil || m.Settings.Raw && call.Op == Realloc { // which is refused, like a bad free
+	// A raw realloc that meets damage is refused, like a bad free, and the run goes on.
+	if result.Err == nil || m.Settings.Raw && call.Op == Realloc {
 		return nil
 	}
 	return stopFor(call, result.Err)
@@ -186,29 +192,6 @@ func (m *Machine) Do(call *Call, result *Result) error {
 func (m *Machine) Note(site tracker.SiteID, kind tracker.Kind, addr heap.Addr, message string) {
 	m.call = &Call{Site: site}
 	m.Tracker.Note(kind, addr, message)
-}
-
-// Stop is the error of a run that cannot go on. It is a result, not bad input.
-type Stop struct{ Cause error }
-
-func (s *Stop) Error() string {
-	if errors.Is(s.Cause, tracker.ErrStopped) {
-		return fmt.Sprintf("%v, as --stop-at asked", s.Cause)
-	}
-	return fmt.Sprintf("the heap is too damaged to go on: %v", s.Cause)
-}
-
-func stopFor(call *Call, err error) error {
-	if _, isMistake := err.(*tracker.Error); isMistake && !call.Op.Allocates() { //nolint:errorlint // a loop may make millions
-		return nil
-	}
-	if errors.Is(err, ErrOnlyDlmalloc) || errors.Is(err, heap.ErrHostMemory) {
-		return err
-	}
-	if errors.Is(err, tracker.ErrStopped) || call.Op.Allocates() && errors.Is(err, heap.ErrCorrupt) {
-		return &Stop{err}
-	}
-	return nil
 }
 
 func (m *Machine) nameOf(p tracker.Ptr) string {
@@ -235,9 +218,7 @@ func (m *Machine) Label(addr heap.Addr) string {
 }
 
 // Stats returns the statistics so far. A raw machine has calls and footprint only.
-func (m *Machine) Stats() tracker.Stats {
-	return m.memory.Stats()
-}
+func (m *Machine) Stats() tracker.Stats { return m.memory.Stats() }
 
 // Report ends a run. A raw machine checks nothing, and knows of no leaks.
 func (m *Machine) Report(options tracker.ReportOptions) *tracker.Report {

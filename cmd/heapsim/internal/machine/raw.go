@@ -33,7 +33,7 @@ func (r *raw) allocate(counter *uint64, call func() (heap.Addr, error)) (tracker
 	if err != nil && errors.Is(err, heap.ErrOutOfMemory) {
 		r.stats.FailedCalls++
 	}
-	return tracker.At(addr), r.noted(err)
+	return tracker.At(addr), r.reportAbort(err)
 }
 
 func (r *raw) New(_ tracker.Type, alignment, size uint64) (tracker.Ptr, error) {
@@ -84,9 +84,9 @@ func (r *raw) allocateAll(call func() ([]heap.Addr, error)) (pointers []tracker.
 
 func (r *raw) Delete(_ tracker.Type, p tracker.Ptr) error {
 	if r.stats.FreeCalls++; p.IsOutside() {
-		return r.noted(outside(p))
+		return r.reportAbort(outside(p))
 	}
-	return r.noted(r.Heap.Free(p.Addr()))
+	return r.reportAbort(r.Heap.Free(p.Addr()))
 }
 
 func outside(p tracker.Ptr) error {
@@ -95,12 +95,12 @@ func outside(p tracker.Ptr) error {
 
 func (r *raw) UsableSize(p tracker.Ptr) (uint64, error) {
 	size, err := r.Heap.UsableSize(p.Addr())
-	return size, r.noted(err)
+	return size, r.reportAbort(err)
 }
 
-// noted makes a finding of a call at which a real allocator would have aborted.
+// reportAbort makes a finding of a call at which a real allocator would have aborted.
 // With only the tags to go by, it cannot tell a double free from damage.
-func (r *raw) noted(err error) error {
+func (r *raw) reportAbort(err error) error {
 	if err == nil {
 		return nil
 	}

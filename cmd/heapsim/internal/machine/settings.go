@@ -55,13 +55,13 @@ var Table = []Setting{
 	{"align", "N", "alignment, up to 64 (default two words, but 8 in dlmalloc 2.8.3)", func(s *Settings, v string) error {
 		return positive(&s.Heap.Align, v)
 	}},
-	{"dlmalloc", "VERSION", "2.8.3 (default) or 2.8.6", func(s *Settings, v string) error { return word(&s.Heap.Version, v) }},
+	{"dlmalloc", "VERSION", "2.8.3 (default) or 2.8.6", func(s *Settings, v string) error { return anyText(&s.Heap.Version, v) }},
 	{"footers", "", "dlmalloc: put a check value after each live chunk", func(s *Settings, v string) error { return yesOrNo(&s.Heap.Footers, v) }},
-	{"fit", "POLICY", "textbook: first (default), next, best or worst", func(s *Settings, v string) error { return word(&s.Textbook.Fit, v) }},
-	{"order", "ORDER", "textbook: lifo (default) or address, for a free list", func(s *Settings, v string) error { return word(&s.Textbook.Order, v) }},
-	{"tags", "TAGS", "textbook: both (default), free-footer or header", func(s *Settings, v string) error { return word(&s.Textbook.Tags, v) }},
+	{"fit", "POLICY", "textbook: first (default), next, best or worst", func(s *Settings, v string) error { return anyText(&s.Textbook.Fit, v) }},
+	{"order", "ORDER", "textbook: lifo (default) or address, for a free list", func(s *Settings, v string) error { return anyText(&s.Textbook.Order, v) }},
+	{"tags", "TAGS", "textbook: both (default), free-footer or header", func(s *Settings, v string) error { return anyText(&s.Textbook.Tags, v) }},
 	{"coalesce", "", "textbook: merge free neighbours (on unless =false)", func(s *Settings, v string) error {
-		return unless(&s.Textbook.NoCoalescing, v)
+		return inverted(&s.Textbook.NoCoalescing, v)
 	}},
 	{"grow", "SIZE", "textbook: the least that the heap grows by (default 4096)", func(s *Settings, v string) error {
 		return positive(&s.Textbook.Grow, v)
@@ -70,7 +70,7 @@ var Table = []Setting{
 		return positive(&s.Heap.Arena, v)
 	}},
 	{"limit", "SIZE", "the most that the system hands out", func(s *Settings, v string) error { return positive(&s.Heap.Limit, v) }},
-	{"mmap", "", "the system has mmap as well as sbrk (on unless =false)", func(s *Settings, v string) error { return unless(&s.Heap.NoMmap, v) }},
+	{"mmap", "", "the system has mmap as well as sbrk (on unless =false)", func(s *Settings, v string) error { return inverted(&s.Heap.NoMmap, v) }},
 	{"guard", "N", "guard bytes after each block (default 8; 0 for a trace)", setGuard},
 	{"raw", "", "no tracker: mistakes reach the allocator as they would in C", func(s *Settings, v string) error { return yesOrNo(&s.Raw, v) }},
 	{"fill", "", "fill new blocks with 0xCD, freed ones with 0xDD (on for a script)", setFill},

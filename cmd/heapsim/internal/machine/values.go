@@ -50,15 +50,15 @@ func yesOrNo(setting *bool, text string) (err error) {
 	return nil
 }
 
-// unless reads a switch that is on by default, into a setting that turns it off.
-func unless(off *bool, text string) error {
+// inverted reads a switch that is on by default, into a setting that turns it off.
+func inverted(off *bool, text string) error {
 	err := yesOrNo(off, text)
 	*off = !*off
 	return err
 }
 
-// word reads a setting whose values the allocator checks.
-func word[T ~string](setting *T, text string) error {
+// anyText reads a setting whose values the allocator checks.
+func anyText[T ~string](setting *T, text string) error {
 	*setting = T(text)
 	return nil
 }

@@ -1,28 +1,11 @@
 package tracker
 
 import (
-	"math"
-	"math/big"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 )
-
-func comma(n uint64) string {
-	if n <= math.MaxInt64 {
-		return humanize.Comma(int64(n))
-	}
-	return humanize.BigComma(new(big.Int).SetUint64(n))
-}
-
-// plural returns a phrase such as "1 byte" or "4,096 bytes".
-func plural[N int | uint64](n N, noun string) string {
-	return comma(uint64(n)) + " " + english.PluralWord(int(min(n, 2)), noun, "")
-}
 
 // Printable returns text with its control characters, other than tabs, written
 // as escapes, so that it cannot steer a terminal. Reports pass names, files and
