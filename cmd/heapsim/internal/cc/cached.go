@@ -31,7 +31,7 @@ func Cached(ctx context.Context, source fs.FS, name, scratch string, flags ...st
 	}
 	built := filepath.Join(scratch, name)
 	var messages strings.Builder
-	if err := Build(ctx, &messages, built, sources, flags...); err != nil && messages.Len() > 0 {
+	if err := Build(ctx, &messages, built, sources, append([]string{"-idirafter", scratch}, flags...)...); err != nil && messages.Len() > 0 {
 		return "", fmt.Errorf("cc cannot build %s:\n%s", name, &messages)
 	} else if err != nil {
 		return "", err

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/cc"
 )
@@ -28,8 +27,10 @@ var (
 		-Wno-return-type -fpermissive`)
 	// The checked build keeps each line and each call where the source has it.
 	checkedFlags = strings.Fields("-Og -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-delete-null-pointer-checks -fwrapv")
-	libc32Flags  = strings.Fields("-c -O1 -g0 -ffreestanding -ffast-math -fno-optimize-sibling-calls")
-	timedFlags   = []string{"-O2"}
+	optimized    = []string{"-O2"}
+
+	ownFlags    = strings.Fields("-r -nostdlib -g0 -w -fno-pie -fno-strict-aliasing -fno-stack-protector -U_FORTIFY_SOURCE -ffunction-sections")
+	libc32Flags = strings.Fields("-O1 -ffreestanding -ffast-math -fno-optimize-sibling-calls")
 
 	flagsFor = map[int][]string{
 		32: {"-m32", "-fno-omit-frame-pointer", "-fno-builtin-printf", "-fno-builtin-fprintf", "-idirafter", "/usr/include/x86_64-linux-gnu"},
@@ -67,11 +68,6 @@ func (s *source) preprocess(ctx context.Context, folder string) (string, error) 
 
 func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
 	p := &program{bits: bits, path: filepath.Join(a.folder, fmt.Sprint("checked", bits)), libraries: []string{"-lm", "-pthread"}}
-	var driver sync.WaitGroup
-	var driverErr error
-	driver.Go(func() { p.driver, driverErr = a.buildDriver(ctx, bits) })
-	defer driver.Wait()
-
 	object := p.path + ".o"
 	err := compile(ctx, object, []string{a.file}, a.flags, flagsFor[bits], checkedFlags, []string{"-c"})
 	if err != nil {
@@ -83,10 +79,9 @@ func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
 	if err := a.checkInterface(p.defines); err != nil {
 		return nil, err
 	}
-	if driver.Wait(); driverErr != nil {
-		return nil, driverErr
+	if p.driver, err = a.buildOwn(ctx, "driver", bits, optimized); err != nil {
+		return nil, err
 	}
-
 	if err := a.linkPlainly(ctx, p, object); err != nil {
 		return nil, err
 	}
@@ -98,8 +93,8 @@ func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
 func (a *Allocator) linkPlainly(ctx context.Context, p *program, object string) error {
 	choices := [][]string{p.libraries}
 	if p.bits == 32 {
-		small := filepath.Join(a.folder, "libc32.o")
-		if err := compile(ctx, small, []string{filepath.Join(a.folder, "libc32", "libc32.c")}, flagsFor[32], libc32Flags); err != nil {
+		small, err := a.buildOwn(ctx, "libc32", 32, libc32Flags)
+		if err != nil {
 			return err
 		}
 		choices = [][]string{{small, "-nostdlib", "-static"}, p.libraries}
@@ -125,20 +120,12 @@ func (a *Allocator) link(ctx context.Context, p *program, output, input string, 
 	return compile(ctx, output, []string{input, p.driver}, a.flags, flagsFor[p.bits], optimization, []string{"-no-pie", "-Wl,--gc-sections"}, p.libraries)
 }
 
-// buildDriver leaves out debug information, so that a frame with a line is the
-// student's. A 32-bit driver needs a header from this run's folder, and so is not cached.
-func (a *Allocator) buildDriver(ctx context.Context, bits int) (string, error) {
-	flags := []string{"-r", "-nostdlib", "-fno-pie", "-O2", "-g0", "-w"}
-	source, _ := fs.Sub(embedded, "driver")
-	if bits == 64 {
-		return cc.Cached(ctx, source, "lab-driver.o", filepath.Join(a.folder, "scratch"), flags...)
-	}
-	names, _ := fs.Glob(source, "*.c")
-	for i, name := range names {
-		names[i] = filepath.Join(a.folder, "driver", name)
-	}
-	object := filepath.Join(a.folder, "driver32.o")
-	return object, compile(ctx, object, names, flagsFor[bits], flags, []string{"-idirafter", filepath.Join(a.folder, "handout")})
+// buildOwn compiles one of the embedded folders into an object. That has no
+// debug information, so that a frame with a line is the student's.
+func (a *Allocator) buildOwn(ctx context.Context, folder string, bits int, flags []string) (string, error) {
+	source, _ := fs.Sub(embedded, folder)
+	name := fmt.Sprint(folder, bits)
+	return cc.Cached(ctx, source, "lab-"+name+".o", filepath.Join(a.folder, name), slices.Concat(ownFlags, flagsFor[bits], flags)...)
 }
 
 func globalFunctions(object string) (names []string, err error) {

@@ -48,8 +48,11 @@ func TestPlantedFaults(t *testing.T) {
 	}
 	for _, course := range courses {
 		for _, fault := range faults {
-			if course.bits == 32 && !fault.hasLine {
+			if course.bits == 32 && !slices.Contains([]string{"WRITE", "CRASH", "ASSERT", "LOOP"}, fault.name) {
 				continue // only stacks are found in another way
+			}
+			if course.name != "modern" && slices.Contains([]string{"RECURSE", "EXIT", "EARLY_FREE"}, fault.name) {
+				continue // another fault is of the same kind
 			}
 			t.Run(course.name+"/"+fault.name, func(t *testing.T) {
 				if course.bits == 32 && !canRun32 {

@@ -51,7 +51,7 @@ func (a *Allocator) score(ctx context.Context, result *Result) (*Score, error) {
 func (a *Allocator) time(ctx context.Context, result *Result) (time.Duration, error) {
 	if a.timed == "" {
 		a.timed = a.path + "-timed"
-		if err := a.link(ctx, a.program, a.timed, a.file, timedFlags); err != nil {
+		if err := a.link(ctx, a.program, a.timed, a.file, optimized); err != nil {
 			a.timed = a.path
 			a.note("it does not build with -O2, so its speed is that of a plain build")
 		}

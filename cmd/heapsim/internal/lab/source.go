@@ -70,6 +70,7 @@ func readSource(ctx context.Context, file, folder string, options Options) (*sou
 		"-DDRIVER", fmt.Sprint("-DHEAPSIM_ALIGNMENT=", s.align), "-Dmain=heapsim_unused_main",
 		"-Dinline=", // without static, C99 would leave such a function undefined
 		"-idirafter", filepath.Dir(file), "-idirafter", filepath.Join(folder, "handout"),
+		"-idirafter", filepath.Join(folder, "driver"), // for the one header that 32-bit code may lack
 	}
 	if ownTeam.MatchString(written) {
 		s.flags = append(s.flags, "-DHEAPSIM_OWN_TEAM")
