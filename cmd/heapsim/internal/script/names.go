@@ -13,9 +13,10 @@ import (
 // names knows blocks by the variables that hold them. It is made by looking
 // through the script's variables, and only when someone asks for a name.
 type names struct {
-	latest, deep map[nameKey]name // from the latest scan, and the latest deep one
-	stale        bool             // the script has run since the latest scan
-	effort       effort           // that the running builtin asks for
+	shallow, deep map[nameKey]name // from the latest scan of each sort
+	latest        map[nameKey]name // one of the two
+	stale         bool             // the script has run since the latest scan
+	effort        effort           // that the running builtin asks for
 
 	shallowCost, deepCost uint64 // values looked at so far
 }
@@ -35,7 +36,7 @@ type nameKey struct {
 }
 
 type name struct {
-	path   *path
+	path   path
 	serial uint64
 }
 
@@ -52,30 +53,35 @@ func (in *Interpreter) nameOf(p tracker.Ptr) string {
 		// for them, or a script of many variables would take quadratic time.
 		switch allowance := 1_000_000 + in.thread.Steps/8; {
 		case n.effort == deep, n.effort == deepIfCheap && n.deepCost < allowance:
-			n.deepCost += in.scanNames(everything)
-			n.deep = n.latest
+			n.deepCost += in.scanNames(&n.deep, everything)
 		case n.shallowCost < allowance:
-			n.shallowCost += in.scanNames(aFew)
+			n.shallowCost += in.scanNames(&n.shallow, aFew)
 		}
 	}
 	found, ok := n.latest[key]
 	if !ok && n.effort == deepIfCheap {
-		found = n.deep[key]
+		found, ok = n.deep[key]
+	}
+	if !ok {
+		return ""
 	}
 	return found.path.String()
 }
 
 // scanNames notes every variable that is a pointer, and up to budget values
 // inside lists, dicts and structs. The shortest way to a block names it.
-func (in *Interpreter) scanNames(budget uint64) (cost uint64) {
-	of := make(map[nameKey]name, min(budget, uint64(len(in.names.latest)))) // about as many as last time
+func (in *Interpreter) scanNames(into *map[nameKey]name, budget uint64) (cost uint64) {
+	if *into == nil {
+		*into = map[nameKey]name{}
+	}
+	of := *into
+	clear(of)
 	in.walkValues(budget, func(value starlark.Value, at path) bool {
 		cost++
 		if p, ok := value.(*pointer); ok {
 			key := nameKey{p.Addr(), p.ID()}
 			if known, taken := of[key]; !taken || p.ID() == 0 && p.serial > known.serial {
-				kept := at
-				of[key] = name{&kept, p.serial}
+				of[key] = name{at, p.serial}
 			}
 		}
 		return true

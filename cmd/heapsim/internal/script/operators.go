@@ -39,8 +39,10 @@ func (o *operator) Binary(_ syntax.Token, operand starlark.Value, side starlark.
 		return starlark.Bool(holds), err
 	}
 	op := withoutAssignment(o.op)
-	if n, ok := x.(starlark.Int); ok && isSmall(n) && (op != syntax.STAR || is[starlark.Int](y)) {
-		return starlark.Binary(op, x, y) // the common case, in which nothing can grow much
+	if a, ok := x.(starlark.Int); ok && isSmall(a) {
+		if b, ok := y.(starlark.Int); ok {
+			return withSmallInt(op, a, b)
+		}
 	}
 	if method := inPlace(o.op, x, y); method != "" {
 		change, _ := checkedMethods{x.(starlark.HasAttrs), o.in}.Attr(method)
@@ -51,6 +53,17 @@ func (o *operator) Binary(_ syntax.Token, operand starlark.Value, side starlark.
 		return nil, err
 	}
 	return starlark.Binary(op, x, y)
+}
+
+// withSmallInt is the common case: a is small, so nothing can grow much.
+func withSmallInt(op syntax.Token, a, b starlark.Int) (starlark.Value, error) {
+	switch op { // these are spared a second trip through Starlark's dispatch
+	case syntax.PLUS:
+		return a.Add(b), nil
+	case syntax.STAR:
+		return a.Mul(b), nil
+	}
+	return starlark.Binary(op, a, b)
 }
 
 // inPlace returns the method by which an assignment changes x itself, or "".

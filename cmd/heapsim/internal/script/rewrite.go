@@ -129,7 +129,8 @@ func (r *rewriter) builtinCalled(expr syntax.Expr) (b *builtin) {
 }
 
 // needsOperator reports whether an operation may compare a pointer with a
-// number, or make a large value. The likes of i < 100 and i + 1 stay quick.
+// number, or make a value larger than those that it is given. The likes of
+// i < 100, i + 1 and i - j stay quick.
 func needsOperator(op syntax.Token, x, y syntax.Expr) bool {
 	if name, ok := x.(*syntax.Ident); ok && name.Name[0] == '$' {
 		return false
@@ -137,7 +138,7 @@ func needsOperator(op syntax.Token, x, y syntax.Expr) bool {
 	switch op {
 	case syntax.STAR:
 		return true
-	case syntax.PERCENT, syntax.PLUS, syntax.MINUS, syntax.PIPE, syntax.AMP, syntax.CIRCUMFLEX:
+	case syntax.PERCENT, syntax.PLUS, syntax.PIPE, syntax.CIRCUMFLEX:
 		return !isIntLiteral(x) && !isIntLiteral(y)
 	}
 	return isComparison(op) && !slices.ContainsFunc([]syntax.Expr{x, y}, isNoAddress)
