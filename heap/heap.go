@@ -81,6 +81,7 @@ func (h *Heap) start(options Options, arena system.Arena) {
 		v286:          options.Version == V286,
 	}
 	h.sys = system.New(arena, options.Limit, &h.mem, chunk.NewLayout(options.Bits, uint64(options.Align), options.Footers))
+	h.sys.SkipPayloads = options.SkipPayloads
 	h.bins = bins.New(&h.mem, &h.events)
 	h.reserve = h.alignmentGap() + h.recordSize() + h.mem.MinSize
 }

@@ -49,6 +49,9 @@ type Options struct {
 	Limit uint64
 	// NoMmap leaves the system with sbrk only, as on a microcontroller.
 	NoMmap bool
+	// SkipPayloads is for a caller that only asks where blocks go. Realloc then
+	// copies nothing and Calloc clears nothing, so a large block costs no time.
+	SkipPayloads bool
 }
 
 // Resolve returns the options with every default filled in, or an error that

@@ -75,10 +75,11 @@ type Options struct {
 	Align int // a power of two from one word to 64; by default two words
 
 	// These are as in [heap.Options].
-	Arena   uint64
-	Memory  []byte
-	Discard func(pages []byte) error
-	Limit   uint64
+	Arena        uint64
+	Memory       []byte
+	Discard      func(pages []byte) error
+	Limit        uint64
+	SkipPayloads bool
 }
 
 // Resolve returns the options with every default filled in, or an error that

@@ -69,6 +69,7 @@ func New(options Options) (*Heap, error) {
 func (h *Heap) start(arena system.Arena) {
 	*h = Heap{options: h.options, description: h.description}
 	h.sys = system.New(arena, h.options.Limit, &h.mem, h.options.layout())
+	h.sys.SkipPayloads = h.options.SkipPayloads
 	for _, list := range h.description.Lists {
 		h.mem.Store(list.First, 0)
 	}

@@ -15,6 +15,9 @@ const (
 
 // Zero clears size bytes at start.
 func (s *System) Zero(start chunk.Addr, size uint64) {
+	if s.SkipPayloads {
+		return
+	}
 	memory := s.mem.Bytes(start, size)
 	discard := s.discard
 	if s.fromHost {
@@ -35,7 +38,9 @@ func (s *System) Zero(start chunk.Addr, size uint64) {
 // Copy copies size bytes. In bulk it skips the pages that are equal already, so
 // that moving a huge block that was never written costs no memory.
 func (s *System) Copy(to, from chunk.Addr, size uint64) {
-	copyUsed(s.mem.Bytes(to, size), s.mem.Bytes(from, size))
+	if !s.SkipPayloads {
+		copyUsed(s.mem.Bytes(to, size), s.mem.Bytes(from, size))
+	}
 }
 
 func copyUsed(target, source []byte) {

@@ -23,6 +23,9 @@ const PageSize = 4096
 // System hands out the memory of one arena.
 type System struct {
 	Arena
+	// SkipPayloads makes Zero and Copy do nothing. No allocator needs them for its tags.
+	SkipPayloads bool
+
 	brk   uint64
 	floor uint64 // the lowest mapped page, or the arena's end
 	holes holes  // the unmapped runs above floor
@@ -56,7 +59,7 @@ func (s *System) Clone(memory []byte, mem *chunk.Memory) (System, error) {
 		return System{}, err
 	}
 	twin := New(arena, 0, mem, s.mem.Layout)
-	twin.brk, twin.floor, twin.room = s.brk, s.floor, s.room
+	twin.brk, twin.floor, twin.room, twin.SkipPayloads = s.brk, s.floor, s.room, s.SkipPayloads
 	for hole := s.holes.before(s.size); hole.size() != 0; hole = s.holes.before(hole.start) {
 		twin.holes.add(hole)
 	}

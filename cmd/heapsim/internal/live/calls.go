@@ -92,9 +92,9 @@ func (p *process) siteOf(number uint32) *site {
 	if len(stack) == 0 {
 		return new(site)
 	}
-	frames := replay.Frames(stack)
+	frames := replay.Frames(stack, p.machine.Settings.StackDepth)
 	s := site{known: true, line: frames.Top().Line}
-	s.id = p.machine.Tracker.Site(frames[:min(len(frames), p.machine.Settings.StackDepth)]...)
+	s.id = p.machine.Tracker.Site(frames...)
 	if user := stack.User(); user > 0 {
 		s.through = stack[user-1].Function
 	}

@@ -31,6 +31,7 @@ func (s Settings) withDefaults() (_ Settings, err error) {
 	}
 	h, t := &s.Heap, &s.Textbook
 	t.Bits, t.Align, t.Arena, t.Memory, t.Discard, t.Limit = h.Bits, h.Align, h.Arena, h.Memory, h.Discard, h.Limit
+	t.SkipPayloads = h.SkipPayloads
 	*t, err = t.Resolve()
 	h.Bits, h.Align, h.Arena, h.NoMmap = t.Bits, t.Align, t.Arena, true
 	return s, err

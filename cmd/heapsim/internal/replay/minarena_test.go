@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
@@ -38,6 +39,29 @@ func TestMinArenaAgreesWithTryingEverySize(t *testing.T) {
 			player.Machine.Close()
 			require.Equal(t, s.Heap.Arena == found.Size, err == nil, "seed %d, arena %d", seed, s.Heap.Arena)
 		}
+	}
+}
+
+func TestLighterSettingsPlaceBlocksAlike(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	var text strings.Builder
+	for range 300 {
+		fmt.Fprintf(&text, "r %d %d\n", random.IntN(8), 1+random.IntN(1<<random.IntN(20)))
+	}
+	calls := filled(t, text.String())
+	for _, choice := range []string{"footers=true", "dlmalloc=2.8.6", "allocator=explicit", "allocator=segregated"} {
+		full := settings(t, choice)
+		light := replay.Lighter(full, calls)
+		require.True(t, light.Heap.SkipPayloads)
+		var places [2][]heap.Addr
+		for i, s := range []machine.Settings{full, light} {
+			player, err := play(t, calls.All(), s)
+			require.NoError(t, err)
+			for block := range player.Live() {
+				places[i] = append(places[i], block.Ptr.Addr())
+			}
+		}
+		assert.Equal(t, places[0], places[1], choice)
 	}
 }
 

@@ -72,8 +72,8 @@ func NewPlayer(file string, source Source, m *machine.Machine) *Player {
 	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord, hugeSizes: map[int]uint64{}}
 }
 
-// Fork returns the player of a child process, on a copy of the machine, which
-// the caller must close.
+// Fork returns a player that goes on from here with other calls, as a child process
+// does. It has a copy of the machine, which the caller must close.
 func (p *Player) Fork(source Source) (*Player, error) {
 	m, err := p.Machine.Clone(nil)
 	if err != nil {

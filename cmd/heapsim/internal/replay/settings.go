@@ -21,10 +21,10 @@ func Settings(chosen []machine.Choice) (machine.Settings, error) {
 
 // Lighter returns settings that place the calls read so far exactly as the given
 // ones do, in less time. With no guard, no quarantine and no mistake to hold
-// back, the tracker changes nothing, so it is left out.
+// back, the tracker changes nothing, so it is left out, and nothing reads a payload.
 func Lighter(settings machine.Settings, calls *trace.Calls) machine.Settings {
 	if !calls.HasMistakes() && settings.Guard == tracker.NoGuard && settings.Quarantine == 0 {
-		settings.Raw = true
+		settings.Raw, settings.Heap.SkipPayloads = true, true
 	}
 	return settings
 }

@@ -50,22 +50,20 @@ func (p *Player) siteOf(stack trace.StackID, line int) tracker.SiteID {
 	}
 	site := p.sites.At(int(stack))
 	if *site == 0 {
-		frames := Frames(p.source.Stack(stack))
-		depth := cmp.Or(p.Machine.Settings.StackDepth, stackDepth)
-		*site = p.Machine.Tracker.Site(frames[:min(len(frames), depth)]...)
+		*site = p.Machine.Tracker.Site(Frames(p.source.Stack(stack), cmp.Or(p.Machine.Settings.StackDepth, stackDepth))...)
 	}
 	return *site
 }
 
-// Frames returns a stack from the user's own frame outwards, without the
-// runtime's frames that start a program or a thread.
-func Frames(stack callstack.Stack) tracker.Site {
+// Frames returns up to depth frames of a stack from the user's own outwards, without
+// the runtime's frames that start a program or a thread.
+func Frames(stack callstack.Stack, depth int) tracker.Site {
 	stack = stack[stack.User():]
 	for len(stack) > 1 && (stack[len(stack)-1].InRuntime() || stack[len(stack)-1].Function == "_start") {
 		stack = stack[:len(stack)-1]
 	}
-	site := make(tracker.Site, len(stack))
-	for i, f := range stack {
+	site := make(tracker.Site, min(len(stack), depth))
+	for i, f := range stack[:len(site)] {
 		if site[i] = (tracker.Frame{File: f.File, Line: f.Line, Function: f.Function}); f.File == "" {
 			site[i].File = f.Place()
 		}

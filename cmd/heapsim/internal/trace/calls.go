@@ -174,11 +174,19 @@ func (c *Calls) LastProgram() *Cursor { return &Cursor{calls: c, next: c.lastExe
 
 // A Cursor reads kept calls in order.
 type Cursor struct {
-	calls  *Calls
-	next   int // piece; the open calls count as one after the last
-	bytes  []byte
-	batch  []Call
-	unread []Call
+	calls   *Calls
+	next    int // piece; the open calls count as one after the last
+	bytes   []byte
+	batch   []Call
+	unread  []Call
+	decoded uint64 // calls, up to the end of batch
+}
+
+// From returns a second cursor, which goes on after the first n of this one's
+// calls. That place must be within the latest batch.
+func (c *Cursor) From(n uint64) *Cursor {
+	rest := slices.Clone(c.batch[len(c.batch)-int(c.decoded-n):])
+	return &Cursor{calls: c.calls, next: c.next, batch: rest, unread: rest, decoded: c.decoded}
 }
 
 // Stack is [Reader.Stack].
@@ -196,17 +204,18 @@ func (c *Cursor) NextBatch() (calls []Call, err error) {
 		return calls, nil
 	case c.next < len(pieces):
 		piece := pieces[c.next]
-		c.bytes = slices.Grow(c.bytes[:0], int(piece.size)+decodingSlack)[:piece.size]
+		c.bytes = slices.Grow(c.bytes[:0], int(piece.size)+len(window{}))[:piece.size]
 		if _, err := kept.reader.spool.ReadAt(c.bytes, piece.offset); err != nil {
 			return nil, &Error{kept.reader.name, 0, fmt.Errorf("cannot read the kept calls again: %w", err)}
 		}
 	case c.next == len(pieces) && len(kept.open.bytes) > 0:
-		c.bytes = slices.Grow(append(c.bytes[:0], kept.open.bytes...), decodingSlack)
+		c.bytes = slices.Grow(append(c.bytes[:0], kept.open.bytes...), len(window{}))
 	default:
 		return nil, io.EOF
 	}
 	c.next++
 	c.batch = decode(c.bytes, c.batch[:0])
+	c.decoded += uint64(len(c.batch))
 	return c.batch, nil
 }
 

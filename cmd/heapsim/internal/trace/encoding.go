@@ -12,11 +12,23 @@ import (
 //
 // An unusual call has more, as varints: the step from the last line, if that is
 // not 1, and the other fields.
-const (
-	unusualFlag   = 1 << 7
-	longestUsual  = 3 + 4*8
-	decodingSlack = 8 // a number is read as a whole word, and then cut
-)
+const unusualFlag = 1 << 7
+
+// A window has room for the usual part of a call, though each number is moved as
+// a whole word. Its fixed size spares the checks of bounds.
+type window [40]byte
+
+// put writes a number at an offset, and returns how many bytes it needs.
+func (w *window) put(at uint, number uint64) uint {
+	binary.LittleEndian.PutUint64(w[at%32:], number)
+	return uint(bits.Len64(number)+7) / 8
+}
+
+func (w *window) get(at, length uint) uint64 {
+	return binary.LittleEndian.Uint64(w[at%32:]) & lowBytes[length%16]
+}
+
+var lowBytes = [16]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
 
 type encoder struct {
 	bytes []byte
@@ -25,22 +37,16 @@ type encoder struct {
 
 func (e *encoder) add(c *Call) {
 	start := len(e.bytes)
-	if cap(e.bytes)-start < longestUsual {
-		e.bytes = slices.Grow(e.bytes, longestUsual)
+	if cap(e.bytes)-start < len(window{}) {
+		e.bytes = slices.Grow(e.bytes, len(window{}))
 	}
-	out := e.bytes[start : start+longestUsual]
-	at, lengths := 3, 0
-	put := func(number uint64, place int) {
-		binary.LittleEndian.PutUint64(out[at:], number)
-		length := (bits.Len64(number) + 7) / 8
-		at, lengths = at+length, lengths|length<<(4*place)
-	}
-	put(uint64(c.Stack)<<familyBits|uint64(c.Family), 0)
-	put(uint64(c.Block), 1)
-	put(uint64(c.Result), 2)
-	put(c.Size, 3)
-	out[0], out[1], out[2] = byte(c.Op)|byte(c.Pointer)<<4, byte(lengths), byte(lengths>>8)
-	e.bytes = e.bytes[:start+at]
+	out := (*window)(e.bytes[start : start+len(window{})])
+	origin := out.put(3, uint64(c.Stack)<<familyBits|uint64(c.Family))
+	block := out.put(3+origin, uint64(c.Block))
+	result := out.put(3+origin+block, uint64(c.Result))
+	size := out.put(3+origin+block+result, c.Size)
+	out[0], out[1], out[2] = byte(c.Op)|byte(c.Pointer)<<4, byte(origin|block<<4), byte(result|size<<4)
+	e.bytes = e.bytes[:start+int(3+origin+block+result+size)]
 	if c.Line != e.line+1 || c.Count|c.Align|c.Address|c.Offset|c.returned != 0 || c.Failed || c.Unfinished {
 		out[0] |= unusualFlag
 		e.addUnusual(c)
@@ -75,24 +81,19 @@ func (e *encoder) addUnusual(c *Call) {
 	}
 }
 
-// decode appends the calls in bytes, which has decodingSlack more in its capacity.
+// decode appends the calls in bytes, which has a window more in its capacity.
 func decode(bytes []byte, calls []Call) []Call {
-	at, line := 0, 0
-	get := func(length byte) uint64 {
-		number := binary.LittleEndian.Uint64(bytes[at:at+8]) & (1<<(8*length) - 1)
-		at += int(length)
-		return number
-	}
-	for at < len(bytes) {
-		kind, low, high := bytes[at], bytes[at+1], bytes[at+2]
-		at += 3
+	for at, line := 0, 0; at < len(bytes); {
+		in := (*window)(bytes[at : at+len(window{})])
+		kind, origin, block, result, size := in[0], uint(in[1]%16), uint(in[1]/16), uint(in[2]%16), uint(in[2]/16)
 		calls = append(calls, Call{})
 		c := &calls[len(calls)-1]
 		c.Op, c.Pointer, c.Line = Op(kind&0xF), Pointer(kind>>4&7), line+1
-		origin := get(low & 0xF)
-		c.Stack, c.Family = StackID(origin>>familyBits), Family(origin%(1<<familyBits))
-		c.Block, c.Result, c.Size = int(get(low>>4)), int(get(high&0xF)), get(high>>4)
-		if kind&unusualFlag != 0 {
+		c.Stack, c.Family = StackID(in.get(3, origin)>>familyBits), Family(in.get(3, origin)%(1<<familyBits))
+		c.Block = int(in.get(3+origin, block))
+		c.Result = int(in.get(3+origin+block, result))
+		c.Size = in.get(3+origin+block+result, size)
+		if at += int(3 + origin + block + result + size); kind&unusualFlag != 0 {
 			at += decodeUnusual(bytes[at:], c)
 		}
 		line = c.Line

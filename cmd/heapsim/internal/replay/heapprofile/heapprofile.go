@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"math/bits"
 
 	"github.com/google/pprof/profile"
@@ -134,7 +135,7 @@ func (b *profileBuilder) sample(c *trace.Call) *profile.Sample {
 
 func (b *profileBuilder) frames(key sampleKey) tracker.Site {
 	if key.stack != 0 {
-		return replay.Frames(b.source.Stack(key.stack))
+		return replay.Frames(b.source.Stack(key.stack), math.MaxInt)
 	}
 	limit := uint64(1) << key.sizeBits
 	return tracker.Site{{Function: fmt.Sprintf("blocks of %d to %d bytes", limit/2, limit-1)}}

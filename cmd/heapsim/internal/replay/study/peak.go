@@ -116,42 +116,47 @@ func (r *run) returnToPeak() (err error) {
 	return err
 }
 
-// prepareSecond leaves a second player at rest, at the peak or before it.
+// prepareSecond leaves a second player before the peak, and as near it as any is.
 func (r *run) prepareSecond() (err error) {
-	if err := r.waitForSecond(); err != nil {
-		return err
-	}
+	r.adoptCheckpoint()
 	settings := replay.Lighter(r.settings, r.Calls)
-	if r.second != nil && r.second.Machine.Settings.Raw && !settings.Raw {
+	if r.second != nil && isLight(r.second.Machine.Settings) && !isLight(settings) {
 		closePlayer(&r.second) // there have been mistakes since it started
 	}
 	if r.second == nil {
-		r.second, err = r.newPlayer(settings)
+		r.second, err = r.newPlayer(settings, r.Calls.All())
 	}
 	return err
 }
 
-func (r *run) waitForSecond() (err error) {
-	if r.following != nil {
-		err, r.following = <-r.following, nil
-	}
-	return err
-}
+// isLight reports whether [replay.Lighter] has left anything out.
+func isLight(settings machine.Settings) bool { return settings.Heap.SkipPayloads }
 
-const followEvery = 1 << 15 // calls
-
-// follow sends the second player after the first, on another core, so that it has
-// little left to do at the end. A heap that is too large to hold twice must wait.
-func (r *run) follow() {
-	const fitsTwice = 16 << 20
-	switch {
-	case r.parent != nil, r.peak.step == 0, r.peak.snapshot != nil, r.following != nil && len(r.following) == 0:
-	case r.peak.footprint > fitsTwice, !replay.HostHolds(2 * r.first.Machine.Settings.Heap.Arena), r.prepareSecond() != nil:
-		_ = r.waitForSecond() // a new player will meet any error again
+// adoptCheckpoint makes the checkpoint the second player, if the peak has passed it.
+func (r *run) adoptCheckpoint() {
+	if r.checkpoint != nil && r.checkpoint.Steps() < r.peak.step {
 		closePlayer(&r.second)
-	default:
-		second, beforePeak, done := r.second, r.peak.step-1, make(chan error, 1)
-		r.following = done
-		go func() { done <- second.RunTo(r.ctx, beforePeak) }()
+		r.second, r.checkpoint = r.checkpoint, nil
+	}
+}
+
+// firstCheckpoint is the step before which a return from the start is quick.
+const firstCheckpoint = 1 << 16
+
+// takeCheckpoint copies the first player, so that the way back to a later peak is
+// short. The copies come ever more seldom, and never of a large heap.
+func (r *run) takeCheckpoint() {
+	const smallHeap, bytesPerStep = 8 << 20, 16
+	steps, m := r.first.Steps(), r.first.Machine
+	r.nextCheckpoint = steps + max(steps/8, firstCheckpoint, m.Heap.Footprint()/bytesPerStep)
+	if r.parent != nil {
+		return
+	}
+	r.adoptCheckpoint()
+	closePlayer(&r.checkpoint)
+	if r.peak.footprint <= smallHeap && replay.HostHolds(playersPerRun*m.Settings.Heap.Arena) {
+		r.checkpoint, _ = r.first.Fork(r.cursor.From(steps)) // without one, the way back is only longer
+	} else if r.second != nil && !isLight(r.second.Machine.Settings) && isLight(replay.Lighter(r.settings, r.Calls)) {
+		closePlayer(&r.second) // a new one needs no tracker, and so much less memory
 	}
 }

@@ -4,7 +4,8 @@
 //
 // A first player streams the calls. It notes only the moment of the peak, since a
 // walk of the heap at every new peak would take quadratic time. A second player
-// follows with the kept calls, stops at that moment, and takes the account.
+// follows with the kept calls, stops at that moment, and takes the account. While
+// the heap is small, it sets out from a checkpoint: a copy of the first player.
 //
 // A child that goes on from its parent's heap is studied when the parent's first
 // player comes to the fork, on a copy of its machine.
@@ -118,15 +119,21 @@ func makeAll(ctx context.Context, calls *trace.Calls, chosen []machine.Choice, o
 	return all.studies, nil
 }
 
+// playersPerRun is the first, the second and the checkpoint.
+const playersPerRun = 3
+
 // A run is a study being made.
 type run struct {
 	*Study
 	*shared
 	parent        *run // nil if the process starts with an empty heap
 	first, second *replay.Player
-	forkStep      uint64     // the last step that is the parent's
-	following     chan error // gets the second player's result, if it is running
+	cursor        *trace.Cursor // the first player's
+	forkStep      uint64        // the last step that is the parent's
 	childErr      error
+
+	checkpoint     *replay.Player
+	nextCheckpoint uint64 // its step
 
 	lastExec    int    // its line
 	earlierPeak uint64 // footprint
@@ -136,11 +143,11 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 	if all.MaxProcesses != 0 && calls.Index >= all.MaxProcesses {
 		return nil
 	}
-	r := &run{Study: &Study{Calls: calls}, shared: all, parent: parent}
+	r := &run{Study: &Study{Calls: calls}, shared: all, parent: parent, cursor: calls.All(), nextCheckpoint: firstCheckpoint}
 	if parent != nil {
 		r.measures, r.forkStep = parent.clone(), parent.first.Steps()
 	}
-	if r.first, err = r.newPlayer(all.settings); err != nil {
+	if r.first, err = r.newPlayer(all.settings, r.cursor); err != nil {
 		return err
 	}
 	defer r.close()
@@ -159,26 +166,26 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 	return nil
 }
 
-func (r *run) newPlayer(settings machine.Settings) (*replay.Player, error) {
+func (r *run) newPlayer(settings machine.Settings, cursor *trace.Cursor) (*replay.Player, error) {
 	if r.parent != nil {
-		arenas := uint64(1) // and two players for each ancestor
+		arenas := uint64(1)
 		for ancestor := r.parent; ancestor != nil; ancestor = ancestor.parent {
-			arenas += 2
+			arenas += playersPerRun
 		}
 		if !replay.HostHolds(arenas * r.parent.first.Machine.Settings.Heap.Arena) {
 			return nil, fmt.Errorf("%s: %w", r.file, replay.ErrTooManyArenas)
 		}
-		return r.parent.first.Fork(r.Calls.All())
+		return r.parent.first.Fork(cursor)
 	}
 	m, err := machine.New(r.file, settings)
 	if err != nil {
 		return nil, err
 	}
-	return replay.NewPlayer(r.file, r.Calls.All(), m), nil
+	return replay.NewPlayer(r.file, cursor, m), nil
 }
 
 func (r *run) close() {
-	_ = r.waitForSecond()
+	closePlayer(&r.checkpoint)
 	closePlayer(&r.first)
 	closePlayer(&r.second)
 }
@@ -193,8 +200,8 @@ func closePlayer(player **replay.Player) {
 func (r *run) afterStep(c *trace.Call) {
 	switch {
 	case c.Op.IsCall() && !c.Failed:
-		if r.measure(r.first, c); r.end.calls%followEvery == 0 {
-			r.follow()
+		if r.measure(r.first, c); r.end.step >= r.nextCheckpoint {
+			r.takeCheckpoint()
 		}
 	case c.Op == trace.Spawn && r.childErr == nil:
 		r.childErr = r.study(r.Calls.Child(c), r)
