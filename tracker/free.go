@@ -38,6 +38,9 @@ func (t *Tracker) release(typ Type, p Ptr) error {
 		return heap.ErrClosed
 	}
 	t.stats.FreeCalls++
+	if r == nil && typ != OperatorNewArray {
+		s, r = t.arrayWithFirstElement(p)
+	}
 	if r == nil {
 		return t.notFreed(typ.partner(), p)
 	}
@@ -71,6 +74,17 @@ func (t *Tracker) startOf(p Ptr) (slot, *record) {
 	}
 	if p.isBare() && !p.IsNull() {
 		return t.blockAt(p.addr)
+	}
+	return 0, nil
+}
+
+// arrayWithFirstElement returns the block from new[] whose elements start at p, or
+// nil. If they have a destructor, C++ keeps their count in front of them.
+func (t *Tracker) arrayWithFirstElement(p Ptr) (slot, *record) {
+	if s, r := t.resolve(p); r != nil && r.typ == OperatorNewArray {
+		if offset := uint64(p.addr - r.addr); (offset == 8 || offset == 16) && offset < r.size {
+			return s, r
+		}
 	}
 	return 0, nil
 }

@@ -62,6 +62,9 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	// the realloc itself if that chunk need not be held back. Otherwise the tracker
 	// allocates and copies by hand.
 	byHand := !sound || t.options.Quarantine != 0
+	if !sound {
+		r.flags &^= roomy
+	}
 	addr, err := t.relocate(r, size, byHand)
 	if addr == 0 && sound && byHand && errors.Is(err, heap.ErrOutOfMemory) { // the quarantine gives way
 		t.emptyQuarantineFor(err)
@@ -92,7 +95,9 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 		t.fill(addr+heap.Addr(r.size), min(size-r.size, MaxFill), t.options.FillNew)
 	}
 	r.resized = t.here
-	r.flags &= holdsPointers
+	if r.flags &= holdsPointers; byHand && isSmallStep(r.size, size) {
+		r.flags |= roomy
+	}
 	t.countBytes(size - r.size)
 	r.addr, r.size, r.head = addr, size, t.mem.OwnHead(addr)
 	t.writeGuard(r)
@@ -101,7 +106,7 @@ func (t *Tracker) resize(s slot, r *record, size uint64) (Ptr, error) {
 	switch {
 	case damaged:
 		t.blameCall(fault, 0)
-	case byHand && sound:
+	case old != nil && byHand && sound:
 		t.dispose(old)
 	case old != nil && !byHand:
 		t.fillVacated(old)
@@ -125,7 +130,10 @@ func (t *Tracker) relocate(r *record, size uint64, byHand bool) (heap.Addr, erro
 	if !byHand {
 		return t.heap.Realloc(r.addr, t.guarded(size))
 	}
-	addr, err := t.heap.Malloc(t.guarded(size))
+	if t.fitsInRoom(r, size) {
+		return r.addr, nil
+	}
+	addr, err := t.heap.Malloc(t.guarded(withRoom(r.size, size)))
 	if err == nil {
 		copy(t.window(addr, size), t.window(r.addr, t.usable(r)))
 	}

@@ -29,6 +29,7 @@ const (
 	quarantined
 	holdsPointers // it has entries in storedPointers
 	mayUseSlack   // it was told the usable size of its chunk
+	roomy         // its last realloc was a small step; see room.go
 )
 
 func (r *record) end() heap.Addr { return r.addr + heap.Addr(r.size) }
