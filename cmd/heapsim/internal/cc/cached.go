@@ -42,28 +42,35 @@ func Cached(ctx context.Context, source fs.FS, name, scratch string, flags ...st
 	return built, nil
 }
 
-// cachePath names a result by all that goes into it, or returns "".
+// cachePath names a result by all that goes into it, and makes its folder. It
+// returns "" if there is no cache that can be trusted with code.
 func cachePath(source fs.FS, name string, flags []string) string {
 	cache, err := os.UserCacheDir()
-	if err != nil || strings.ContainsAny(cache, " :") { // LD_PRELOAD has no way to quote these
+	if err != nil || !CanPreloadFrom(cache) {
 		return ""
 	}
 	hash := sha256.New()
-	fmt.Fprintln(hash, runtime.GOARCH, flags)
+	system, _ := os.ReadFile("/etc/os-release") // machines with different C libraries may share a home
+	fmt.Fprintln(hash, runtime.GOARCH, flags, system)
 	names, _ := fs.Glob(source, "*")
 	for _, name := range names {
 		text, _ := fs.ReadFile(source, name)
 		hash.Write(text)
 	}
-	return filepath.Join(cache, "heapsim", fmt.Sprintf("%x", hash.Sum(nil)[:8]), name)
+	path := filepath.Join(cache, "heapsim", fmt.Sprintf("%x", hash.Sum(nil)[:8]), name)
+	if os.MkdirAll(filepath.Dir(path), 0o700) != nil || othersCanReplace(path) {
+		return ""
+	}
+	return path
 }
+
+// CanPreloadFrom reports whether LD_PRELOAD, which has no quoting, can name the
+// files of a folder.
+func CanPreloadFrom(folder string) bool { return !strings.ContainsAny(folder, " :") }
 
 func store(built, cached string) error {
 	content, err := os.ReadFile(built)
 	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(cached), 0o755); err != nil {
 		return err
 	}
 	return files.Write(cached, nil, files.Any, func(w io.Writer) error {
