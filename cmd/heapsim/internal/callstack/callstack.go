@@ -62,7 +62,7 @@ func (s Stack) User() int {
 var (
 	runtimeObjects   = []string{"ld", "ld64", "libc", "libm", "libdl", "libpthread", "libgcc_s", "libstdc++", "libc++", "libc++abi"}
 	runtimeFunctions = []string{"std::", "__gnu_cxx::", "operator new", "operator delete"}
-	systemFolders    = []string{"/lib/", "/lib32/", "/lib64/", "/include/"} // also under /usr
+	systemFolders    = []string{"/lib/", "/lib32/", "/lib64/", "/include/"} // also under /usr and /usr/local
 )
 
 func startsWithAny(text string, prefixes []string) bool {
@@ -70,7 +70,8 @@ func startsWithAny(text string, prefixes []string) bool {
 }
 
 func isSystemPath(file string) bool {
-	return startsWithAny(strings.TrimPrefix(file, "/usr"), systemFolders) || strings.Contains(file, "/include/c++/")
+	inside := strings.TrimPrefix(strings.TrimPrefix(file, "/usr/local"), "/usr")
+	return startsWithAny(inside, systemFolders) || strings.Contains(file, "/include/c++/")
 }
 
 // IsLibrary reports whether an object's name is that of a shared library.
@@ -103,9 +104,10 @@ func (f Frame) InRuntime() bool {
 }
 
 // ShortPath returns a file's path from the current folder if it lies below
-// that, and otherwise the path as it was given.
+// that, and otherwise the path as it was given. A system header stays whole, to
+// be known for one even if the current folder is /.
 func ShortPath(file string) string {
-	if !filepath.IsAbs(file) {
+	if !filepath.IsAbs(file) || isSystemPath(file) {
 		return file
 	}
 	here, _ := os.Getwd()

@@ -33,4 +33,6 @@ func TestShortPathShortensOnlyWhatLiesBelow(t *testing.T) {
 	assert.Equal(t, filepath.Join("src", "a.c"), ShortPath(filepath.Join(here, "src", "a.c")))
 	assert.Equal(t, here+"2/a.c", ShortPath(here+"2/a.c"))
 	assert.Equal(t, "../a.c", ShortPath("../a.c"))
+	t.Chdir("/")
+	assert.Equal(t, "/usr/include/stdlib.h", ShortPath("/usr/include/stdlib.h"))
 }
