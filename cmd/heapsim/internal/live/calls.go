@@ -62,7 +62,7 @@ func (p *process) serve(c *preload.Call) uint64 {
 	case preload.Malloc, preload.Realloc:
 		p.restock(c.Size)
 	}
-	return p.base + uint64(p.result.Ptr.Addr())
+	return p.Base() + uint64(p.result.Ptr.Addr())
 }
 
 func typeOf(family preload.Family) tracker.Type {

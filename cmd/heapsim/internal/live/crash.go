@@ -3,6 +3,7 @@ package live
 import (
 	"syscall"
 
+	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
@@ -24,7 +25,11 @@ func (p *process) crash(c *preload.Call) {
 		message += "; it may have followed a pointer that it read from a freed block, or never set"
 	case c.Size != preload.NoAddress:
 		if address = touched.Addr(); !touched.IsNull() && !touched.IsOutside() {
-			message += ", far beyond the heap's blocks"
+			side := "far beyond"
+			if address < chunk.Reserved {
+				side = "below"
+			}
+			message += ", " + side + " the heap's blocks"
 		}
 	}
 	p.machine.Note(p.siteOf(c.Stack).id, tracker.Crash, address, message)

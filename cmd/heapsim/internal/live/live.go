@@ -121,7 +121,7 @@ func (r *run) add(p *process) *process {
 }
 
 var (
-	installed = regexp.MustCompile(`^/(usr|s?bin|lib|lib64|nix/store)/`)
+	installed = regexp.MustCompile(`^(/usr(/local)?)?/(s?bin|lib(32|64|exec)?)/|^/(nix/store|snap)/`) // not /usr/src, where containers build
 	launchers = []string{"sh", "dash", "bash", "zsh", "ksh", "busybox", "make", "ninja", "ctest", "env", "timeout", "time", "nice", "nohup", "stdbuf", "xargs"}
 )
 

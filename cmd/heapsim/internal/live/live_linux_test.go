@@ -87,6 +87,7 @@ func TestHabits(t *testing.T) {
 		{habit: "busy_mistakes", found: mistakes},
 		{habit: "moves", found: moves},
 		{habit: "busy_moves", found: moves},
+		{habit: "long_overrun", found: []string{"overrun at numbers"}},
 		{habit: "sizes"},
 		{habit: "refused", config: Config{Flags: flags("fail-at", "2", "ignore", "leak")}, printed: "ok Cannot allocate memory ok "},
 		{habit: "refused", config: Config{Flags: flags("limit", "64KiB", "ignore", "leak")}, printed: "ok ok Cannot allocate memory "},
@@ -96,6 +97,7 @@ func TestHabits(t *testing.T) {
 		{habit: "fail_assert", found: []string{"crash at assert"}, status: 134, message: "SIGABRT", printed: "so far"},
 		{habit: "killed", found: []string{"crash"}, status: 137, message: "SIGKILL"},
 		{habit: "run_away", found: []string{"overrun", "crash at run away"}, status: 139, message: "far beyond"},
+		{habit: "run_back", found: []string{"heap-corruption", "crash at run back"}, status: 139, message: "below the heap"},
 		{habit: "follow_freed", found: []string{"crash at follow"}, status: 139},
 
 		{habit: "roots", found: []string{"33 lost at argument", "34 lost at lose"}},
@@ -142,6 +144,22 @@ func TestHabits(t *testing.T) {
 		assert.EqualValues(t, 1, o.Report.Stats.MallocCalls)
 	})
 
+	t.Run("no cache, and a space in the temporary folder", func(t *testing.T) {
+		folder := filepath.Join(t.TempDir(), "a b")
+		require.NoError(t, os.Mkdir(folder, 0o700))
+		t.Setenv("XDG_CACHE_HOME", folder)
+		t.Setenv("TMPDIR", folder)
+		o, _ := runWith(t, Config{}, program, "lose_one")
+		assert.Equal(t, []string{"45 lost at lose"}, findings(o))
+	})
+
+	t.Run("a wild write neither hangs heapsim nor makes it panic", func(t *testing.T) {
+		for seed := range 12 {
+			o, _ := runWith(t, Config{}, program, "wild_write", fmt.Sprint(seed))
+			assert.NotEmpty(t, o.Program.Ending)
+		}
+	})
+
 	t.Run("a stop ends the program at that call", func(t *testing.T) {
 		o, printed := runWith(t, Config{Flags: flags("stop-at", "2")}, program, "refused")
 		require.NotNil(t, o.Stopped)
@@ -173,5 +191,14 @@ func TestEveryOperatorHasItsPartner(t *testing.T) {
 		o, _ := runWith(t, Config{Reachable: true}, build(t, "testdata/operators.cpp", "-std=c++17", variant))
 		assert.Empty(t, findings(o), variant)
 		assert.Zero(t, o.Program.Status, variant)
+	}
+}
+
+func TestOnlyTheSystemsFoldersHoldInstalledPrograms(t *testing.T) {
+	for _, path := range []string{"/bin/ls", "/usr/local/bin/cmake", "/usr/libexec/gcc/cc1", "/usr/lib/git-core/git"} {
+		assert.Regexp(t, installed, path)
+	}
+	for _, path := range []string{"/usr/src/app/test", "/usr/local/src/app/bin/test", "/home/ada/bin/test", "/library/test"} {
+		assert.NotRegexp(t, installed, path)
 	}
 }

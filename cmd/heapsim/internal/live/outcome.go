@@ -24,7 +24,7 @@ func (r *run) outcome(result preload.Result) *report.Outcome {
 	r.noteDeath(result)
 	first := max(0, slices.IndexFunc(r.processes, func(p *process) bool { return p.subject }))
 	main := r.processes[first]
-	o.Report.Stats, program.Base = main.report.Stats, main.base
+	o.Report.Stats, program.Base = main.report.Stats, main.Base()
 
 	for _, p := range slices.Concat([]*process{main}, r.processes[:first], r.processes[first+1:]) {
 		for _, mistake := range p.report.Mistakes {

@@ -29,7 +29,6 @@ type process struct {
 	call   machine.Call
 	result machine.Result
 
-	base      uint64
 	report    *tracker.Report // once it has ended
 	leaks     *tracker.Report // nil if they were not looked for
 	unscanned error           // why not, if it exited
@@ -39,7 +38,6 @@ type process struct {
 
 // Calls serves the calls of the process.
 func (p *process) Calls(calls []preload.Call) {
-	p.base = p.Base()
 	for i := range calls {
 		if i%lookAhead == 0 && len(calls) > 1 {
 			p.prefetch(calls[i:min(i+lookAhead, len(calls))])
@@ -88,7 +86,7 @@ func (p *process) findLeaks() {
 	p.unscanned = p.Inspect(func(roots iter.Seq[uint64]) {
 		p.leaks = p.machine.Tracker.Leaks(tracker.ReportOptions{
 			Since: p.born, Roots: p.pointers(roots), Exempt: p.pointers(p.Kept()),
-			Native: true, Base: p.base, OnlyLost: !p.run.Reachable,
+			Native: true, Base: p.Base(), OnlyLost: !p.run.Reachable,
 		})
 	})
 }
@@ -104,7 +102,7 @@ func (p *process) End() {
 
 // pointer turns one of the program's pointers into the machine's.
 func (p *process) pointer(address uint64) tracker.Ptr {
-	switch offset := address - p.base; {
+	switch offset := address - p.Base(); {
 	case address == 0:
 		return tracker.Ptr{}
 	case offset > 0 && offset < uint64(len(p.Arena)):

@@ -38,7 +38,7 @@ func (p *process) prefetch(calls []preload.Call) {
 		if calls[i].Op == preload.FromStock {
 			block = calls[i].Result
 		}
-		if head, guard := block-p.base-1, block-p.base+calls[i].Size; head < guard && guard < uint64(len(p.Arena)) {
+		if head, guard := block-p.Base()-1, block-p.Base()+calls[i].Size; head < guard && guard < uint64(len(p.Arena)) {
 			sum += p.Arena[head] + p.Arena[guard]
 		}
 	}
@@ -51,7 +51,7 @@ var filled = bytes.Repeat([]byte{preload.FreedByte}, preload.QuickFreeBytes)
 // copy if it has written there since. The tracker is about to fill it again, so
 // the copy must be put back, to be found in the quarantine.
 func (p *process) writtenSinceFill(pointer, size uint64) (block, written []byte) {
-	if start := pointer - p.base; size <= preload.QuickFreeBytes && start <= uint64(len(p.Arena))-size {
+	if start := pointer - p.Base(); size <= preload.QuickFreeBytes && start <= uint64(len(p.Arena))-size {
 		block = p.Arena[start:][:size]
 	}
 	if !bytes.Equal(block, filled[:len(block)]) {
@@ -137,7 +137,7 @@ func (p *process) taken(pointer, size uint64) (tracker.Reservation, bool) {
 	for size <= preload.StockBytes && len(p.stock.shelves[preload.ShelfFor(size)].chunks) > 0 {
 		s := &p.stock.shelves[preload.ShelfFor(size)]
 		chunk := s.chunks[len(s.chunks)-1]
-		if s.chunks = s.chunks[:len(s.chunks)-1]; p.base+uint64(chunk.Addr) == pointer {
+		if s.chunks = s.chunks[:len(s.chunks)-1]; p.Base()+uint64(chunk.Addr) == pointer {
 			return chunk, true
 		}
 	}

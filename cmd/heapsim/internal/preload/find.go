@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
-	"strings"
 )
 
 // Supported returns an error that says so if this is not Linux.
@@ -63,15 +62,16 @@ func obstacle(path string) string {
 	if is64 := ^uint(0)>>32 != 0; is64 != (file.Class == elf.ELFCLASS64) {
 		return "it is built for another word size than heapsim; build it without -m32, and use --bits 32 for such a heap"
 	}
-	libraries, _ := file.ImportedLibraries()
-	for _, library := range libraries {
-		if name, _, _ := strings.Cut(library, "."); name == "libasan" || name == "libtsan" || name == "liblsan" {
-			return "it is built with a sanitizer, which takes over malloc; build it without -fsanitize"
-		}
-	}
 	symbols, _ := file.DynamicSymbols()
+	if slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return slices.Contains(sanitizers, s.Name) }) {
+		return "it is built with a sanitizer, which takes over malloc; build it without -fsanitize"
+	}
 	if slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == "malloc" && s.Section != elf.SHN_UNDEF }) {
 		return "it defines its own malloc, which a preloaded library cannot replace"
 	}
 	return ""
 }
+
+// sanitizers has the symbols that show one, whether it is linked in, as clang
+// does it, or is a library, as with gcc.
+var sanitizers = []string{"__asan_init", "__tsan_init", "__msan_init", "__lsan_init"}

@@ -25,6 +25,7 @@ import (
 type link struct {
 	*Process
 	server  *server
+	number  uint32 // the channel has it too, but the program can overwrite that
 	handler Handler
 	unborn  *link // for the child of a fork in progress
 	read    uint32
@@ -41,7 +42,7 @@ type link struct {
 const channelName, arenaName = "heapsim-channel", "heapsim-arena"
 
 func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
-	l := &link{Process: p, server: s, done: make(chan struct{})}
+	l := &link{Process: p, server: s, number: number, done: make(chan struct{})}
 	defer func() {
 		if err != nil {
 			l.theirs.Close()
@@ -57,7 +58,7 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 	p.table = symbols.NewTable(s.Resolver)
 	if s.ArenaSize != nil {
 		if p.Parent != nil {
-			p.channel.arenaSize = p.Parent.channel.arenaSize
+			p.channel.arenaSize = uint64(len(p.Parent.Arena))
 		} else {
 			p.channel.arenaSize = s.ArenaSize(p)
 		}
@@ -81,7 +82,8 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 		c.options |= optionWatched
 	}
 	if p.Parent != nil {
-		c.base, c.sizeTable = p.Parent.channel.base, p.Parent.channel.sizeTable
+		p.Parent.learnPlaces()
+		p.base, p.sizeTable = p.Parent.base, p.Parent.sizeTable
 		p.QuickFrees, p.Guard = p.Parent.QuickFrees, p.Parent.Guard
 	}
 	return l, nil
@@ -119,7 +121,7 @@ func (l *link) begin(start func(*Process) (Handler, error)) {
 	if l.channel.guard = uint32(l.Guard); l.QuickFrees {
 		l.channel.options |= optionQuickFrees
 	}
-	s.links[l.channel.number], s.byPID[l.PID] = l, l
+	s.links[l.number], s.byPID[l.PID] = l, l
 	go l.serve()
 }
 
@@ -153,7 +155,8 @@ func (l *link) fork() {
 	}
 }
 
-// interrupt has the reader finish.
+// interrupt has the reader finish. It does not trust the flag that says whether
+// that sleeps: a process can die between clearing it and its wake-up call.
 func (l *link) interrupt() {
 	l.mapped.Lock()
 	defer l.mapped.Unlock()
@@ -167,7 +170,11 @@ func (l *link) close() {
 	l.mapped.Lock()
 	defer l.mapped.Unlock()
 	if l.memory != nil {
-		l.channel.state.CompareAndSwap(0, stateClosed)
+		state := uint32(stateClosed)
+		if l.stopped {
+			state = stateStopped
+		}
+		l.channel.state.Store(state)
 		for i := range l.channel.mailboxes {
 			wake(&l.channel.mailboxes[i].senderSleeps)
 		}
@@ -180,12 +187,8 @@ func (l *link) close() {
 	close(l.done)
 }
 
-// wake wakes the side whose flag says that it sleeps, and reports whether it did.
-func wake(sleeps *atomic.Uint32) bool {
-	if sleeps.Load() == 0 {
-		return false
-	}
+// wake ends a sleep on a flag, or one that is about to begin.
+func wake(sleeps *atomic.Uint32) {
 	sleeps.Store(0)
 	shared.Wake(sleeps)
-	return true
 }

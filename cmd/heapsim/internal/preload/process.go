@@ -34,6 +34,8 @@ type Process struct {
 	kept    map[uint64]bool // nil until the C library's cleanup
 	exit    exitState
 	stopped bool
+
+	base, sizeTable uint64 // where it has its arena and its table of sizes
 }
 
 // exitState is what [Process.Inspect] needs to know.
@@ -46,7 +48,15 @@ type exitState struct {
 
 // Base returns the address at which the process sees its arena. It is known
 // from the first call on.
-func (p *Process) Base() uint64 { return p.channel.base }
+func (p *Process) Base() uint64 { return p.base }
+
+// learnPlaces copies two addresses from the channel once, before a wild write
+// can reach them.
+func (p *Process) learnPlaces() {
+	if p.base == 0 {
+		p.base, p.sizeTable = p.channel.base, p.channel.sizeTable
+	}
+}
 
 // Restock gives a process that waits for an answer so many chunks for an empty
 // shelf. The caller stores their addresses in the arena; the last is taken first.

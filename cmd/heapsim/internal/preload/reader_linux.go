@@ -58,7 +58,8 @@ func (l *link) answer(box *mailbox) {
 	}
 	senderCPU, asked := box.senderCPU, box.asked.Load()
 	box.answered.Store(asked)
-	if wake(&box.senderSleeps) {
+	if box.senderSleeps.Load() != 0 {
+		wake(&box.senderSleeps)
 		l.noteCPU()
 	}
 	// The next call usually comes sooner than a sleep and a wake would take. But
@@ -103,6 +104,7 @@ func (l *link) drain(head uint32) {
 // dispatch takes a run of calls, or one other message.
 func (l *link) dispatch(calls []Call, tail []byte) {
 	s, m := l.server, &calls[0]
+	l.learnPlaces()
 	switch m.Op {
 	case opFlush:
 	case opObject:
@@ -158,9 +160,7 @@ func wordsOf(tail []byte) []uint64 {
 // end reads what is left. The caller holds the server's lock.
 func (l *link) end() {
 	c, s := l.channel, l.server
-	if l.stopped {
-		c.state.Store(stateStopped)
-	} else {
+	if !l.stopped {
 		l.drain(c.head.Load())
 	}
 	l.fork()
@@ -174,6 +174,6 @@ func (l *link) end() {
 		l.handler.Calls([]Call{attempt})
 	}
 	l.handler.End()
-	delete(s.links, c.number)
+	delete(s.links, l.number)
 	l.close()
 }

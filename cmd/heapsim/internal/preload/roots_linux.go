@@ -110,7 +110,7 @@ func (p *Process) inUse(regions []region, stacks []uint64) iter.Seq[region] {
 	return func(yield func(region) bool) {
 		for i, r := range regions {
 			anonymous := r.name == "" || r.name == "/dev/zero" || strings.HasPrefix(r.name, "[anon")
-			ours := strings.HasPrefix(r.name, "/memfd:heapsim-") || r.start == p.channel.sizeTable
+			ours := strings.HasPrefix(r.name, "/memfd:heapsim-") || r.start == p.sizeTable
 			if ours || r.mode[0] != 'r' || !anonymous && r.mode[1:] != "w-p" && r.mode[1:] != "wxp" {
 				continue
 			}

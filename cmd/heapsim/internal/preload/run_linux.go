@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/cc"
 )
 
 // Run runs a program until its first process ends. A program that fails or
@@ -29,7 +31,11 @@ func Run(ctx context.Context, program Program) (Result, error) {
 	}
 	defer signal.Stop(signals)
 
-	scratch, err := os.MkdirTemp("", "heapsim-")
+	temp := os.TempDir()
+	if !cc.CanPreloadFrom(temp) {
+		temp = "/tmp"
+	}
+	scratch, err := os.MkdirTemp(temp, "heapsim-")
 	if err != nil {
 		return Result{}, err
 	}

@@ -76,6 +76,15 @@ static void moves(void) {
 
 static void busy_moves(void) { churn(20000), moves(); }
 
+/* The size lacks its sizeof, so the loop runs over the next block as well. */
+static void long_overrun(void) {
+  int *numbers = malloc(100);
+  char *next = malloc(10);
+  for (int i = 0; i < 100; i++) numbers[i] = i;
+  free(numbers); /* numbers */
+  free(next);
+}
+
 static void refused(void) {
   errno = 0;
   for (int i = 1; i <= 3; i++) printf("%s ", (kept = malloc(30000)) ? "ok" : strerror(errno));
@@ -104,6 +113,26 @@ static void *overflow_there(void *unused) { return recurse(0), unused; }
 static void thread_overflow(void) { pthread_join(start(overflow_there, 0), 0); }
 static void fail_assert(void) { printf("so far"), assert(!arguments); } /* assert */
 static void killed(void) { lose(5), raise(SIGKILL); }
+
+static void run_back(void) {
+  for (char *p = malloc(10);; p--) *p = 'x'; /* run back */
+}
+
+/* A wild write lands in the memory that the library shares with heapsim. The
+ * second argument seeds it. */
+static void wild_write(void) {
+  char line[512];
+  unsigned char *start = 0, *end;
+  churn(10000);
+  for (FILE *maps = fopen("/proc/self/maps", "r"); !start && fgets(line, sizeof line, maps);)
+    if (strstr(line, "heapsim-channel")) sscanf(line, "%p-%p", &start, &end);
+  srand(atoi(arguments[2]));
+  usleep(10000); /* so that heapsim is likely to be asleep */
+  int range = 1 << rand() % 9;
+  for (end = start + (64 << rand() % 15); start < end; start++) *start = rand() % 4 ? 0 : rand() % range;
+  if (rand() % 2) raise(SIGKILL);
+  churn(10000);
+}
 
 static void run_away(void) {
   for (char *p = malloc(10);; p++) *p = 'x'; /* run away */
@@ -308,7 +337,7 @@ static const struct { const char *name; void (*run)(void); } habits[] = {
     HABIT(fail_assert), HABIT(killed), HABIT(run_away), HABIT(follow_freed), HABIT(roots), HABIT(exit_in_thread),
     HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
     HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler), HABIT(moves),
-    HABIT(busy_moves), HABIT(dead_stack)};
+    HABIT(busy_moves), HABIT(dead_stack), HABIT(long_overrun), HABIT(run_back), HABIT(wild_write)};
 
 int main(int argc, char **argv) {
   arguments = argv;

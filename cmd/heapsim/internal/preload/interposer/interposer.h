@@ -1,5 +1,5 @@
 /* The library that heapsim preloads into a program. It tells heapsim of each
- * call to the allocator, and checks nothing itself.
+ * call to the allocator, and judges none itself.
  *
  * It runs inside malloc, in any thread and perhaps in a signal handler. So it
  * never allocates, and it keeps no descriptor open for the program to close. */

@@ -77,7 +77,7 @@ struct channel {
 
   _Alignas(64) uint32_t tail;          /* bytes read from the ring so far */
   _Alignas(64) uint32_t head;          /* bytes written to it */
-  _Alignas(8) struct message attempt;            /* a realloc that the program's own allocator is busy with */
+  _Alignas(8) struct message attempt;     /* a realloc that the program's own allocator is busy with */
   _Alignas(64) struct mailbox mailbox[2]; /* the second is for nested holds */
   struct shelf shelves[STOCK_BYTES / STOCK_STEP + 1];
   char ring[RING_BYTES + sizeof(struct message) + MAX_TAIL]; /* a message never wraps, but may overhang */

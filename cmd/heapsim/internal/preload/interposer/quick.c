@@ -8,8 +8,17 @@
 
 #include "interposer.h"
 
+/* A block with a damaged guard must reach heapsim as it is. Its bytes show
+ * whether it was overrun itself, or lay in the path of another block's overrun. */
+static bool may_fill(const unsigned char *block, size_t size) {
+  if (size > QUICK_FREE_BYTES) return false;
+  for (const unsigned char *guard = block + size, *end = guard + channel->guard; guard < end; guard++)
+    if (*guard != GUARD_BYTE) return false;
+  return true;
+}
+
 bool free_quickly(struct hold *hold, struct message *call, void *block, size_t size) {
-  if (!(channel->options & QUICK_FREES) || size > QUICK_FREE_BYTES) return false;
+  if (!(channel->options & QUICK_FREES) || !may_fill(block, size)) return false;
   memset(block, FREED_BYTE, size);
   call->kind = FILLED_FREE;
   call->size = size;
@@ -31,7 +40,7 @@ static char *take_from_stock(size_t size) {
 
 static void *move_quickly(struct hold *hold, const struct message *call, void *old, size_t size) {
   size_t old_size;
-  char *block = size && find_block(old, &old_size) && old_size <= QUICK_FREE_BYTES ? take_from_stock(size) : 0;
+  char *block = size && find_block(old, &old_size) && may_fill(old, old_size) ? take_from_stock(size) : 0;
   if (!block) return 0;
   memcpy(block, old, size < old_size ? size : old_size);
   memset(old, FREED_BYTE, old_size);
