@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,23 +92,14 @@ func (a *app) lab(ctx context.Context, file string, names []string, flags *labFl
 	defer allocator.Close()
 
 	text := lab.Text{Allocator: allocator, Out: a.out, Style: a.style}
-	write := func(result *lab.Result) error { return allocator.WriteJSON(a.out, result) }
 	if !flags.json {
-		write = func(result *lab.Result) error { text.Write(result); return nil }
 		fmt.Fprintf(a.out, "%s\n\n", words.Printable(allocator.String()))
 	}
 	var results []*lab.Result
 	if len(names) > 0 {
-		err = a.eachInput(names, flags.json, func(name string) error {
-			result, err := a.testLabTrace(ctx, allocator, name, flags.trace)
-			if err != nil {
-				return err
-			}
-			results = append(results, result)
-			return write(result)
-		})
-	} else if results, err = allocator.TestBuiltIn(ctx); err == nil {
-		err = a.writeBuiltIn(results, text, flags.json, write)
+		results, err = a.labTraces(ctx, text, names, flags)
+	} else {
+		results, err = a.labBuiltIn(ctx, text, flags)
 	}
 	if err != nil || len(results) == 0 {
 		return err
@@ -122,21 +114,38 @@ func (a *app) lab(ctx context.Context, file string, names []string, flags *labFl
 	return a.writeLabFiles(ctx, allocator, easiest, flags)
 }
 
-// writeBuiltIn leaves out the scores if there is a mistake, which they would bury.
-func (a *app) writeBuiltIn(results []*lab.Result, text lab.Text, asJSON bool, write func(*lab.Result) error) error {
-	if !asJSON && lab.Easiest(results).Mistake != nil {
-		text.WriteEasiest(results)
-		return nil
-	}
-	for i, result := range results {
-		if !asJSON {
-			a.writeHeading(result.Trace.Name, i == 0)
-		}
-		if err := write(result); err != nil {
+func (a *app) labTraces(ctx context.Context, text lab.Text, names []string, flags *labFlags) (results []*lab.Result, err error) {
+	err = a.eachInput(names, flags.json, func(name string) error {
+		result, err := a.testLabTrace(ctx, text.Allocator, name, flags.trace)
+		if err != nil {
 			return err
 		}
+		if results = append(results, result); flags.json {
+			return text.WriteJSON(a.out, result)
+		}
+		text.Write(result)
+		return nil
+	})
+	return results, err
+}
+
+func (a *app) labBuiltIn(ctx context.Context, text lab.Text, flags *labFlags) ([]*lab.Result, error) {
+	results, err := text.TestBuiltIn(ctx)
+	switch {
+	case err != nil:
+	case flags.json:
+		for _, result := range results {
+			err = cmp.Or(err, text.WriteJSON(a.out, result))
+		}
+	case lab.Easiest(results).Mistake != nil: // which the scores would bury
+		text.WriteEasiest(results)
+	default:
+		for i, result := range results {
+			a.writeHeading(result.Trace.Name, i == 0)
+			text.Write(result)
+		}
 	}
-	return nil
+	return results, err
 }
 
 func (a *app) testLabTrace(ctx context.Context, allocator *lab.Allocator, name string, options traceFlags) (*lab.Result, error) {

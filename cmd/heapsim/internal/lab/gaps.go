@@ -10,8 +10,8 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 )
 
-// A Miss is a request that grew the heap, although a gap had room for it.
-type Miss struct {
+// A Growth is a request that grew the heap, with the largest gap that lay free.
+type Growth struct {
 	Line    int    `json:"line"`
 	Size    uint64 `json:"size"`
 	Grew    uint64 `json:"grew"`
@@ -39,7 +39,7 @@ type survey struct {
 
 	tightest []uint64 // by call: the least that ever lay between its payload and the next
 	resizes  []int    // by call: the call whose block it resized in place, or -1
-	growths  []Miss   // every request that grew the heap, with the largest gap then
+	growths  []Growth // those with a gap at least as large as the request
 	peak     []span
 	peakLine int
 }
@@ -150,6 +150,6 @@ func (s *survey) noteGrowth(call int) {
 	}
 	gap := slices.MaxFunc(gaps, func(a, b span) int { return cmp.Compare(a.size, b.size) })
 	if gap.size >= c.Size {
-		s.growths = append(s.growths, Miss{c.Line, c.Size, after.HeapSize - before.HeapSize, gap.size, chunk.Addr(gap.start).String(), c})
+		s.growths = append(s.growths, Growth{c.Line, c.Size, after.HeapSize - before.HeapSize, gap.size, chunk.Addr(gap.start).String(), c})
 	}
 }

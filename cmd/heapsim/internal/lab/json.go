@@ -10,8 +10,8 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// missesListed bounds a list that may have an entry for each call.
-const missesListed = 10
+// growthsListed bounds a list that may have an entry for each call.
+const growthsListed = 10
 
 // WriteJSON writes a result as one object on one line.
 func (a *Allocator) WriteJSON(w io.Writer, r *Result) error {
@@ -28,9 +28,9 @@ func (a *Allocator) WriteJSON(w io.Writer, r *Result) error {
 	if s := r.Score; s != nil {
 		add("calls_per_second", s.CallsPerSecond)
 		add("peers", s.Peers)
-		add("peak", s.Bytes)
-		add("needless_growths", len(s.Misses))
-		add("first_needless_growths", append([]Miss{}, s.Misses[:min(len(s.Misses), missesListed)]...))
+		add("peak", s.HeapUse)
+		add("needless_growths", len(s.Needless))
+		add("first_needless_growths", append([]Growth{}, s.Needless[:min(len(s.Needless), growthsListed)]...))
 	}
 	if m := r.Mistake; m != nil {
 		o.FindingMembers = []report.Member{{Key: "trace_line", Value: m.TraceLine}}

@@ -23,7 +23,7 @@ type change struct{ Call, Offset, Value uint32 }
 
 // Record makes the recording for a page, and says in a phrase what it shows.
 func (a *Allocator) Record(ctx context.Context, result *Result) (*view.Recording, string, error) {
-	s := &show{Allocator: a, mistake: result.Mistake, trace: result.Trace.Name, at: map[int]heap.Addr{}}
+	s := &player{Allocator: a, mistake: result.Mistake, trace: result.Trace.Name, at: map[int]heap.Addr{}}
 	j, what := result.run.job, s.trace
 	if m := s.mistake; m != nil && m.Calls() > followable && m.Shrunk.Calls() <= pageCalls {
 		s.mistake, s.trace, j, what = m.Shrunk, "", m.Shrunk.run.job, s.trace+", shrunk"

@@ -19,7 +19,7 @@ var courses = []struct {
 
 // haystack has 5,000 calls that no planted fault minds, before some that all do.
 func haystack() *Trace {
-	w := newWriter(7)
+	w := newGenerator(7)
 	w.random(5000, func() uint64 { return 1 + w.Uint64N(190) })
 	w.random(1000, func() uint64 { return 1 + w.Uint64N(900) })
 	return &Trace{Name: "t.rep", Calls: w.calls}

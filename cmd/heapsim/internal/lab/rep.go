@@ -43,7 +43,7 @@ func (m *Mistake) NeedsCalloc() bool { return slices.ContainsFunc(m.run.calls, i
 // WriteTrace writes the calls of a mistake for the course's own driver. The
 // file's name says whether as .rep or .script; failing that, the interface does.
 func (a *Allocator) WriteTrace(w io.Writer, name string, m *Mistake) {
-	calls := mend(m.run.calls)
+	calls := repair(m.run.calls)
 	if !slices.ContainsFunc(calls, func(c Call) bool { return c.Block != 0 }) {
 		calls = append(calls, Call{Op: trace.Malloc, Block: 1, Size: 1}) // no driver takes a trace with no block
 	}

@@ -11,9 +11,9 @@ import (
 // A Score is how well a trace was served, and why not better.
 type Score struct {
 	Row
-	Peers  []Row
-	Bytes  Bytes
-	Misses []Miss
+	Peers    []Row
+	HeapUse  HeapUse
+	Needless []Growth // those whose gap had room for them
 }
 
 // A Row is the two figures by which a course marks an allocator.
@@ -41,7 +41,7 @@ func (a *Allocator) score(ctx context.Context, result *Result) (*Score, error) {
 		return nil, err
 	}
 	s := &Score{Row: newRow(a.file, result.Trace.Calls, result.run.HeapSize, spent)}
-	s.Bytes, s.Misses = surveyOf(result.run).explain()
+	s.HeapUse, s.Needless = surveyOf(result.run).explain()
 	s.Peers, err = peerRows(ctx, result.Trace.Calls, a.align, result.run.Limit)
 	return s, err
 }

@@ -19,9 +19,9 @@ func TestScore(t *testing.T) {
 	require.NotNil(t, s)
 	assert.EqualValues(t, 104+208+208+104+392+512, s.Heap)
 	assert.InDelta(t, float64(96+93+380+504)/float64(s.Heap), s.Utilization, 1e-9)
-	assert.Equal(t, Bytes{Line: 8, Blocks: 4, Payload: 1073, Overhead: 4*8 + 3 + 4, Holes: 416, HoleCount: 1}, s.Bytes)
-	require.Len(t, s.Misses, 1)
-	assert.Equal(t, Miss{Line: 7, Size: 380, Grew: 392, Gap: 424, GapAddr: "0x10000068", call: result.Trace.Calls[6]}, s.Misses[0])
+	assert.Equal(t, HeapUse{Line: 8, Blocks: 4, Payload: 1073, Overhead: 4*8 + 3 + 4, Holes: 416, HoleCount: 1}, s.HeapUse)
+	require.Len(t, s.Needless, 1)
+	assert.Equal(t, Growth{Line: 7, Size: 380, Grew: 392, Gap: 424, GapAddr: "0x10000068", call: result.Trace.Calls[6]}, s.Needless[0])
 	require.Len(t, s.Peers, len(peers))
 	assert.Equal(t, Row{"implicit", 16 + 4096, 1073.0 / 4112, s.Peers[0].CallsPerSecond, ""}, s.Peers[0])
 }
@@ -46,37 +46,37 @@ func TestOnlyMissingCoalescingIsBlamed(t *testing.T) {
 	for _, calls := range append(builtInTraces(), haystack()) {
 		for _, allocator := range peers[:3] {
 			r := runOn(t, calls.Calls, machine.Choice{Name: "allocator", Value: allocator})
-			b, misses := surveyOf(r).explain()
-			assert.Empty(t, misses, "%s on %s", allocator, calls.Name)
+			b, needless := surveyOf(r).explain()
+			assert.Empty(t, needless, "%s on %s", allocator, calls.Name)
 			assert.Equal(t, r.HeapSize, b.Payload+b.Overhead+b.Holes+b.End)
 			assert.InDelta(t, 14, float64(b.Overhead)/float64(b.Blocks), 6.5, "two tags, and some padding")
 		}
 	}
 	r := runOn(t, builtInTraces()[1].Calls, machine.Choice{Name: "allocator", Value: "explicit"}, machine.Choice{Name: "coalesce", Value: "false"})
-	_, misses := surveyOf(r).explain()
-	assert.NotEmpty(t, misses)
+	_, needless := surveyOf(r).explain()
+	assert.NotEmpty(t, needless)
 }
 
 func TestTailThatReallocKeepsIsNoHole(t *testing.T) {
 	a := open(t, bumpWith("void *q =", "if (size <= old) return p; void *q ="), Options{})
 	s := test(t, a, parse(t, "a 0 1600\na 1 16\na 2 16\nr 0 16\na 3 800\na 4 1600\n")).Score
-	assert.Empty(t, s.Misses)
-	assert.Equal(t, Bytes{Line: 6, Blocks: 5, Payload: 2448, Overhead: 5*16 + 1584}, s.Bytes)
+	assert.Empty(t, s.Needless)
+	assert.Equal(t, HeapUse{Line: 6, Blocks: 5, Payload: 2448, Overhead: 5*16 + 1584}, s.HeapUse)
 }
 
 func TestHeapOfHolesIsNotAllOverhead(t *testing.T) {
 	// Most blocks never have a live neighbour, since the one between is freed first.
 	a := open(t, bumpWith(), Options{})
 	s := test(t, a, parse(t, "a 0 16\na 1 16\na 2 16\n"+strings.Repeat("a 3 16\na 4 800\nf 4\n", 10))).Score
-	assert.Less(t, s.Bytes.Overhead, 17*s.Bytes.Blocks)
-	assert.EqualValues(t, 9, s.Bytes.HoleCount)
+	assert.Less(t, s.HeapUse.Overhead, 17*s.HeapUse.Blocks)
+	assert.EqualValues(t, 9, s.HeapUse.HoleCount)
 }
 
 func TestRoundingIsOverhead(t *testing.T) {
 	a := open(t, bumpWith("((size + 15) & ~15) + 16", "4096"), Options{})
 	s := test(t, a, parse(t, strings.Repeat("a 0 80\na 1 40\n", 10))).Score
-	assert.Zero(t, s.Bytes.Holes)
-	assert.Greater(t, s.Bytes.Overhead, uint64(19*4000))
+	assert.Zero(t, s.HeapUse.Holes)
+	assert.Greater(t, s.HeapUse.Overhead, uint64(19*4000))
 }
 
 func TestReadLeavesOutTheProgramsMistakes(t *testing.T) {
@@ -92,6 +92,6 @@ func TestBuiltInTracesFitTheSmallestHeap(t *testing.T) {
 			total += c.Size + 32
 		}
 		assert.Less(t, total, uint64(16<<20), calls.Name)
-		assert.Equal(t, calls.Calls, mend(calls.Calls), calls.Name)
+		assert.Equal(t, calls.Calls, repair(calls.Calls), calls.Name)
 	}
 }

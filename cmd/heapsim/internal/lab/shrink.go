@@ -80,7 +80,7 @@ func (a *Allocator) shrink(ctx context.Context, r *run) (*run, error) {
 	}
 
 	// The trials were hasty, so the result must also fail when it is given time.
-	j := s.jobFor(mend(s.best.calls))
+	j := s.jobFor(repair(s.best.calls))
 	j.Patience = r.patienceAfter(shortPatience)
 	confirmed, err := a.firstMistake(ctx, j)
 	if err != nil || a.symptomOf(confirmed) == s.symptom {
@@ -109,7 +109,7 @@ func (s *shrinker) isSpent() bool { return s.budget <= 0 || s.err != nil }
 
 // try reports whether calls fail in the same way, and makes them the best if so.
 func (s *shrinker) try(calls []Call) bool {
-	if calls = mend(calls); s.isSpent() || ledgerOf(calls).need() > s.maxNeed {
+	if calls = repair(calls); s.isSpent() || ledgerOf(calls).need() > s.maxNeed {
 		return false
 	}
 	r, err := s.firstMistake(s.ctx, s.jobFor(calls))
@@ -227,17 +227,17 @@ func (r *run) merged(first, end int) []Call {
 func (s *shrinker) makeUp() {
 	const trials, longest = 400, 200
 	for seed := uint64(0); seed < trials && len(s.best.calls) > handful && !s.isSpent(); seed++ {
-		best, w := s.best, newWriter(seed)
+		best, g := s.best, newGenerator(seed)
 		sizes := []uint64{max(best.last().Size, 1)}
-		for range 1 + w.IntN(6) {
-			sizes = append(sizes, cmp.Or(best.calls[w.IntN(len(best.calls))].Size, 1+w.Uint64N(64)))
+		for range 1 + g.IntN(6) {
+			sizes = append(sizes, cmp.Or(best.calls[g.IntN(len(best.calls))].Size, 1+g.Uint64N(64)))
 		}
 		if best.ranOut() && seed < 2 {
-			w.useUp(best.Limit/headroom, seed == 1)
+			g.useUp(best.Limit/headroom, seed == 1)
 		} else {
-			w.random(2*handful+w.IntN(longest), func() uint64 { return sizes[w.IntN(len(sizes))] })
+			g.random(2*handful+g.IntN(longest), func() uint64 { return sizes[g.IntN(len(sizes))] })
 		}
-		if s.try(s.adapt(w.calls)) {
+		if s.try(s.adapt(g.calls)) {
 			s.leaveOut()
 		}
 		if seed < 2 && s.best != best && s.best.ranOut() && len(s.best.calls) < len(best.calls) {
@@ -249,14 +249,14 @@ func (s *shrinker) makeUp() {
 }
 
 // useUp keeps one block live, a little larger each time, and at most this large.
-func (w *writer) useUp(largest uint64, byRealloc bool) {
+func (g *generator) useUp(largest uint64, byRealloc bool) {
 	const rounds, step = 4 * headroom, 4096
 	for size := largest - min(rounds*step, largest); size < largest; size += step {
-		if byRealloc && len(w.live) > 0 {
-			w.resize(w.live[0], size)
+		if byRealloc && len(g.live) > 0 {
+			g.resize(g.live[0], size)
 		} else {
-			w.freeAll()
-			w.allocate(trace.Malloc, size)
+			g.freeAll()
+			g.allocate(trace.Malloc, size)
 		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 const (
 	callsShown   = 24
 	printedShown = 8
-	missesShown  = 2
+	growthsShown = 2
 )
 
 // Text writes results for people.
@@ -146,7 +146,7 @@ func (t Text) writeCalls(r *run) {
 }
 
 func (t Text) writeScore(r *Result) {
-	s, b := r.Score, r.Score.Bytes
+	s, b := r.Score, r.Score.HeapUse
 	t.line("%s; %s, and at most %s live", t.Style.Good("no findings"), words.Count(len(r.Trace.Calls), "call"), humanize.IBytes(r.Stats.PeakBytes))
 	t.line("  %-24s %11s %10s %15s", "", "utilization", "heap", "calls a second")
 	for i, row := range append([]Row{s.Row}, s.Peers...) {
@@ -168,7 +168,7 @@ func (t Text) writeScore(r *Result) {
 	t.line("  %6s  overhead: tags and padding, %s a block", share(b.Overhead), words.Count((b.Overhead+b.Blocks/2)/b.Blocks, "byte"))
 	t.line("  %6s  in %s between blocks", share(b.Holes), words.Count(b.HoleCount, "hole"))
 	t.line("  %6s  after the last block, or added later", share(b.End))
-	t.writeMisses(s.Misses)
+	t.writeNeedless(s.Needless)
 }
 
 // roughly gives a rate to two figures, which is all that a timing is good for.
@@ -177,17 +177,17 @@ func roughly(rate float64) string {
 	return words.Comma(uint64(math.Round(rate/unit) * unit))
 }
 
-func (t Text) writeMisses(misses []Miss) {
-	if len(misses) == 0 {
+func (t Text) writeNeedless(needless []Growth) {
+	if len(needless) == 0 {
 		return
 	}
 	var grew uint64
-	for _, m := range misses {
+	for _, m := range needless {
 		grew += m.Grew
 	}
 	t.paragraph("%s grew the heap, by %s, although a gap that was large enough lay free. Missing coalescing looks like this, as does a search that misses a free block.",
-		words.Count(len(misses), "request"), humanize.IBytes(grew))
-	for _, m := range misses[:min(len(misses), missesShown)] {
+		words.Count(len(needless), "request"), humanize.IBytes(grew))
+	for _, m := range needless[:min(len(needless), growthsShown)] {
 		t.line("  line %d: %s, with a gap of %s at %s", m.Line, t.callText(m.call, "p"), words.Count(m.Gap, "byte"), m.GapAddr)
 	}
 }

@@ -98,10 +98,10 @@ func Read(ctx context.Context, name string, reader *trace.Reader) (*Trace, error
 	return t, nil
 }
 
-// mend makes a correct list of any part of one, and numbers its blocks afresh.
+// repair makes a correct list of any part of one, and numbers its blocks afresh.
 // A free with no block goes, and a realloc with none becomes a malloc.
-func mend(calls []Call) []Call {
-	mended := make([]Call, 0, len(calls))
+func repair(calls []Call) []Call {
+	repaired := make([]Call, 0, len(calls))
 	numbers := make(map[int]int, len(calls)/2)
 	blocks := 0
 	for _, c := range calls {
@@ -120,7 +120,7 @@ func mend(calls []Call) []Call {
 			number, numbers[c.Block] = blocks, blocks
 		}
 		c.Block = number
-		mended = append(mended, c)
+		repaired = append(repaired, c)
 	}
-	return mended
+	return repaired
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 )
 
-// Bytes says what the final heap was used for when the most payload was live.
+// HeapUse says what the final heap was used for when the most payload was live.
 // The parts add up to the heap.
-type Bytes struct {
+type HeapUse struct {
 	Line      int    `json:"line"`
 	Blocks    uint64 `json:"blocks"`
 	Payload   uint64 `json:"payload"`
@@ -80,16 +80,16 @@ func quantile(values []uint64, share float64) uint64 {
 }
 
 // explain divides up the heap, and picks the growths that were not needed.
-func (s *survey) explain() (Bytes, []Miss) {
+func (s *survey) explain() (HeapUse, []Growth) {
 	overheads := s.overheads()
-	misses := s.misses(overheads)
+	needless := s.needless(overheads)
 	s.addKeptTails(overheads)
-	return s.divide(overheads), misses
+	return s.divide(overheads), needless
 }
 
-// misses allows for overhead twice: a gap also holds that of the block below,
-// and a new block needs its own.
-func (s *survey) misses(overheads []uint64) (misses []Miss) {
+// needless picks the growths whose gap had room. A gap also holds the overhead
+// of the block below, and a new block needs its own.
+func (s *survey) needless(overheads []uint64) (needless []Growth) {
 	var placed []uint64
 	for i, c := range s.calls {
 		if !c.frees() {
@@ -99,14 +99,14 @@ func (s *survey) misses(overheads []uint64) (misses []Miss) {
 	most := quantile(placed, 0.99)
 	for _, growth := range s.growths {
 		if growth.Gap >= chunk.RoundUp(growth.Size, s.Align)+2*most {
-			misses = append(misses, growth)
+			needless = append(needless, growth)
 		}
 	}
-	return misses
+	return needless
 }
 
-func (s *survey) divide(overheads []uint64) Bytes {
-	b := Bytes{Line: s.peakLine, End: s.HeapSize}
+func (s *survey) divide(overheads []uint64) HeapUse {
+	b := HeapUse{Line: s.peakLine, End: s.HeapSize}
 	below := span{start: s.Base}
 	overhead := min(s.lowest-s.Base, s.HeapSize)
 	for _, p := range s.peak {

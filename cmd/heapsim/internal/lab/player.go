@@ -18,8 +18,8 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// A show plays a recorded run to the page's recorder.
-type show struct {
+// A player plays a recorded run to the page's recorder.
+type player struct {
 	*Allocator
 	run     *run
 	changes []change // those still to come
@@ -33,7 +33,7 @@ type show struct {
 
 // wordSize is that of the student's tags. Where a pointer has 8 bytes, 4-byte
 // tags give themselves away as small numbers in the upper half of a word.
-func (s *show) wordSize() uint64 {
+func (s *player) wordSize() uint64 {
 	isUpperTag := func(c change) bool { return c.Offset%8 == 4 && c.Value != 0 && c.Value < 0x80 } // no byte of the pattern is
 	if s.bits == 32 || s.base == lowBase && slices.ContainsFunc(s.changes, isUpperTag) {
 		return 4
@@ -41,7 +41,7 @@ func (s *show) wordSize() uint64 {
 	return 8
 }
 
-func (s *show) drive(ctx context.Context, recorder view.Recorder) (_ *report.Outcome, err error) {
+func (s *player) drive(ctx context.Context, recorder view.Recorder) (_ *report.Outcome, err error) {
 	if s.heap, err = newPlayback(fmt.Sprintf("%s · %d-bit · align %d", s.course, s.bits, s.align), s.base, s.run.Limit, s.wordSize(), s.align); err != nil {
 		return nil, err
 	}
@@ -71,21 +71,21 @@ func (s *show) drive(ctx context.Context, recorder view.Recorder) (_ *report.Out
 }
 
 // call returns a call by its number. The allocator's start is the zero Call.
-func (s *show) call(number int) Call {
+func (s *player) call(number int) Call {
 	if number == 0 {
 		return Call{}
 	}
 	return s.run.calls[number-1]
 }
 
-func (s *show) isMistake(number int) bool { return s.mistake != nil && number == len(s.run.calls) }
+func (s *player) isMistake(number int) bool { return s.mistake != nil && number == len(s.run.calls) }
 
 // isRejected reports whether a call gave no block that the driver could take.
-func (s *show) isRejected(number int) bool {
+func (s *player) isRejected(number int) bool {
 	return s.isMistake(number) && !slices.Contains([]verdict{finished, lost, notZero}, s.run.Verdict)
 }
 
-func (s *show) callFor(number int) machine.Call {
+func (s *player) callFor(number int) machine.Call {
 	c := s.call(number)
 	pointer := fmt.Sprint("p", c.Block)
 	call := machine.Call{Op: machine.Malloc, Size: c.Size, Ptr: tracker.At(s.at[c.Block]), Target: pointer, Func: s.name(c.Op.String())}
@@ -116,7 +116,7 @@ func (s *show) callFor(number int) machine.Call {
 }
 
 // play tells what one call did. The order of its writes is not known, so they go by address.
-func (s *show) play(number int) (heap.Addr, error) {
+func (s *player) play(number int) (heap.Addr, error) {
 	c, p, result := s.call(number), s.heap, heap.Addr(s.run.placed[number].Addr)
 	if old, ok := s.at[c.Block]; ok {
 		delete(s.at, c.Block)
@@ -144,7 +144,7 @@ func (s *show) play(number int) (heap.Addr, error) {
 }
 
 // grow moves the heap's end. Of a segment, the page shows what the run comes to use.
-func (s *show) grow(number int) {
+func (s *player) grow(number int) {
 	p := s.heap
 	if p.footprint = s.run.placed[number].HeapSize; number == int(s.run.At) {
 		p.footprint = s.run.HeapSize
@@ -168,7 +168,7 @@ type store struct {
 }
 
 // takeWords returns the words that a call changed, without the driver's filling of its payload.
-func (s *show) takeWords(number int, payload heap.Addr, filled uint64) (stores []store) {
+func (s *player) takeWords(number int, payload heap.Addr, filled uint64) (stores []store) {
 	count := 0
 	for count < len(s.changes) && int(s.changes[count].Call) == number {
 		count++
@@ -195,7 +195,7 @@ func (s *show) takeWords(number int, payload heap.Addr, filled uint64) (stores [
 }
 
 // write gives each word a sentence, but sums up the rest of a long run, such as a memset.
-func (s *show) write(stores []store) {
+func (s *player) write(stores []store) {
 	const shown = 40
 	p, untold := s.heap, 0
 	var previous heap.ChunkInfo
