@@ -69,7 +69,8 @@ func (t *Tracker) ClaimMoved(r Reservation, p Ptr, size uint64, site SiteID) {
 
 // asLeft reports whether a reserved chunk's head and guard are undamaged.
 func (t *Tracker) asLeft(r Reservation, size uint64) bool {
-	return t.mem.OwnHead(r.Addr) == r.tag && bytes.Equal(t.mem.Bytes(r.Addr+heap.Addr(size), t.Guard()), t.guard)
+	return t.mem.Holds(t.mem.ChunkOf(r.Addr)) && t.mem.OwnHead(r.Addr) == r.tag &&
+		bytes.Equal(t.mem.Bytes(r.Addr+heap.Addr(size), t.Guard()), t.guard)
 }
 
 // hideDamage mends a head for as long as it takes to make the block's record.

@@ -37,3 +37,8 @@ func TestAClaimKeepsTheDamageDoneBeforeIt(t *testing.T) {
 		})
 	}
 }
+
+func TestAMadeUpReservationPanicsAndReadsNothing(t *testing.T) {
+	mem := newTracker(t, tracker.Options{})
+	assert.Panics(t, func() { mem.Claim(tracker.Reservation{Addr: 1 << 46}, tracker.Malloc, 8, 0) })
+}
