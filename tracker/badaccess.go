@@ -7,7 +7,6 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/internal/count"
 )
 
 // inspectBeforeWrite inspects all that a bad write through own, which may be nil,
@@ -80,7 +79,7 @@ func (t *Tracker) outOfBounds(verb string, p Ptr, size uint64, r *record, unmapp
 	}
 	return t.report(kind, r.id, 0, func(f *Finding) {
 		f.Block, f.Offset, f.cause = t.block(r), offset, unmapped
-		what := fmt.Sprintf("%s of %s", verb, count.Of(size, "byte"))
+		what := fmt.Sprintf("%s of %s", verb, Count(size, "byte"))
 		if kind == Underrun {
 			f.Addr = p.addr
 			f.Message = fmt.Sprintf("%s starts %s", what, relativeTo(f.Block, p.addr))
@@ -89,7 +88,7 @@ func (t *Tracker) outOfBounds(verb string, p Ptr, size uint64, r *record, unmapp
 		f.Offset = max(offset, int64(r.size))
 		f.Addr = r.addr + heap.Addr(f.Offset)
 		f.Message = fmt.Sprintf("%s at offset %d ends %s past the end of %v",
-			what, offset, count.Of(size-(r.size-uint64(offset)), "byte"), f.Block)
+			what, offset, Count(size-(r.size-uint64(offset)), "byte"), f.Block)
 		_, nextHead := t.extent(r)
 		switch _, victim := t.blockAround(p.addr); {
 		case unmapped != nil:
@@ -111,7 +110,7 @@ func (t *Tracker) notLive(verb string, p Ptr, size uint64) *Finding {
 	if finding := t.findings.repeat(findingKey{kind, t.here, p.id, 0}); finding != nil {
 		return finding // without searching the history again
 	}
-	what := fmt.Sprintf("%s of %s", verb, count.Of(size, "byte"))
+	what := fmt.Sprintf("%s of %s", verb, Count(size, "byte"))
 	old := t.findFreed(p)
 	if old == nil && (p.id == 0 || t.foreign(p)) {
 		return t.report(InvalidAccess, 0, 0, func(f *Finding) {
@@ -141,7 +140,7 @@ func (t *Tracker) unmapped(verb string, p Ptr, size uint64, cause error) error {
 	}
 	finding := t.report(InvalidAccess, p.id, 0, func(f *Finding) {
 		f.Addr, f.cause = p.addr, cause
-		f.Message = fmt.Sprintf("%s of %s at %v, in memory that is not mapped", verb, count.Of(size, "byte"), p)
+		f.Message = fmt.Sprintf("%s of %s at %v, in memory that is not mapped", verb, Count(size, "byte"), p)
 		if r := t.records.live(p); r != nil {
 			f.Block = t.block(r)
 			f.Message += "; it starts " + relativeTo(f.Block, p.addr)

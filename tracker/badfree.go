@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/internal/count"
 )
 
 // The findings of a free or a realloc that was given the wrong pointer.
@@ -78,11 +77,11 @@ func relativeTo(b Block, addr heap.Addr) string {
 	offset := int64(addr - b.Addr)
 	switch {
 	case offset < 0:
-		return fmt.Sprintf("%s before %v", count.Of(uint64(-offset), "byte"), b)
+		return fmt.Sprintf("%s before %v", Count(uint64(-offset), "byte"), b)
 	case uint64(offset) < b.Size:
-		return fmt.Sprintf("%s inside %v", count.Of(uint64(offset), "byte"), b)
+		return fmt.Sprintf("%s inside %v", Count(uint64(offset), "byte"), b)
 	case uint64(offset) == b.Size:
 		return fmt.Sprintf("just past the end of %v", b)
 	}
-	return fmt.Sprintf("%s after %v", count.Of(uint64(offset)-b.Size, "byte"), b)
+	return fmt.Sprintf("%s after %v", Count(uint64(offset)-b.Size, "byte"), b)
 }

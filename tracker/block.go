@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/heap"
-	"github.com/heapsim/heapsim/internal/count"
 )
 
 // Type is the call that made a block.
@@ -65,9 +64,9 @@ func (b Block) Label() string {
 // String returns a phrase such as "block #4 (64 bytes, allocated at a.go:9)".
 func (b Block) String() string {
 	if len(b.AllocatedAt) == 0 {
-		return fmt.Sprintf("block %s (%s)", b.Label(), count.Of(b.Size, "byte"))
+		return fmt.Sprintf("block %s (%s)", b.Label(), Count(b.Size, "byte"))
 	}
-	return fmt.Sprintf("block %s (%s, allocated at %s)", b.Label(), count.Of(b.Size, "byte"), b.AllocatedAt.Top().place())
+	return fmt.Sprintf("block %s (%s, allocated at %s)", b.Label(), Count(b.Size, "byte"), b.AllocatedAt.Top().place())
 }
 
 func (t *Tracker) block(r *record) Block {

@@ -3,8 +3,6 @@ package tracker
 import (
 	"iter"
 	"strings"
-
-	"github.com/heapsim/heapsim/internal/count"
 )
 
 // Report is the outcome of a run.
@@ -106,12 +104,12 @@ func (r *Report) String() string {
 func (r *Report) Verdict() string {
 	var parts []string
 	if len(r.Mistakes) > 0 {
-		parts = append(parts, count.Of(uint64(len(r.Mistakes))+r.Dropped, "mistake"))
+		parts = append(parts, Count(uint64(len(r.Mistakes))+r.Dropped, "mistake"))
 	}
 	if blocks, bytes := total(r.Groups); blocks > 0 && r.StillAllocated {
-		parts = append(parts, count.Of(blocks, "block")+" still allocated ("+count.Of(bytes, "byte")+")")
+		parts = append(parts, Count(blocks, "block")+" still allocated ("+Count(bytes, "byte")+")")
 	} else if blocks > 0 {
-		parts = append(parts, count.Of(blocks, "leaked block")+" ("+count.Of(bytes, "byte")+")")
+		parts = append(parts, Count(blocks, "leaked block")+" ("+Count(bytes, "byte")+")")
 	}
 	if parts == nil {
 		return "no findings"

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-
-	"github.com/heapsim/heapsim/internal/count"
 )
 
 // Stats are a tracker's counts. Bytes are those asked for, without guards.
@@ -69,7 +67,7 @@ func (s Stats) String() string {
 		{"independent", s.IndependentCalls}, {"free", s.FreeCalls}, {"failed", s.FailedCalls},
 	} {
 		if kind.count != 0 {
-			calls = append(calls, count.Comma(kind.count)+" "+kind.name)
+			calls = append(calls, Comma(kind.count)+" "+kind.name)
 		}
 	}
 	if calls == nil {
@@ -78,7 +76,7 @@ func (s Stats) String() string {
 	text := fmt.Sprintf("calls      %s\n", strings.Join(calls, ", "))
 	if s.PeakBlocks != 0 {
 		text += fmt.Sprintf("live       %s in %s; peak %s, %s\n",
-			humanize.IBytes(s.ActiveBytes), count.Of(s.ActiveBlocks, "block"), humanize.IBytes(s.PeakBytes), count.Of(s.PeakBlocks, "block"))
+			humanize.IBytes(s.ActiveBytes), Count(s.ActiveBlocks, "block"), humanize.IBytes(s.PeakBytes), Count(s.PeakBlocks, "block"))
 	}
 	if s.PeakGuardBytes != 0 {
 		text += fmt.Sprintf("guards     %s; peak %s\n", humanize.IBytes(s.GuardBytes), humanize.IBytes(s.PeakGuardBytes))

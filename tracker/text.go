@@ -5,8 +5,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-
-	"github.com/heapsim/heapsim/internal/count"
 )
 
 // TextOptions shape a report's text.
@@ -137,10 +135,10 @@ func (p *printer) mistakes(r *Report) {
 		}
 	}
 	if hidden > 0 {
-		p.line("... and %s%s\n", count.Of(hidden, "more mistake"), p.hint())
+		p.line("... and %s%s\n", Count(hidden, "more mistake"), p.hint())
 	}
 	if r.Dropped > 0 {
-		p.line("... and %s, past the limit of findings that are kept\n", count.Of(r.Dropped, "more mistake"))
+		p.line("... and %s, past the limit of findings that are kept\n", Count(r.Dropped, "more mistake"))
 	}
 }
 
@@ -162,10 +160,10 @@ func (p *printer) mistake(f *Finding, alike uint64) {
 	p.site("allocated at", f.Block.AllocatedAt)
 	p.site("last resized at", f.Block.ResizedAt)
 	if f.Repeats > 0 {
-		p.line("  repeated %s", count.Of(uint64(f.Repeats), "more time"))
+		p.line("  repeated %s", Count(uint64(f.Repeats), "more time"))
 	}
 	if alike > 0 {
-		p.line("  and %s more like it%s", count.Comma(alike), p.hint())
+		p.line("  and %s more like it%s", Comma(alike), p.hint())
 	}
 	p.line("")
 }
@@ -181,8 +179,8 @@ func (p *printer) leaks(r *Report) {
 	for i, g := range r.Groups {
 		if !p.All && p.lines-start >= leakLinesShown && i < len(r.Groups)-1 {
 			blocks, bytes := total(r.Groups[i:])
-			p.line("... and %s in %s from %s%s", count.Of(bytes, "byte"), count.Of(blocks, "block"),
-				count.Of(len(r.Groups)-i, "more site"), p.hint())
+			p.line("... and %s in %s from %s%s", Count(bytes, "byte"), Count(blocks, "block"),
+				Count(len(r.Groups)-i, "more site"), p.hint())
 			break
 		}
 		p.leakGroup(heading, g)
@@ -200,9 +198,9 @@ func (p *printer) leaks(r *Report) {
 func (p *printer) leakGroup(heading string, g LeakGroup) {
 	what := "block " + g.First.Label()
 	if g.Blocks > 1 {
-		what = count.Of(g.Blocks, "block")
+		what = Count(g.Blocks, "block")
 	}
-	text := count.Of(g.Bytes, "byte") + " in " + what
+	text := Count(g.Bytes, "byte") + " in " + what
 	if g.First.Reach != 0 {
 		text += ", " + g.First.Reach.phrase()
 	}

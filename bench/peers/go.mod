@@ -21,7 +21,6 @@ require (
 require (
 	github.com/apache/arrow-go/v18 v18.9.0
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
-	github.com/google/btree v1.1.3 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/mattn/go-colorable v0.1.14 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
@@ -35,6 +34,9 @@ require (
 
 require github.com/heapsim/heapsim v0.0.0
 
-require github.com/klauspost/compress v1.21.0 // indirect
+require (
+	github.com/klauspost/compress v1.21.0 // indirect
+	github.com/tidwall/btree v1.8.2 // indirect
+)
 
 replace github.com/heapsim/heapsim => ../..

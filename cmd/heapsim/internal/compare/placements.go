@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/google/btree"
+	"github.com/tidwall/btree"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/spool"
@@ -32,10 +32,9 @@ type pair struct{ ours, theirs heap.Addr }
 func logTo(log *spool.Spool) placements { return placements{out: bufio.NewWriter(log)} }
 
 func follow(log *spool.Spool, byOrder bool) placements {
-	const degree = 16
 	p := placements{in: bufio.NewReader(log.Reader())}
 	if byOrder {
-		p.live = btree.NewG(degree, func(a, b pair) bool { return a.ours < b.ours })
+		p.live = btree.NewBTreeG(func(a, b pair) bool { return a.ours < b.ours })
 	}
 	return p
 }
@@ -91,14 +90,14 @@ func (p *placements) place(addr heap.Addr) bool {
 // insert reports whether a new block lies between the same two in both runs.
 func (p *placements) insert(block pair) bool {
 	inOrder := true
-	p.live.DescendLessOrEqual(block, func(below pair) bool {
+	p.live.Descend(block, func(below pair) bool {
 		inOrder = below.theirs < block.theirs
 		return false
 	})
-	p.live.AscendGreaterOrEqual(block, func(above pair) bool {
+	p.live.Ascend(block, func(above pair) bool {
 		inOrder = inOrder && block.theirs < above.theirs
 		return false
 	})
-	p.live.ReplaceOrInsert(block)
+	p.live.Set(block)
 	return inOrder
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/google/btree"
+	"github.com/tidwall/btree"
 
 	"github.com/heapsim/heapsim/chunk"
 )
@@ -45,12 +45,11 @@ type survey struct {
 }
 
 func surveyOf(r *run) *survey {
-	const degree = 16
 	s := &survey{
 		run: r, live: map[int]span{}, lowest: math.MaxUint64, tightest: slices.Repeat([]uint64{math.MaxUint64}, len(r.calls)),
 		resizes:  slices.Repeat([]int{-1}, len(r.calls)),
-		payloads: btree.NewG(degree, func(a, b span) bool { return a.start < b.start }),
-		gaps:     btree.NewG(degree, func(a, b span) bool { return a.size < b.size || a.size == b.size && a.start > b.start }),
+		payloads: btree.NewBTreeG(func(a, b span) bool { return a.start < b.start }),
+		gaps:     btree.NewBTreeG(func(a, b span) bool { return a.size < b.size || a.size == b.size && a.start > b.start }),
 	}
 	peakBytes := ledgerOf(r.calls).PeakBytes
 	var live ledger
@@ -69,7 +68,7 @@ func surveyOf(r *run) *survey {
 		}
 		if live.apply(c); live.ActiveBytes == peakBytes && s.peak == nil {
 			s.peakLine = c.Line
-			s.payloads.Ascend(func(p span) bool { s.peak = append(s.peak, p); return true })
+			s.payloads.Scan(func(p span) bool { s.peak = append(s.peak, p); return true })
 		}
 	}
 	return s
@@ -78,8 +77,8 @@ func surveyOf(r *run) *survey {
 // neighbours returns the payloads on either side of one that is not in the
 // tree. A start of 0 means that there is none.
 func (s *survey) neighbours(p span) (below, above span) {
-	s.payloads.DescendLessOrEqual(p, func(n span) bool { below = n; return false })
-	s.payloads.AscendGreaterOrEqual(p, func(n span) bool { above = n; return false })
+	s.payloads.Descend(p, func(n span) bool { below = n; return false })
+	s.payloads.Ascend(p, func(n span) bool { above = n; return false })
 	return below, above
 }
 
@@ -95,7 +94,7 @@ func (s *survey) open(below, above span) {
 	if below.start != 0 && above.start != 0 {
 		gap := between(below, above)
 		if !s.mayHoldGap(below) {
-			s.gaps.ReplaceOrInsert(gap)
+			s.gaps.Set(gap)
 		}
 		s.tightest[below.call] = min(s.tightest[below.call], gap.size)
 	}
@@ -119,7 +118,7 @@ func (s *survey) add(p span) bool {
 	s.close(below, above)
 	s.open(below, p)
 	s.open(p, above)
-	s.payloads.ReplaceOrInsert(p)
+	s.payloads.Set(p)
 	s.lowest = min(s.lowest, p.start)
 	return true
 }

@@ -1,12 +1,13 @@
 package lab
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"iter"
 	"slices"
 
-	"github.com/google/btree"
+	"github.com/tidwall/btree"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
@@ -37,15 +38,14 @@ func newPlayback(name string, base, limit, word, align uint64) (*playback, error
 	if err != nil {
 		return nil, err
 	}
-	const degree = 16
 	return &playback{
 		description: heap.Description{Name: name, Noun: "block"},
 		memory:      chunk.NewMemory(arena.Bytes, chunk.Layout{Word: word, Align: align, MinSize: word, MaxWord: 1<<(8*word) - 1}),
 		arena:       arena,
 		segment:     heap.Segment{Base: heap.Addr(base)},
-		payloads:    btree.NewG(degree, func(a, b chunk.Span) bool { return a.Chunk < b.Chunk }),
+		payloads:    btree.NewBTreeG(func(a, b chunk.Span) bool { return a.Chunk < b.Chunk }),
 		sizes:       map[chunk.Chunk]uint64{},
-		written:     btree.NewOrderedG[heap.Addr](degree),
+		written:     btree.NewBTreeG(cmp.Less[heap.Addr]),
 	}, nil
 }
 
@@ -63,11 +63,11 @@ func (p *playback) tell(sentence string) { event.Emit(&p.events, told{sentence: 
 func (p *playback) pieceAt(a heap.Addr) heap.ChunkInfo {
 	at, start, end := chunk.Span{Chunk: chunk.Chunk(a)}, chunk.Chunk(p.segment.Base), chunk.Chunk(p.segment.End())
 	var below chunk.Span
-	p.payloads.DescendLessOrEqual(at, func(s chunk.Span) bool { below = s; return false })
+	p.payloads.Descend(at, func(s chunk.Span) bool { below = s; return false })
 	if at.Chunk < below.Next() {
 		return heap.ChunkInfo{Span: below, State: chunk.Live}
 	}
-	p.payloads.AscendGreaterOrEqual(at, func(s chunk.Span) bool { end = s.Chunk; return false })
+	p.payloads.Ascend(at, func(s chunk.Span) bool { end = s.Chunk; return false })
 	start = max(start, below.Next())
 	return heap.ChunkInfo{Span: chunk.Span{Chunk: start, Size: uint64(end - start)}, State: chunk.Opaque}
 }
@@ -91,12 +91,17 @@ func (p *playback) place(a heap.Addr, size uint64) {
 	s := chunk.Span{Chunk: chunk.Chunk(a), Size: min(chunk.RoundUp(size, p.memory.Word), uint64(p.segment.End()-a))}
 	for {
 		covered := heap.Addr(0)
-		p.written.AscendRange(a, heap.Addr(s.Next()), func(word heap.Addr) bool { covered = word; return false })
+		p.written.Ascend(a, func(word heap.Addr) bool {
+			if word < heap.Addr(s.Next()) {
+				covered = word
+			}
+			return false
+		})
 		if _, ok := p.written.Delete(covered); !ok {
 			break
 		}
 	}
-	p.payloads.ReplaceOrInsert(s)
+	p.payloads.Set(s)
 	p.sizes[s.Chunk] = size
 	for _, at := range []heap.Addr{a - 1, heap.Addr(s.Next())} {
 		if p.pieceAt(at).State == chunk.Opaque {
@@ -116,7 +121,7 @@ func (p *playback) write(a heap.Addr, value uint64) {
 	p.memory.Store(a, value)
 	event.Emit(&p.events, event.Wrote{Chunk: chunk.Chunk(a), Field: chunk.AnyField, Addr: a, Old: old, New: value})
 	if a < p.segment.End() && p.pieceAt(a).State == chunk.Opaque {
-		p.written.ReplaceOrInsert(a)
+		p.written.Set(a)
 	}
 }
 
@@ -142,8 +147,18 @@ func (p *playback) Parts(s chunk.Span, state heap.State) []chunk.Part {
 		return parts.List
 	}
 	var low, high []heap.Addr
-	p.written.AscendRange(start, end, func(a heap.Addr) bool { low = append(low, a); return len(low) < atEachEnd })
-	p.written.DescendRange(end-1, start, func(a heap.Addr) bool { high = append(high, a); return len(high) < atEachEnd })
+	p.written.Ascend(start, func(a heap.Addr) bool {
+		if a < end {
+			low = append(low, a)
+		}
+		return a < end && len(low) < atEachEnd
+	})
+	p.written.Descend(end-1, func(a heap.Addr) bool {
+		if a > start {
+			high = append(high, a)
+		}
+		return a > start && len(high) < atEachEnd
+	})
 	slices.Reverse(high)
 	for _, a := range append(low, high...) {
 		parts.UpTo(a, chunk.Opaque.String(), chunk.Nothing)

@@ -1,18 +1,18 @@
-// Package words words counts, and makes users' text safe for a terminal.
+// Package words is the wording that the command shares with the tracker's reports:
+// counts, and users' text made safe for a terminal.
 package words
 
 import (
 	"strings"
 
-	"github.com/heapsim/heapsim/internal/count"
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// Comma is [count.Comma].
-func Comma[N int | uint64](n N) string { return count.Comma(n) }
+// Comma is [tracker.Comma].
+func Comma[N int | uint64](n N) string { return tracker.Comma(n) }
 
-// Count is [count.Of].
-func Count[N int | uint64](n N, noun string) string { return count.Of(n, noun) }
+// Count is [tracker.Count].
+func Count[N int | uint64](n N, noun string) string { return tracker.Count(n, noun) }
 
 // Printable is [tracker.Printable].
 func Printable(text string) string { return tracker.Printable(text) }

@@ -1,11 +1,30 @@
 package tracker
 
 import (
+	"math/big"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
+
+// These are the wording of a report, for a program that adds to one.
+
+// Comma returns a count with commas between its thousands.
+func Comma[N int | uint64](n N) string {
+	if n < 1000 {
+		return strconv.Itoa(int(n))
+	}
+	return humanize.BigComma(new(big.Int).SetUint64(uint64(n)))
+}
+
+// Count returns a phrase such as "1 byte" or "4,096 addresses".
+func Count[N int | uint64](n N, noun string) string {
+	return Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
 
 // Printable returns text with its control characters, other than tabs, written
 // as escapes, so that it cannot steer a terminal. Reports pass names, files and
