@@ -11,10 +11,11 @@ import (
 // blocks follows the heap of one recorded process by its addresses.
 type blocks struct {
 	slots
-	process int    // its index in Reader.processes
-	highest uint64 // of the addresses allocated so far
-	maxLive int
-	tooMany lineCount // calls that left more than that live
+	process    int    // its index in Reader.processes
+	generation int    // how many ancestors have handed these blocks down
+	highest    uint64 // of the addresses allocated so far
+	maxLive    int
+	tooMany    lineCount // calls that left more than that live
 	// hides has, for a live slot, the live slot that had the same address before it.
 	hides map[int32]int32
 
@@ -41,7 +42,7 @@ func (r *Reader) newBlocks(process int) *blocks {
 
 // forked returns the table that a child process starts with.
 func (b *blocks) forked(child int) *blocks {
-	return &blocks{slots: b.clone(), process: child, maxLive: b.maxLive, highest: b.highest, hides: maps.Clone(b.hides), excused: b.excused}
+	return &blocks{slots: b.clone(), process: child, generation: b.generation + 1, maxLive: b.maxLive, highest: b.highest, hides: maps.Clone(b.hides), excused: b.excused}
 }
 
 // resolveAll passes each call to resolve, which changes it in place.

@@ -180,6 +180,7 @@ type Cursor struct {
 	batch   []Call
 	unread  []Call
 	decoded uint64 // calls, up to the end of batch
+	stack   callstack.Stack
 }
 
 // From returns a second cursor, which goes on after the first n of this one's
@@ -189,8 +190,11 @@ func (c *Cursor) From(n uint64) *Cursor {
 	return &Cursor{calls: c.calls, next: c.next, batch: rest, unread: rest, decoded: c.decoded}
 }
 
-// Stack is [Reader.Stack].
-func (c *Cursor) Stack(id StackID) callstack.Stack { return c.calls.reader.Stack(id) }
+// Stack is [Reader.Stack], but the frames are valid only until more are asked for.
+func (c *Cursor) Stack(id StackID) callstack.Stack {
+	c.stack = c.calls.reader.stacks.get(id, c.stack[:0])
+	return c.stack
+}
 
 // NextBatch is [Reader.NextBatch].
 func (c *Cursor) NextBatch() (calls []Call, err error) {

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -63,15 +62,23 @@ func (c *callers) intern(text []byte) (StackID, error) {
 	}
 	const lowestLoadAddress = 0x5000_0000 // of a position-independent program, at 32 bits
 	c.absolute = c.absolute || frame.Offset >= lowestLoadAddress && !strings.Contains(frame.Object, ".so")
-	id := c.stacks.add(sync.OnceValue(func() callstack.Stack {
-		if c.resolve != nil {
-			return c.resolve(frame)
+	var frames callstack.Stack
+	id := c.stacks.add(func(stack callstack.Stack) callstack.Stack {
+		if frames == nil {
+			frames = c.framesOf(frame)
 		}
-		return callstack.Stack{{Object: words.Printable(frame.Object), Offset: frame.Offset, Function: words.Printable(frame.Symbol)}}
-	}))
+		return append(stack, frames...)
+	})
 	c.list = append(c.list, caller{string(text), frame.InRuntime()})
 	c.byText[c.list[id].text] = id
 	return id, nil
+}
+
+func (c *callers) framesOf(frame callstack.Frame) callstack.Stack {
+	if c.resolve != nil {
+		return c.resolve(frame)
+	}
+	return callstack.Stack{{Object: words.Printable(frame.Object), Offset: frame.Offset, Function: words.Printable(frame.Symbol)}}
 }
 
 func parseCaller(text []byte) (frame callstack.Frame, err error) {

@@ -26,6 +26,10 @@ type followed struct {
 	lineage  []int    // the processes still to be entered, the next one last
 }
 
+// maxGenerations bounds a chain of forks with no exec, in which each ancestor holds
+// its own copy of the heap until its descendants are done.
+const maxGenerations = 4096
+
 // readBatch fills buffer with resolved calls of the followed process.
 func (r *Reader) readBatch(buffer []Call) ([]Call, error) {
 	f := &r.followed
@@ -167,6 +171,9 @@ func (r *Reader) resolveChild(parent *blocks, spawn Call) error {
 	child := spawn.Child()
 	if cursor := r.followed.sorted[child].All(); skipToExec(cursor, parent) {
 		return r.resolveProcess(r.newBlocks(child), cursor, nil)
+	}
+	if parent.generation == maxGenerations {
+		return &Error{r.name, spawn.Line, fmt.Errorf("a heap is handed down through more than %d forks; --pid picks one process", maxGenerations)}
 	}
 	return r.resolveProcess(parent.forked(child), r.followed.sorted[child].All(), []Call{{Op: Fork, Line: spawn.Line}})
 }

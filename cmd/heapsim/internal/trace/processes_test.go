@@ -44,6 +44,19 @@ func TestKeptCallsComeBackToManyCursorsAtOnce(t *testing.T) {
 	cursors.Wait()
 }
 
+func TestAnEndlessChainOfForksIsRefused(t *testing.T) {
+	var text strings.Builder
+	text.WriteString(recordedHeader)
+	for n := 2; n <= maxGenerations+2; n++ {
+		fmt.Fprintf(&text, "process %d %d %d \"a\" \"\"\nfork %[1]d\nin %[1]d\n", n, 100+n, n-1)
+	}
+	r, err := NewReader("t", strings.NewReader(text.String()), Options{AllProcesses: true})
+	require.NoError(t, err)
+	defer r.Close()
+	assert.ErrorContains(t, r.Keep().Fill(t.Context()), "t:12293: a heap is handed down through more than 4096 forks")
+	assert.Equal(t, 4198, keep(t, text.String(), Options{PID: 4198}).Process().PID)
+}
+
 // family writes a recording whose processes fork, exec and make mistakes at random.
 func family(seed uint64) string {
 	random := rand.New(rand.NewPCG(seed, 0))

@@ -144,7 +144,7 @@ func (r *Reader) Format() Format { return r.format }
 // Stack returns the frames of a call's stack, with source locations as far as
 // they can be found. That may read a binary, so ask once for each stack, not
 // for each call. Any goroutine may ask.
-func (r *Reader) Stack(id StackID) callstack.Stack { return r.stacks.get(id) }
+func (r *Reader) Stack(id StackID) callstack.Stack { return r.stacks.get(id, nil) }
 
 // Processes lists the processes seen so far, in order of appearance. It is
 // empty for formats that know nothing of processes.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -229,10 +230,10 @@ func (p *recordedParser) stack(f *fields) {
 		return
 	}
 	frames := p.frames // another goroutine will ask, while p.frames grows
-	p.stacks.add(func() callstack.Stack {
-		stack := make(callstack.Stack, len(numbers))
-		for i, n := range numbers {
-			stack[i] = frames[n-1]
+	p.stacks.add(func(stack callstack.Stack) callstack.Stack {
+		stack = slices.Grow(stack, len(numbers))
+		for _, n := range numbers {
+			stack = append(stack, frames[n-1])
 		}
 		return stack
 	})

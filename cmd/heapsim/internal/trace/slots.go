@@ -138,6 +138,7 @@ func (s *slots) forget(n int32) {
 
 func (s *slots) forgetOldFrees() {
 	if s.count-s.live > rememberedFrees {
+		s.spare = slices.Grow(s.spare, s.count-s.live-rememberedFrees)
 		for n := int32(s.count - 1); n > 0; n-- { // downwards, so that they are reused upwards
 			if word := s.at(n).word; word&freedFlag != 0 && s.frees-word>>flagBits >= rememberedFrees {
 				s.forget(n)

@@ -11,21 +11,25 @@ type stacks struct {
 	mu sync.Mutex
 	// list has, by StackID, the function that works a stack out. That waits until
 	// someone asks, and the frames are not kept, since they are large.
-	list []func() callstack.Stack
+	list []appendFrames
 }
 
-func (s *stacks) add(frames func() callstack.Stack) StackID {
+// An appendFrames is called with the lock held.
+type appendFrames func(to callstack.Stack) callstack.Stack
+
+func (s *stacks) add(frames appendFrames) StackID {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.list = append(s.list, frames)
 	return StackID(len(s.list) - 1)
 }
 
-func (s *stacks) get(id StackID) callstack.Stack {
+// get appends the frames of a stack to a buffer.
+func (s *stacks) get(id StackID, buffer callstack.Stack) callstack.Stack {
 	if id == 0 {
-		return nil
+		return buffer
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.list[id]()
+	return s.list[id](buffer)
 }

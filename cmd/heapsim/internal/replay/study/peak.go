@@ -144,17 +144,18 @@ func (r *run) adoptCheckpoint() {
 const firstCheckpoint = 1 << 16
 
 // takeCheckpoint copies the first player, so that the way back to a later peak is
-// short. The copies come ever more seldom, and never of a large heap.
+// short. The copies come ever more seldom, and only of a heap that is small, both
+// in itself and beside the calls that have made it.
 func (r *run) takeCheckpoint() {
-	const smallHeap, bytesPerStep = 8 << 20, 16
+	const smallHeap, bytesPerStep = 8 << 20, 8
 	steps, m := r.first.Steps(), r.first.Machine
-	r.nextCheckpoint = steps + max(steps/8, firstCheckpoint, m.Heap.Footprint()/bytesPerStep)
+	r.nextCheckpoint = steps + max(steps/4, firstCheckpoint)
 	if r.parent != nil {
 		return
 	}
 	r.adoptCheckpoint()
 	closePlayer(&r.checkpoint)
-	if r.peak.footprint <= smallHeap && replay.HostHolds(playersPerRun*m.Settings.Heap.Arena) {
+	if r.peak.footprint <= min(smallHeap, steps*bytesPerStep) && replay.HostHolds(playersPerRun*m.Settings.Heap.Arena) {
 		r.checkpoint, _ = r.first.Fork(r.cursor.From(steps)) // without one, the way back is only longer
 	} else if r.second != nil && !isLight(r.second.Machine.Settings) && isLight(replay.Lighter(r.settings, r.Calls)) {
 		closePlayer(&r.second) // a new one needs no tracker, and so much less memory
