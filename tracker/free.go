@@ -38,7 +38,7 @@ func (t *Tracker) release(typ Type, p Ptr) error {
 		return heap.ErrClosed
 	}
 	t.stats.FreeCalls++
-	if r == nil && typ != OperatorNewArray {
+	if r == nil && typ != OperatorNewArray && !p.IsNull() {
 		s, r = t.arrayWithFirstElement(p)
 	}
 	if r == nil {

@@ -77,6 +77,9 @@ func (rs *records) take() slot {
 	}
 	if rs.used%recordsPerPage == 0 {
 		rs.pages = append(rs.pages, new([recordsPerPage]record))
+		if cap(rs.vacant) < int(rs.used) { // it is empty now, so growing it copies nothing
+			rs.vacant = make([]slot, 0, 2*rs.used)
+		}
 	}
 	rs.used++
 	return rs.used - 1
