@@ -23,12 +23,14 @@ func TestMain(m *testing.M) {
 func TestCommandLine(t *testing.T) {
 	samples, err := filepath.Abs(traces)
 	require.NoError(t, err)
+	cache := t.TempDir() // so that the scripts build the preloaded library once, and share it with no other run
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		UpdateScripts:       os.Getenv("UPDATE") != "",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("TRACES", samples)
+			env.Setenv("XDG_CACHE_HOME", cache)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status},
