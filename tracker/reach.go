@@ -106,7 +106,14 @@ func (t *Tracker) pointees(r *record, options ReportOptions) iter.Seq[slot] {
 		if options.Native {
 			word = 8
 		}
+		const page, large = 4096, 64 << 10
+		skips := options.SkipZeros != nil && r.size >= large && uint64(r.addr)%word == 0
 		for offset := uint64(0); offset+word <= uint64(len(memory)); offset += word {
+			if at := r.addr + heap.Addr(offset); skips && at%page == 0 {
+				if offset = uint64(options.SkipZeros(at) - r.addr); offset+word > uint64(len(memory)) {
+					return
+				}
+			}
 			if addr := wordAt(memory[offset:offset+word]) - heap.Addr(options.Base); addr >= chunk.Reserved && t.mem.Holds(t.mem.ChunkOf(addr)) {
 				if s, ok := t.target(t.stored.recall(r, offset, addr)); ok && !yield(s) {
 					return

@@ -3,6 +3,8 @@ package tracker
 import (
 	"iter"
 	"strings"
+
+	"github.com/heapsim/heapsim/heap"
 )
 
 // Report is the outcome of a run.
@@ -37,6 +39,9 @@ type ReportOptions struct {
 	// into the middle of a block.
 	Native bool
 	Base   uint64
+	// SkipZeros, if not nil, returns the first address from addr on whose page may
+	// hold anything. To read an untouched page of shared memory would allocate it.
+	SkipZeros func(addr heap.Addr) heap.Addr
 	// LargestGroups, if not 0, is for a summary of millions of leaks: only so many
 	// groups get their first block, and the blocks are not listed.
 	LargestGroups int

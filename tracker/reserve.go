@@ -37,6 +37,9 @@ func (t *Tracker) Reserve(size uint64) (Reservation, bool) {
 func (t *Tracker) Claim(r Reservation, typ Type, size uint64, site SiteID) Ptr {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if !t.holdsChunkOf(r) {
+		return Ptr{}
+	}
 	t.here = site
 	t.attempts++
 	switch typ {
@@ -47,10 +50,9 @@ func (t *Tracker) Claim(r Reservation, typ Type, size uint64, site SiteID) Ptr {
 	default:
 		t.stats.MallocCalls++
 	}
-	if t.asLeft(r, size) {
-		return t.track(typ, r.Addr, size)
+	if !t.asLeft(r, size) {
+		defer t.hideDamage(r, size)()
 	}
-	defer t.hideDamage(r, size)()
 	return t.track(typ, r.Addr, size)
 }
 
@@ -59,12 +61,20 @@ func (t *Tracker) Claim(r Reservation, typ Type, size uint64, site SiteID) Ptr {
 func (t *Tracker) ClaimMoved(r Reservation, p Ptr, size uint64, site SiteID) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if !t.holdsChunkOf(r) {
+		return
+	}
 	if !t.asLeft(r, size) {
 		defer t.hideDamage(r, size)()
 	}
 	t.here, t.movedTo = site, r.Addr
 	_, _ = t.realloc(p, size, false) // any mistake is kept as a finding
 	t.movedTo = 0
+}
+
+// holdsChunkOf is false for a made-up reservation, and once the heap is gone.
+func (t *Tracker) holdsChunkOf(r Reservation) bool {
+	return !t.closed() && r.tag != 0 && t.mem.Holds(t.mem.ChunkOf(r.Addr))
 }
 
 // asLeft reports whether a reserved chunk's head and guard are undamaged.
@@ -74,13 +84,19 @@ func (t *Tracker) asLeft(r Reservation, size uint64) bool {
 }
 
 // hideDamage mends a head for as long as it takes to make the block's record.
+// A new record forgets what was reported of its bytes, so that is put back too.
 func (t *Tracker) hideDamage(r Reservation, size uint64) (restore func()) {
 	head, guard := t.headBytes(r.Addr), t.mem.Bytes(r.Addr+heap.Addr(size), t.Guard())
 	foundHead, foundGuard := slices.Clone(head), slices.Clone(guard)
+	headAddr := r.Addr - heap.Addr(t.mem.Word)
+	cause, reported := t.reportedWord(headAddr)
 	copy(head, r.head[:])
 	return func() {
 		copy(head, foundHead)
 		copy(guard, foundGuard)
+		if reported {
+			t.remember(headAddr, r.Addr, cause)
+		}
 	}
 }
 

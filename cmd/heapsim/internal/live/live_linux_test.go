@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -88,6 +89,7 @@ func TestHabits(t *testing.T) {
 		{habit: "moves", found: moves},
 		{habit: "busy_moves", found: moves},
 		{habit: "long_overrun", found: []string{"overrun at numbers"}},
+		{habit: "busy_overruns", found: slices.Repeat([]string{"overrun at each"}, 200)},
 		{habit: "sizes"},
 		{habit: "refused", config: Config{Flags: flags("fail-at", "2", "ignore", "leak")}, printed: "ok Cannot allocate memory ok "},
 		{habit: "refused", config: Config{Flags: flags("limit", "64KiB", "ignore", "leak")}, printed: "ok ok Cannot allocate memory "},
@@ -158,6 +160,15 @@ func TestHabits(t *testing.T) {
 			o, _ := runWith(t, Config{}, program, "wild_write", fmt.Sprint(seed))
 			assert.NotEmpty(t, o.Program.Ending)
 		}
+	})
+
+	t.Run("untouched pages stay so while leaks are sought", func(t *testing.T) {
+		var before, after syscall.Rusage
+		require.NoError(t, syscall.Getrusage(syscall.RUSAGE_SELF, &before))
+		o, _ := runWith(t, Config{}, program, "sparse")
+		require.NoError(t, syscall.Getrusage(syscall.RUSAGE_SELF, &after))
+		assert.Equal(t, []string{"47 lost at lose"}, findings(o))
+		assert.Less(t, int(after.Maxrss-before.Maxrss), 512<<10, "KiB")
 	})
 
 	t.Run("a stop ends the program at that call", func(t *testing.T) {

@@ -87,6 +87,7 @@ func (p *process) findLeaks() {
 		p.leaks = p.machine.Tracker.Leaks(tracker.ReportOptions{
 			Since: p.born, Roots: p.pointers(roots), Exempt: p.pointers(p.Kept()),
 			Native: true, Base: p.Base(), OnlyLost: !p.run.Reachable,
+			SkipZeros: func(addr heap.Addr) heap.Addr { return heap.Addr(p.SkipUntouched(uint64(addr))) },
 		})
 	})
 }

@@ -65,7 +65,7 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 		if l.arena, err = shared.New(arenaName, p.channel.arenaSize); err != nil {
 			return nil, fmt.Errorf("%w; choose a smaller --arena", err)
 		}
-		p.Arena = l.arena.Bytes
+		p.Arena, p.SkipUntouched = l.arena.Bytes, l.arena.SkipUntouched
 	}
 	for _, file := range []**os.File{&l.theirs, &l.watch} {
 		if *file, err = os.OpenFile(fmt.Sprintf("/proc/self/fd/%d", l.memory.File.Fd()), os.O_RDWR, 0); err != nil {

@@ -19,6 +19,9 @@ type Process struct {
 	Parent     *Process // if it began as a fork
 	Previous   *Process // if it began as an exec by a process that we followed
 	Arena      []byte   // nil when recording
+	// SkipUntouched returns the first offset of the arena, from the given one on,
+	// whose page has ever been used.
+	SkipUntouched func(offset uint64) uint64
 
 	// With an arena, Start may set these, and a child inherits them.
 	QuickFrees bool   // the process may fill a small block itself, and send a [FilledFree]

@@ -62,6 +62,16 @@ func (m *Memory) CopyTo(other *Memory) error {
 	}
 }
 
+// SkipUntouched returns the first offset from this one on whose page takes room,
+// or the size if there is none.
+func (m *Memory) SkipUntouched(offset uint64) uint64 {
+	next, err := m.File.Seek(int64(offset), unix.SEEK_DATA)
+	if errors.Is(err, unix.ENXIO) {
+		return uint64(len(m.Bytes))
+	}
+	return max(offset, uint64(next))
+}
+
 // Discard makes whole pages read as zeros, without touching those that take no
 // room. A few that do are only cleared, as faulting them in again on both sides
 // would cost ten times as much.

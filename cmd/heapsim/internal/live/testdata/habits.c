@@ -85,6 +85,25 @@ static void long_overrun(void) {
   free(next);
 }
 
+/* Each overrun hits the head of a chunk that has been served ahead. */
+static void busy_overruns(void) {
+  churn(5000);
+  for (int i = 0; i < 200; i++) {
+    int *numbers = malloc(40);
+    for (int j = 0; j <= 14; j++) numbers[j] = j;
+    free(numbers); /* each */
+  }
+}
+
+/* The search for leaks must find these pointers without reading every page. */
+static void sparse(void) {
+  enum { WORDS = 1 << 27 };
+  void **table = kept = calloc(WORDS, sizeof *table);
+  table[WORDS / 2 + 1] = malloc(1), table[WORDS - 1] = malloc(2);
+  lose(47);
+  kept = table;
+}
+
 static void refused(void) {
   errno = 0;
   for (int i = 1; i <= 3; i++) printf("%s ", (kept = malloc(30000)) ? "ok" : strerror(errno));
@@ -337,7 +356,8 @@ static const struct { const char *name; void (*run)(void); } habits[] = {
     HABIT(fail_assert), HABIT(killed), HABIT(run_away), HABIT(follow_freed), HABIT(roots), HABIT(exit_in_thread),
     HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
     HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler), HABIT(moves),
-    HABIT(busy_moves), HABIT(dead_stack), HABIT(long_overrun), HABIT(run_back), HABIT(wild_write)};
+    HABIT(busy_moves), HABIT(dead_stack), HABIT(long_overrun), HABIT(run_back), HABIT(wild_write),
+    HABIT(busy_overruns), HABIT(sparse)};
 
 int main(int argc, char **argv) {
   arguments = argv;
