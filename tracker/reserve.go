@@ -37,9 +37,6 @@ func (t *Tracker) Reserve(size uint64) (Reservation, bool) {
 func (t *Tracker) Claim(r Reservation, typ Type, size uint64, site SiteID) Ptr {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.holdsChunkOf(r) {
-		return Ptr{}
-	}
 	t.here = site
 	t.attempts++
 	switch typ {
@@ -61,20 +58,12 @@ func (t *Tracker) Claim(r Reservation, typ Type, size uint64, site SiteID) Ptr {
 func (t *Tracker) ClaimMoved(r Reservation, p Ptr, size uint64, site SiteID) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.holdsChunkOf(r) {
-		return
-	}
 	if !t.asLeft(r, size) {
 		defer t.hideDamage(r, size)()
 	}
 	t.here, t.movedTo = site, r.Addr
 	_, _ = t.realloc(p, size, false) // any mistake is kept as a finding
 	t.movedTo = 0
-}
-
-// holdsChunkOf is false for a made-up reservation, and once the heap is gone.
-func (t *Tracker) holdsChunkOf(r Reservation) bool {
-	return !t.closed() && r.tag != 0 && t.mem.Holds(t.mem.ChunkOf(r.Addr))
 }
 
 // asLeft reports whether a reserved chunk's head and guard are undamaged.

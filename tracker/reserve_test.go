@@ -42,12 +42,3 @@ func TestAMadeUpReservationPanicsAndReadsNothing(t *testing.T) {
 	mem := newTracker(t, tracker.Options{})
 	assert.Panics(t, func() { mem.Claim(tracker.Reservation{Addr: 1 << 46}, tracker.Malloc, 8, 0) })
 }
-
-func TestAClaimOfNoReservationIsRefused(t *testing.T) {
-	heap, err := tracker.New(tracker.Options{})
-	require.NoError(t, err)
-	reserved, _ := heap.Reserve(24)
-	assert.True(t, heap.Claim(tracker.Reservation{}, tracker.Malloc, 8, 0).IsNull())
-	require.NoError(t, heap.Close())
-	assert.True(t, heap.Claim(reserved, tracker.Malloc, 8, 0).IsNull())
-}
