@@ -59,7 +59,7 @@ func (s *slots) named(name uint64) int32 { return *s.byName.entry(name) }
 // lookAhead brings what some calls will need into the cache. These loads do not
 // wait for each other, as those of the calls themselves would.
 func (s *slots) lookAhead(calls []Call) {
-	const fitsTheCache = 1 << 15
+	const fitsTheCache = 1 << 12
 	if s.count < fitsTheCache {
 		return
 	}
