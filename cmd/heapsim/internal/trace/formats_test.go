@@ -92,7 +92,7 @@ var oddities = map[string]struct {
 		calls: "#1=malloc(1) free(#1) !calloc(9223372036854775807,4) #2=malloc(2)"},
 	"valgrind: a summary with another count of blocks": {
 		text:  "--7-- malloc(1) = 0xA0\n==7== in use at exit: 0 bytes in 0 blocks\n",
-		calls: "#1=malloc(1)", note: "leave 1 in 1: some calls are missing"},
+		calls: "#1=malloc(1)", note: "leave 1 byte in 1 block: some calls are missing"},
 	"valgrind: a summary with another count of bytes": {
 		text:  "--7-- malloc(1) = 0xA0\n==7== in use at exit: 2 bytes in 1 blocks\n",
 		calls: "#1=malloc(1)", note: "does not show the size"},

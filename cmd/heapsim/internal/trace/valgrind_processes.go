@@ -23,6 +23,10 @@ type loggedProcess struct {
 
 type summary struct{ blocks, bytes uint64 }
 
+func (s summary) String() string {
+	return words.Count(s.bytes, "byte") + " in " + words.Count(s.blocks, "block")
+}
+
 // distance says how far an address is from where valgrind would put the
 // process's next block, past the red zones, if it had no hole to reuse.
 func (l *loggedProcess) distance(address uint64) uint64 {
@@ -115,8 +119,7 @@ func (p *valgrindParser) lastCalls(b *blocks) (frees []Call) {
 		cause = "some calls are missing from the log, or could not be told from the program's own output"
 	}
 	if frees == nil {
-		b.note("valgrind counts %d bytes in %d blocks at exit, but the calls leave %d in %d: %s",
-			left.bytes, left.blocks, counted.bytes, counted.blocks, cause)
+		b.note("valgrind counts %s at exit, but the calls leave %s: %s", left, counted, cause)
 	}
 	return frees
 }
