@@ -18,6 +18,8 @@ void heapsim_take_stack(uint64_t *stack, const ucontext_t *context) {
 }
 
 static _Noreturn void stop_here(int verdict, const ucontext_t *context) {
+  /* A tick would write its own stack over this one. */
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
   if (!state->stopping && !job->watch) {
     job->verdict = verdict;
     job->stack_count = 1;
