@@ -16,6 +16,8 @@ type Reservation struct {
 	Addr heap.Addr
 	head [8]byte // as the allocator wrote it
 	tag  chunk.Tag
+
+	findingsBefore int // how many had been made when it was reserved
 }
 
 // Reserve takes a chunk with room for size bytes and a guard, if it can.
@@ -26,7 +28,7 @@ func (t *Tracker) Reserve(size uint64) (Reservation, bool) {
 	if err != nil {
 		return Reservation{}, false
 	}
-	r := Reservation{Addr: addr, tag: t.mem.OwnHead(addr)}
+	r := Reservation{Addr: addr, tag: t.mem.OwnHead(addr), findingsBefore: len(t.findings.list)}
 	copy(r.head[:], t.headBytes(addr))
 	return r, true
 }
@@ -85,6 +87,24 @@ func (t *Tracker) hideDamage(r Reservation, size uint64) (restore func()) {
 		copy(guard, foundGuard)
 		if reported {
 			t.remember(headAddr, r.Addr, cause)
+		} else if bytes.Equal(guard, t.guard) {
+			t.blameEarlierOverrun(r, headAddr)
+		}
+	}
+}
+
+// blameEarlierOverrun puts a wrong head down to an overrun that crossed the chunk
+// while it was reserved. Its trail cannot be followed, since each block that has
+// been made on it since has a new guard.
+func (t *Tracker) blameEarlierOverrun(r Reservation, head heap.Addr) {
+	const reach = 64 << 10
+	if below := t.blockBelow(head - 1); below != nil && !t.intact(below) {
+		t.inspect(below)
+	}
+	for _, f := range t.findings.list[min(r.findingsBefore, len(t.findings.list)):] {
+		if f.Kind == Overrun && head-f.Addr < reach {
+			t.remember(head, r.Addr, f)
+			return
 		}
 	}
 }

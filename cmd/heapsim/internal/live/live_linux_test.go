@@ -90,6 +90,7 @@ func TestHabits(t *testing.T) {
 		{habit: "busy_moves", found: moves},
 		{habit: "long_overrun", found: []string{"overrun at numbers"}},
 		{habit: "busy_overruns", found: slices.Repeat([]string{"overrun at each"}, 200)},
+		{habit: "busy_long_overrun", found: []string{"overrun"}},
 		{habit: "sizes"},
 		{habit: "refused", config: Config{Flags: flags("fail-at", "2", "ignore", "leak")}, printed: "ok Cannot allocate memory ok "},
 		{habit: "refused", config: Config{Flags: flags("limit", "64KiB", "ignore", "leak")}, printed: "ok ok Cannot allocate memory "},

@@ -95,6 +95,16 @@ static void busy_overruns(void) {
   }
 }
 
+/* One overrun crosses several such chunks, which are then used. */
+static void busy_long_overrun(void) {
+  churn(20000);
+  for (int i = 0; i < 300; i++) free(malloc(100));
+  int *numbers = malloc(100);
+  for (int i = 0; i < 200; i++) numbers[i] = i;
+  for (int i = 0; i < 20; i++) free(malloc(100));
+  free(numbers);
+}
+
 /* The search for leaks must find these pointers without reading every page. */
 static void sparse(void) {
   enum { WORDS = 1 << 27 };
@@ -357,7 +367,7 @@ static const struct { const char *name; void (*run)(void); } habits[] = {
     HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
     HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler), HABIT(moves),
     HABIT(busy_moves), HABIT(dead_stack), HABIT(long_overrun), HABIT(run_back), HABIT(wild_write),
-    HABIT(busy_overruns), HABIT(sparse)};
+    HABIT(busy_overruns), HABIT(busy_long_overrun), HABIT(sparse)};
 
 int main(int argc, char **argv) {
   arguments = argv;
