@@ -82,7 +82,7 @@ static __attribute__((noinline)) void *forget_result(struct message *call, void 
 }
 
 /* The C++ library sets some 72 KiB aside as it is loaded, to throw exceptions
- * when memory has run out. That would be in the way on the simulated heap. */
+ * when memory has run out. That would dwarf a small program's own blocks. */
 static void *exception_pool;
 
 static bool is_exception_pool(const struct message *call, void *caller) {
@@ -92,9 +92,10 @@ static bool is_exception_pool(const struct message *call, void *caller) {
 
 void *allocate(enum kind kind, enum family family, size_t argument, size_t size, void *caller) {
   struct message call = {.kind = kind, .family = family, .argument = argument, .size = size};
-  switch (current_mode()) {
+  enum mode now = current_mode();
+  if (now > ALONE && is_exception_pool(&call, caller)) return exception_pool = pass(&call);
+  switch (now) {
     case LIVE:
-      if (is_exception_pool(&call, caller)) return exception_pool = pass(&call);
       call.stack = current_stack(caller);
       return forget_result(&call, serve(&call));
     case RECORDING:
