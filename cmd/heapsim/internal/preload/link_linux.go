@@ -62,14 +62,16 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 		} else {
 			p.channel.arenaSize = s.ArenaSize(p)
 		}
-		if l.arena, err = shared.New(arenaName, p.channel.arenaSize); err != nil {
+		if l.arena, err = shared.New(arenaName, p.channel.arenaSize); errors.Is(err, unix.EMFILE) {
+			return nil, err
+		} else if err != nil {
 			return nil, fmt.Errorf("%w; choose a smaller --arena", err)
 		}
 		p.Arena, p.SkipUntouched = l.arena.Bytes, l.arena.SkipUntouched
 	}
 	for _, file := range []**os.File{&l.theirs, &l.watch} {
 		if *file, err = os.OpenFile(fmt.Sprintf("/proc/self/fd/%d", l.memory.File.Fd()), os.O_RDWR, 0); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("opening shared memory through /proc: %w", errors.Unwrap(err))
 		}
 	}
 	if err := unix.Flock(int(l.theirs.Fd()), unix.LOCK_SH); err != nil {

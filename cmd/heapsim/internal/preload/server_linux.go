@@ -155,7 +155,15 @@ func (s *server) open(p *Process) *link {
 	}
 	s.numbered++
 	l, err := newLink(s, p, s.numbered)
-	s.failure = cmp.Or(s.failure, err)
+	switch {
+	case err == nil:
+	case len(s.byPID) == 0:
+		s.failure = cmp.Or(s.failure, err)
+	case p.Parent != nil: // the findings so far are worth more than an error
+		s.note(p.Command, "was not checked from one of its forks on: "+err.Error())
+	default:
+		s.note(p.Command, "was not checked: "+err.Error())
+	}
 	return l
 }
 
