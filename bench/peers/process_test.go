@@ -2,12 +2,15 @@ package peers
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,15 +21,18 @@ import (
 
 // These benchmarks time whole processes. One run is one op.
 
+// leaksFound is an exit status, of heapsim and of glibc's script.
+const leaksFound = 1
+
 // millionCalls leaves 10,000 blocks live.
 func millionCalls() *workload.Workload { return workload.Small(10_000, 495_000) }
 
 // BenchmarkReplay finds the leaks in an mtrace log, as glibc's Perl script does.
 func BenchmarkReplay(b *testing.B) {
+	skipUnlessLinux(b)
 	log := scratchFile(b, "million.mtrace", workload.Mtrace(millionCalls().Whole()))
-	const leaksFound = 1
-	b.Run("heapsim", func(b *testing.B) { timeProcess(b, leaksFound, buildHeapsim(b), "replay", log) })
-	b.Run("mtrace", func(b *testing.B) { timeProcess(b, leaksFound, tool(b, "mtrace"), log) })
+	b.Run("heapsim", func(b *testing.B) { timeWithMemory(b, leaksFound, buildHeapsim(b), "replay", log) })
+	b.Run("mtrace", func(b *testing.B) { timeWithMemory(b, leaksFound, tool(b, "mtrace"), log) })
 }
 
 func TestTheDriverMakesEveryCall(t *testing.T) {
@@ -60,11 +66,20 @@ func buildHeapsim(tb testing.TB) string {
 	return program
 }
 
-func timeProcess(b *testing.B, status int, argv ...string) {
-	run(b, status, argv) // to warm up
+// timeWithMemory reports the memory of a command's largest process, and returns its mean time.
+func timeWithMemory(b *testing.B, status int, argv ...string) time.Duration {
+	// A child's own count would start from the size of this process.
+	usage := filepath.Join(b.TempDir(), "usage")
+	argv = slices.Concat([]string{tool(b, "time"), "--quiet", "--format=%M", "--output=" + usage}, argv)
 	for b.Loop() {
 		run(b, status, argv)
 	}
+	text, err := os.ReadFile(usage)
+	require.NoError(b, err)
+	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+	require.NoError(b, err)
+	b.ReportMetric(kibibytes/1024, "peak-MiB")
+	return b.Elapsed() / time.Duration(b.N)
 }
 
 func run(tb testing.TB, status int, argv []string) {

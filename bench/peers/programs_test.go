@@ -1,15 +1,11 @@
 package peers
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/stretchr/testify/require"
 )
 
 // These benchmarks run real programs alone and under each tool. One run is one
@@ -92,22 +88,9 @@ func warmUp(b *testing.B, heapsim string) {
 	run(b, 0, []string{heapsim, "record", "-o", filepath.Join(b.TempDir(), "trace"), "--", "true"})
 }
 
-// timeTool runs a program under a tool's command, if one is given. It reports
-// the slowdown and the memory of the largest process, and returns the mean time.
+// timeTool runs a program under a tool's command, if one is given, and reports the slowdown.
 func timeTool(b *testing.B, alone time.Duration, argv []string, command ...string) time.Duration {
-	// A child's own count would start from the size of this process.
-	usage := filepath.Join(b.TempDir(), "usage")
-	argv = slices.Concat([]string{tool(b, "time"), "--format=%M", "--output=" + usage}, command, argv)
-	for b.Loop() {
-		run(b, 0, argv)
-	}
-	text, err := os.ReadFile(usage)
-	require.NoError(b, err)
-	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-	require.NoError(b, err)
-	b.ReportMetric(kibibytes/1024, "peak-MiB")
-
-	took := b.Elapsed() / time.Duration(b.N)
+	took := timeWithMemory(b, 0, slices.Concat(command, argv)...)
 	reportRatio(b, took, alone, "this/alone")
 	return took
 }
