@@ -51,7 +51,7 @@ func cachePath(source fs.FS, name string, flags []string) string {
 	}
 	hash := sha256.New()
 	system, _ := os.ReadFile("/etc/os-release") // machines with different C libraries may share a home
-	fmt.Fprintln(hash, runtime.GOARCH, flags, system)
+	fmt.Fprintln(hash, runtime.GOARCH, flags, string(system))
 	names, _ := fs.Glob(source, "*")
 	for _, name := range names {
 		text, _ := fs.ReadFile(source, name)
