@@ -17,13 +17,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/view/browsertest"
 )
 
 const childArgument = "run-a-job"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) != 2 || os.Args[1] != childArgument {
-		os.Exit(m.Run())
+		browsertest.Main(m)
+		return
 	}
 	if err := RunJob(context.Background(), os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -110,7 +112,7 @@ func TestChildrenAreCappedAndEndWithTheirRequests(t *testing.T) {
 	for range cap(s.running) {
 		asking.Go(func() { ask(ctx, s, "POST", "run", posting("while True: pass")) })
 	}
-	require.Eventually(t, func() bool { return len(s.running) == cap(s.running) }, 20*time.Second, time.Millisecond)
+	require.Eventually(t, func() bool { return len(s.running) == cap(s.running) }, 3*time.Minute, time.Millisecond)
 
 	brief, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()

@@ -19,6 +19,8 @@ import (
 	b "github.com/heapsim/heapsim/cmd/heapsim/internal/view/browsertest"
 )
 
+func TestMain(m *testing.M) { b.Main(m) }
+
 func TestSite(t *testing.T) {
 	dir := t.TempDir()
 	size, err := Write(t.Context(), filepath.Join(dir, "course"), playground.Page{})

@@ -16,6 +16,8 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view/browsertest"
 )
 
+func TestMain(m *testing.M) { browsertest.Main(m) }
+
 func open(t *testing.T, recording *Recording, fragment string) *browsertest.Tab {
 	t.Helper()
 	var page bytes.Buffer
@@ -108,7 +110,7 @@ poke(blocks[1] + 8, "AAAA")`
 
 	scale := tab.Eval("scale.textContent")
 	tab.Press("++")
-	assert.NotEqual(t, scale, tab.Eval("scale.textContent"))
+	tab.Expect("scale.textContent !== `"+scale+"`", "true")
 	tab.Press("0")
 	tab.Shows("#scale", scale)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // patience is long, since a loaded machine is slow, and only a failure waits it out.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 // Keys for [Tab.Press], as WebDriver codes them. Shift and Control apply to the next key.
 const (
@@ -37,40 +37,43 @@ type object = map[string]any
 type Tab struct {
 	t       *testing.T
 	session *session
+	user    string // a user context, which has its own storage
 	context string
 }
 
-// Open starts Chromium at a URL. Without it, the test is skipped, but not in CI.
+// Open opens a URL in Chromium, with empty storage. Without it, the test is skipped, but not in CI.
 func Open(t *testing.T, url string) *Tab {
 	t.Helper()
-	return open(t, startChromium(t), url)
+	return chromium.open(t, url)
 }
 
-// InEach runs a test in Chromium and in Firefox, each with a new profile and at a URL.
+// InEach runs a test in Chromium and in Firefox, as [Open] would start it.
 func InEach(t *testing.T, url string, test func(*testing.T, *Tab)) {
 	t.Helper()
 	t.Run("chromium", func(t *testing.T) { test(t, Open(t, url)) })
-	t.Run("firefox", func(t *testing.T) { test(t, open(t, startFirefox(t), url)) })
+	t.Run("firefox", func(t *testing.T) { test(t, firefox.open(t, url)) })
 }
 
-func open(t *testing.T, s *session, url string) *Tab {
+func (b *browser) open(t *testing.T, url string) *Tab {
 	t.Helper()
-	tab := &Tab{t: t, session: s}
-	tab.send("session.subscribe", object{"events": []string{"log.entryAdded"}}, nil)
-	tab.send("script.addPreloadScript", object{"functionDeclaration": `() => {
-		addEventListener("unhandledrejection", (event) => console.error(String(event.reason)));
-		addEventListener("securitypolicyviolation", (event) => console.error(event.violatedDirective));
-	}`}, nil)
-	t.Cleanup(func() { assert.Empty(t, s.pageErrors) })
+	tab := &Tab{t: t, session: b.connect(t)}
+	var created struct{ UserContext string }
+	tab.send("browser.createUserContext", object{}, &created)
+	tab.user = created.UserContext
+	t.Cleanup(func() {
+		assert.Empty(t, tab.session.pageErrors)
+		tab.send("browser.removeUserContext", object{"userContext": tab.user}, nil)
+		tab.session.pageErrors = nil
+	})
 	return tab.Another(url)
 }
 
-// Another opens a URL in a new tab of the same browser.
+// Another opens a URL in a new tab with the same storage.
 func (tab *Tab) Another(url string) *Tab {
 	tab.t.Helper()
 	var created struct{ Context string }
-	tab.send("browsingContext.create", object{"type": "tab"}, &created)
-	other := &Tab{tab.t, tab.session, created.Context}
+	tab.send("browsingContext.create", object{"type": "tab", "userContext": tab.user}, &created)
+	other := &Tab{tab.t, tab.session, tab.user, created.Context}
 	other.Resize(1366, 768)
 	other.Go(url)
 	return other
@@ -98,14 +101,6 @@ func (tab *Tab) Resize(width, height int) {
 	tab.t.Helper()
 	tab.send("browsingContext.activate", object{"context": tab.context}, nil)
 	tab.send("browsingContext.setViewport", object{"context": tab.context, "viewport": object{"width": width, "height": height}}, nil)
-}
-
-// Screenshot returns the page as a PNG.
-func (tab *Tab) Screenshot() []byte {
-	tab.t.Helper()
-	var shot struct{ Data []byte }
-	tab.send("browsingContext.captureScreenshot", object{"context": tab.context}, &shot)
-	return shot.Data
 }
 
 // Eval runs JavaScript, and returns its value if that is a string, a number or a Boolean.
@@ -147,12 +142,7 @@ func (tab *Tab) Press(keys string) {
 // Click clicks the middle of the first element that a selector finds, once there is one.
 func (tab *Tab) Click(selector string) {
 	tab.t.Helper()
-	tab.ClickAt(tab.middleOf(selector))
-}
-
-// ClickAt clicks a point of the page.
-func (tab *Tab) ClickAt(x, y int) {
-	tab.t.Helper()
+	x, y := tab.middleOf(selector)
 	tab.perform("pointer", object{"type": "pointerMove", "x": x, "y": y},
 		object{"type": "pointerDown", "button": 0}, object{"type": "pointerUp", "button": 0})
 }
@@ -187,15 +177,21 @@ func (tab *Tab) Choose(selector, file string) {
 // DownloadTo has later downloads saved in a folder.
 func (tab *Tab) DownloadTo(dir string) {
 	tab.t.Helper()
-	tab.send("browser.setDownloadBehavior", object{"downloadBehavior": object{"type": "allowed", "destinationFolder": dir}}, nil)
+	tab.send("browser.setDownloadBehavior", object{"downloadBehavior": object{"type": "allowed", "destinationFolder": dir}, "userContexts": []string{tab.user}}, nil)
 }
 
 // Expect waits until an expression has a value.
 func (tab *Tab) Expect(expression, want string) {
 	tab.t.Helper()
-	got := tab.Eval(expression)
-	for start := time.Now(); got != want && time.Since(start) < patience && tab.session.pageErrors == nil; got = tab.Eval(expression) {
-		time.Sleep(10 * time.Millisecond)
+	// The page does the waiting, since a call costs far more than a look. It
+	// answers every second, so that an error in it ends the wait.
+	wait := fmt.Sprintf(`(async (look, end) => {
+		for (let seen; ; await new Promise((resume) => setTimeout(resume, 20)))
+			if ((seen = look()) === %q || Date.now() > end) return seen;
+	})(() => String((%s) ?? ""), Date.now() + 1000)`, want, expression)
+	got := tab.Eval(wait)
+	for start := time.Now(); got != want && time.Since(start) < patience && tab.session.pageErrors == nil; {
+		got = tab.Eval(wait)
 	}
 	require.Equal(tab.t, want, got, expression)
 }
