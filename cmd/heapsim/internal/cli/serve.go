@@ -38,6 +38,9 @@ Heap flags are what the page's settings start as.`,
 }
 
 func (a *app) serve(ctx context.Context, args []string, config serve.Config) error {
+	if err := config.Page.Check(); err != nil {
+		return err
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err

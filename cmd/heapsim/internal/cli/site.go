@@ -32,6 +32,8 @@ Heap flags are what the editor's settings start as.`,
 		RunE: a.interruptible(func(ctx context.Context, _ []string) error {
 			if dir == "" {
 				return errors.New("heapsim site needs a folder, as in -o public")
+			} else if err := page.Check(); err != nil {
+				return err
 			}
 			size, err := site.Write(ctx, dir, page)
 			if err == nil {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -84,6 +86,9 @@ func addMaxCallsFlag(cmd *cobra.Command, limit *int) {
 	cmd.Flags().IntVar(limit, "max-calls", view.DefaultMaxCalls, "refuse a page of more than `N` calls")
 }
 
+// otherPictures are kinds of file that a user may hope for, and that a page would be useless in.
+var otherPictures = []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".eps"}
+
 // A driverUse makes a page or a figure of a run. It is called again if a trace
 // needs a larger arena.
 type driverUse func(ctx context.Context, file string, drive view.Driver) error
@@ -93,6 +98,8 @@ func (a *app) view(flags *viewFlags, run func(driverUse) error) error {
 		return errors.New("heapsim view needs a name for the page, as in -o heap.html")
 	} else if flags.wantsFigure() {
 		return a.viewFigure(flags, run)
+	} else if ext := filepath.Ext(flags.output); slices.Contains(otherPictures, strings.ToLower(ext)) {
+		return fmt.Errorf("heapsim view writes no %s file; end the name in .svg for a figure, or in .html for a page", ext)
 	}
 	var recording *view.Recording
 	var refusal error

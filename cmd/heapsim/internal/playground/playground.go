@@ -11,6 +11,7 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 )
 
@@ -20,10 +21,10 @@ b = malloc(300)
 c = malloc(20)
 strcpy(a, "hello")
 
-free(b)          # goes to a tree bin
-d = malloc(40)   # is cut from it
-free(a)          # goes to a small bin
-free(d)          # merges both ways
+free(b)         # leaves a hole
+d = malloc(40)  # is cut from it
+free(a)
+free(d)         # merges both ways
 free(c)
 `
 
@@ -57,6 +58,15 @@ type lessonData struct {
 	Section string `json:"section"`
 	Title   string `json:"title"`
 	Source  string `json:"source"`
+}
+
+// Check returns an error if the choices would have every script refused.
+func (p Page) Check() error {
+	in, err := script.New("", script.Config{Flags: p.Choices, Out: io.Discard})
+	if err != nil {
+		return err
+	}
+	return in.Close()
 }
 
 // Write writes the page.
