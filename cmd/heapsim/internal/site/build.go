@@ -3,22 +3,29 @@ package site
 import (
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 )
 
 const packagePath = "github.com/heapsim/heapsim/cmd/heapsim/internal/site"
 
 // built is what the Go toolchain gives. A loader fits only the programs of its own release.
-type built struct{ program, loader, license []byte }
+type built struct {
+	program         []byte // gzipped
+	loader, license []byte
+}
 
 func build(ctx context.Context) (b built, err error) {
 	if _, err := exec.LookPath("go"); err != nil {
@@ -28,8 +35,8 @@ func build(ctx context.Context) (b built, err error) {
 	if err != nil {
 		return b, err
 	}
-	if !view.IsBuiltFrom(os.DirFS(filepath.Join(dir, "..", "view"))) {
-		return b, errors.New("this heapsim and the clone are different versions; in the clone, use `go run ./cmd/heapsim site`")
+	if !isBuiltFrom(filepath.Dir(dir)) {
+		return b, errors.New("the clone's lessons or page are not those of this heapsim; in the clone, use `go run ./cmd/heapsim site`")
 	}
 	scratch, err := os.MkdirTemp("", "heapsim-site")
 	if err != nil {
@@ -44,12 +51,24 @@ func build(ctx context.Context) (b built, err error) {
 	if err != nil {
 		return b, err
 	}
-	if b.program, err = os.ReadFile(program); err != nil {
+	if b.program, err = readZipped(program); err != nil {
 		return b, err
 	}
 	b.license, _ = os.ReadFile(filepath.Join(root, "LICENSE")) // some distributions move it; the loader names it
 	b.loader, err = os.ReadFile(filepath.Join(root, "lib", "wasm", "wasm_exec.js"))
 	return b, err
+}
+
+// isBuiltFrom reports whether a clone's internal folder has this program's page
+// and lessons. A site takes those from this program, and the rest from the clone.
+func isBuiltFrom(internal string) bool {
+	clone := os.DirFS(internal)
+	files, _ := fs.Glob(clone, "lesson/course/*.star") // the pattern is well formed
+	return view.IsBuiltFrom(os.DirFS(filepath.Join(internal, "view"))) &&
+		slices.EqualFunc(files, lesson.All(), func(file string, ours lesson.Lesson) bool {
+			theirs, err := fs.ReadFile(clone, file)
+			return err == nil && string(theirs) == ours.Source
+		})
 }
 
 // findSource returns this package's folder: in the clone around the current
@@ -62,6 +81,18 @@ func findSource(ctx context.Context) (string, error) {
 		}
 	}
 	return "", cmp.Or(ctx.Err(), errors.New("heapsim site builds WebAssembly from heapsim's source; run it inside a clone of heapsim"))
+}
+
+func readZipped(file string) ([]byte, error) {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	_, err = zipper.Write(content)
+	err = errors.Join(err, zipper.Close())
+	return zipped.Bytes(), err
 }
 
 func runGo(ctx context.Context, dir string, args ...string) (string, error) {

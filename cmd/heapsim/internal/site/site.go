@@ -4,13 +4,12 @@ package site
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/playground"
@@ -31,18 +30,20 @@ var (
 
 // Write builds the site into a folder, and returns how many bytes it has.
 func Write(ctx context.Context, dir string, page playground.Page) (size int, err error) {
-	built, err := build(ctx)
+	b, err := build(ctx)
 	if err != nil {
 		return 0, err
 	}
-	script := fmt.Appendf(nil, "%s\n/*\n%s*/\n%s\n%s", workerHeading, built.license, built.loader, worker)
-	version := sha256.Sum256(append(built.program, script...))
+	return b.write(dir, page)
+}
+
+func (b built) write(dir string, page playground.Page) (size int, err error) {
+	script := fmt.Appendf(nil, "%s\n/*\n%s*/\n%s\n%s", workerHeading, b.license, b.loader, worker)
+	version := sha256.Sum256(slices.Concat(b.program, script))
 	page.Worker = fmt.Sprintf("%s?%x", workerName, version[:6])
 
-	var index, program bytes.Buffer
-	zipper := gzip.NewWriter(&program)
-	_, err = zipper.Write(built.program)
-	if err = errors.Join(err, zipper.Close(), page.Write(&index)); err != nil {
+	var index bytes.Buffer
+	if err := page.Write(&index); err != nil {
 		return 0, err
 	}
 	entry := func(name string, kind files.Kind, content []byte) files.Entry {
@@ -53,7 +54,7 @@ func Write(ctx context.Context, dir string, page playground.Page) (size int, err
 		}}
 	}
 	entries := []files.Entry{
-		entry("heapsim.bin", programKind, program.Bytes()),
+		entry("heapsim.bin", programKind, b.program),
 		entry(workerName, workerKind, script),
 		entry("index.html", files.Page, index.Bytes()),
 	}

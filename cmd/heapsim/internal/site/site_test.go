@@ -1,6 +1,7 @@
 package site
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,9 +23,13 @@ import (
 
 func TestMain(m *testing.M) { b.Main(m) }
 
+var buildOnce = sync.OnceValues(func() (built, error) { return build(context.Background()) })
+
 func TestSite(t *testing.T) {
 	dir := t.TempDir()
-	size, err := Write(t.Context(), filepath.Join(dir, "course"), playground.Page{})
+	made, err := buildOnce()
+	require.NoError(t, err)
+	size, err := made.write(filepath.Join(dir, "course"), playground.Page{})
 	require.NoError(t, err)
 	assert.Less(t, size, 4_000_000)
 	host := httptest.NewServer(http.FileServer(http.Dir(dir)))
@@ -36,13 +42,27 @@ func TestSite(t *testing.T) {
 
 func TestASiteReplacesOnlyASite(t *testing.T) {
 	dir := t.TempDir()
+	made, err := buildOnce()
+	require.NoError(t, err)
 	for range 2 {
-		_, err := Write(t.Context(), dir, playground.Page{})
+		_, err := made.write(dir, playground.Page{})
 		require.NoError(t, err)
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "index.html"), []byte("<!doctype html><title>My course</title>"), 0o600))
-	_, err := Write(t.Context(), dir, playground.Page{})
+	_, err = made.write(dir, playground.Page{})
 	assert.ErrorContains(t, err, "index.html: not replaced")
+}
+
+func TestAChangedCloneIsNotMixedWithThisProgram(t *testing.T) {
+	for _, changed := range []string{"lesson/course/01-headers.star", "lesson/course/99-new.star", "view/web/row.js"} {
+		clone := t.TempDir()
+		for _, dir := range []string{"lesson/course", "view/web"} {
+			require.NoError(t, os.CopyFS(filepath.Join(clone, dir), os.DirFS(filepath.Join("..", dir))))
+		}
+		require.True(t, isBuiltFrom(clone))
+		require.NoError(t, os.WriteFile(filepath.Join(clone, changed), []byte("edited"), 0o600))
+		assert.False(t, isBuiltFrom(clone), changed)
+	}
 }
 
 func TestWithoutGo(t *testing.T) {
@@ -52,8 +72,7 @@ func TestWithoutGo(t *testing.T) {
 }
 
 func runScript(tab *b.Tab, source string) {
-	tab.Eval(fmt.Sprintf(`text.value = %q; text.dispatchEvent(new Event("input"))`, source))
-	tab.Click("#run")
+	tab.Eval(fmt.Sprintf(`text.value = %q; text.dispatchEvent(new Event("input")); run.click()`, source))
 }
 
 func testScripts(t *testing.T, tab *b.Tab) {
@@ -81,8 +100,11 @@ func testScripts(t *testing.T, tab *b.Tab) {
 		tab.Mentions("#status", complaint)
 		assert.NotContains(t, tab.Eval(b.Texts("#status")), "--max")
 	}
-	runScript(tab, "a = [0]\nfor _ in range(8):\n    a = [a] * 100\na == a")
-	tab.Click("#stop")
+
+	// Stop ends a worker that is stuck in one operation. It comes with Run, so that no time limit can be first.
+	runScript(tab, "free(malloc(1))")
+	tab.Shows("#status", "no findings")
+	tab.Eval(`text.value = "a = [0]\nfor _ in range(8):\n    a = [a] * 100\na == a"; run.click(); document.getElementById("stop").click()`)
 	tab.Shows("#status", "Stopped.")
 	runScript(tab, "free(malloc(8))")
 	tab.Shows("#call, #status", "call 0 of 2|no findings")
@@ -93,6 +115,7 @@ func testLessons(t *testing.T, tab *b.Tab) {
 	walker, err := os.ReadFile("testdata/walk.js")
 	require.NoError(t, err)
 	tab.Eval(string(walker))
+	tab.Resize(1024, 768) // where a lesson's pictures have least room, but for a phone
 	for _, l := range lesson.All() {
 		tab.Eval(`location.hash = "lesson=` + l.Name + `"`)
 		tab.Expect(`document.title`, l.Title+" · heapsim")

@@ -12,6 +12,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"text/template"
 )
@@ -31,12 +32,14 @@ func WritePlayground(w io.Writer, data any) error {
 	return writePage(w, func(w io.Writer) error { return json.NewEncoder(w).Encode(map[string]any{"playground": data}) }, "'self'")
 }
 
-// IsBuiltFrom reports whether dir, a copy of this package's source, agrees with
-// this program on what a recording is.
+// IsBuiltFrom reports whether dir, a copy of this package's source, has the page that this program has.
 func IsBuiltFrom(dir fs.FS) bool {
-	ours, _ := web.ReadFile("web/types.js")
-	theirs, err := fs.ReadFile(dir, "web/types.js")
-	return err == nil && bytes.Equal(ours, theirs)
+	names, _ := fs.Glob(web, "web/*") // the pattern is well formed
+	return !slices.ContainsFunc(names, func(name string) bool {
+		ours, _ := web.ReadFile(name)
+		theirs, err := fs.ReadFile(dir, name)
+		return err != nil || !bytes.Equal(ours, theirs)
+	})
 }
 
 // writePage puts the web folder and the data into one file. The data is the
