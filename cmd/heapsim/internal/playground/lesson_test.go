@@ -31,7 +31,10 @@ for p in [a, b]:
 print("""
 ## Freeing
 
+One more.
+
 ?? Where does a go?""")
+c = malloc(1)
 explain(1)
 free(a)
 explain(0)
@@ -69,14 +72,15 @@ func TestALessonShowsItsTextWithItsCalls(t *testing.T) {
 		shown  = "#lesson-text > :is(h3, p, pre), #lesson-text :is(ul li, .calls button), #lesson-steps .primary:not([hidden])"
 		intro  = "Setting up|This line of prose is long enough that a terminal would have it wrapped here. Two blocks:|a = malloc(20)\n\nb = malloc(20)|"
 		line   = "this is a line of its own, however long it may be, and it is about "
-		asking = "Freeing|Where does a go?|"
+		asking = "Freeing|One more.|c = malloc(1)|Where does a go?|"
 	)
 	steps := []struct{ fragment, shown string }{
 		{"call=0", intro + "Next"},
 		{"call=2", intro + "a = malloc(20)|b = malloc(20)|" + line + "0x10008\n" + line + "0x10028|Next part"},
-		{"call=2&section=1", asking + "Show the answer"},
-		{"call=3", asking + "free(a)|To a bin.|Next part"},
-		{"call=4&section=3", "To remember|One point, on two lines.|Another.|Next lesson"},
+		{"call=2&section=1", "Freeing|One more.|Next"},
+		{"call=3", asking + "Show the answer"}, // the question waits for the heap that it is about
+		{"call=4", asking + "free(a)|To a bin.|Next part"},
+		{"call=5&section=3", "To remember|One point, on two lines.|Another.|Next lesson"},
 	}
 	tab := b.Open(t, host.URL+"#lesson=one")
 	for _, step := range steps {

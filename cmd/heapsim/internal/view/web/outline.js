@@ -43,9 +43,21 @@ export class Outline {
 
   /** @param {number} n */
   #addCall(n) {
-    const [before, explained] = [this.#items.at(-1), Boolean(this.calls[n]?.explained)];
+    const explained = Boolean(this.calls[n]?.explained);
+    if (explained) this.#setSceneBeforeQuestion();
+    const before = this.#items.at(-1);
     if (before && "last" in before && !before.explained && !explained) before.last = n;
     else this.#items.push({ first: n, last: n, explained });
+  }
+
+  /** Calls between a question and the call that answers it make the heap that it asks about, so it waits for them. */
+  #setSceneBeforeQuestion() {
+    const [asking, answer] = this.sections.slice(-2);
+    const [run, ...others] = this.#items;
+    if (!answer?.isAnswer || !run || others.length > 0 || !("last" in run) || run.explained) return;
+    const question = /** @type {Text} */ (asking.items.pop());
+    asking.items.push(run, { ...question, after: run.last });
+    Object.assign(answer, { after: run.last, items: [] });
   }
 
   /** @param {Block} block @param {number} after */
