@@ -36,6 +36,12 @@ free(twice)`
 	tab.Shows("#chunk-title b", "kept")
 	tab.Press("f")
 	tab.Shows("#call, #listing .faulty code, #chunk-title b", "call 2,104 of 2,104|free(twice)|top")
+
+	// The timeline marks the overruns to the last, and they hide no other mistake.
+	tab.Expect(`marks.children.length > 140`, "true")
+	tab.Expect(`marks.querySelectorAll("[title^=double-free]").length`, "1")
+	tab.Eval(`location.hash = "call=2100"`)
+	tab.Shows("#call, .finding.current b", "call 2,100 of 2,104|overrun")
 }
 
 func TestAPinnedBlockLeadsToItsCalls(t *testing.T) {

@@ -65,7 +65,7 @@ type finding struct {
 	Addr    uint64 `json:"addr,omitempty"`
 	place
 	More  int   `json:"more,omitempty"`  // how many others are like it
-	Again []int `json:"again,omitempty"` // the calls of the first few of those
+	Again []int `json:"again,omitempty"` // the calls of those, where the page has them
 }
 
 // printed is what a run printed after a call, one write after another.

@@ -14,7 +14,6 @@ import (
 // How much of a run's results a page lists.
 const (
 	mostFindings = 500
-	mostAgain    = 200 // calls that one finding leads to
 	mostOutput   = 1 << 20
 	mostPrints   = 5000
 )
@@ -42,7 +41,9 @@ func (r *recorder) group(f finding, at, allocated tracker.Site) {
 	like := likeness{f.Kind, at.Top(), allocated.Top(), r.wanted.First <= f.Call && f.Call <= r.wanted.Last}
 	if i, known := r.groups[like]; known {
 		first := &r.Findings[i]
-		if first.More++; len(first.Again) < mostAgain {
+		first.More++
+		isNewCall := len(first.Again) == 0 || first.Again[len(first.Again)-1] != f.Call
+		if isNewCall && r.err == nil && r.First-1 <= f.Call && f.Call <= r.wanted.Last {
 			first.Again = append(first.Again, f.Call)
 		}
 		return

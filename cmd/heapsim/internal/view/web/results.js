@@ -8,7 +8,7 @@ import { withNames } from "heapsim/story.js";
 const tabs = ["findings", "statistics", "output"];
 
 /** @param {string} chosen */
-export function showTab(chosen) {
+function showTab(chosen) {
   for (const name of tabs) {
     byId(name).hidden = name !== chosen;
     byId(`${name}-tab`).setAttribute("aria-selected", String(name === chosen));
@@ -20,9 +20,9 @@ for (const name of tabs) byId(`${name}-tab`).addEventListener("click", () => sho
 /** @param {Recording} recording */
 export function listResults(recording) {
   const { findings = [], omitted, verdict, statistics, output = [] } = recording;
-  const moves = findingMoves(recording);
+  const moves = Map.groupBy(findingMoves(recording), ({ finding }) => finding);
   const items = findings.map(({ kind, message, where, call, more }, finding) => {
-    const move = moves.find((to) => to.finding === finding);
+    const move = moves.get(finding)?.[0];
     const place = [where, call > 0 && `call ${comma(call)}`].filter(Boolean).join(" · ");
     return html(
       "button",

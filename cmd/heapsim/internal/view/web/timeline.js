@@ -29,9 +29,11 @@ export function drawChart(recording) {
   byId("peak").textContent = footprint.length > 0 ? `peak ${bytes(peak)}` : "";
   [slider.min, slider.max] = [String(recording.first - 1), String(recording.last)];
 
-  /** @type {Map<number, HTMLElement>} one mark for each place, since more would hide each other */
+  /** @type {Map<number, HTMLElement>} one mark for each place, since more would hide each other; repeats give way */
   const marks = new Map();
-  for (const { call, finding, pin } of findingMoves(recording).sort((a, b) => a.finding - b.finding)) {
+  const isRepeat = (/** @type {{call: number, finding: number}} */ to) => to.call !== recording.findings?.[to.finding].call;
+  const moves = findingMoves(recording).sort((a, b) => Number(isRepeat(a)) - Number(isRepeat(b)) || a.finding - b.finding);
+  for (const { call, finding, pin } of moves) {
     const { kind, message } = recording.findings?.[finding] ?? {};
     const x = along(recording, call);
     const place = Math.round(x * marksAcross);
