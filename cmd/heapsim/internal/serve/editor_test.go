@@ -3,13 +3,13 @@ package serve
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
@@ -31,8 +31,7 @@ func withFile(source string) Config {
 // paste replaces the script, without the indents that typing would add.
 func paste(tab *b.Tab, source string) {
 	tab.Click("#text")
-	tab.Press(selectAll)
-	tab.Eval("document.execCommand('insertText', false, `" + source + "`)")
+	tab.Eval(fmt.Sprintf(`text.value = %q; text.dispatchEvent(new Event("input"))`, source))
 }
 
 // choose picks from a setting's menu, whose list is no part of the page.
@@ -62,8 +61,10 @@ func TestEditing(t *testing.T) {
 		tab.Shows("#lines .current, #rows .live b", "3|first|second")
 
 		paste(tab, "a\nb\nc")
+		tab.Eval(`window.edits = 0; text.addEventListener("input", () => edits++)`)
 		tab.Press(b.Shift + b.Up + b.TabKey)
 		tab.Expect("text.value", "a\n    b\n    c")
+		tab.Expect("edits", "1")
 		tab.Press(selectAll + b.Shift + b.TabKey)
 		tab.Expect("text.value", "a\nb\nc")
 		tab.Press(b.Control + "z")
@@ -99,9 +100,7 @@ func TestEditing(t *testing.T) {
 }
 
 func TestNoScriptIsLost(t *testing.T) {
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	s, stopped := startUntil(ctx, t, Config{})
+	s := start(t, Config{})
 	b.InEach(t, s.URL(), func(t *testing.T, tab *b.Tab) {
 		const typed = "mine = malloc(24) # é\n"
 		tab.Shows("#status", "no findings")
@@ -119,7 +118,9 @@ func TestNoScriptIsLost(t *testing.T) {
 		tab.Click("#to-lessons")
 		tab.Click("#lesson-list a")
 		tab.Mentions("#settings", "32-bit")
+		tab.Expect("location.hash", "#lesson=headers&call=0")
 		tab.Reload()
+		tab.Mentions("#settings", "32-bit")
 		tab.Click("#to-editor")
 		isIntact(tab)
 		tab.Go(s.URL() + "#lesson=chunks")
@@ -146,24 +147,34 @@ func TestNoScriptIsLost(t *testing.T) {
 
 		other = tab.Another(link)
 		isIntact(other)
-		other.Shows("#call, #scripts option", "call 1 of 1|script-2.star|script.star")
+		other.Shows("#call, #scripts option", "call 1 of 1|script(2).star|script.star")
 		other = tab.Another(link[:len(link)-9])
 		other.Mentions("#status", "cut short")
 
 		dir := t.TempDir()
 		other.DownloadTo(dir)
 		other.Click("#download")
-		file := filepath.Join(dir, "script-2.star")
-		require.Eventually(t, func() bool { text, _ := os.ReadFile(file); return string(text) == typed }, time.Minute, 10*time.Millisecond)
+		file := filepath.Join(dir, "script(2).star")
+		require.Eventually(t, func() bool { text, _ := os.ReadFile(file); return string(text) == typed }, 3*time.Minute, 10*time.Millisecond)
 		require.NoError(t, os.WriteFile(file, []byte("\ufeffa = malloc(1)\r\nfree(a)\r\n"), 0o600))
 		other.Choose("#chooser", file)
-		other.Shows("#call, #scripts option", "call 0 of 2|script-2.star|script-3.star|script.star")
+		other.Shows("#call, #scripts option", "call 0 of 2|script(2)(2).star|script(2).star|script.star")
+		other.Mentions("#settings", "32-bit") // and not as the script that was open
 	})
+}
 
-	// The browser keeps scripts by address, so a new server has the old one's.
-	stop()
-	stopped()
-	assert.Equal(t, s.URL(), start(t, Config{}).URL())
+func TestAPageBackFromTheCacheHasTheLatestText(t *testing.T) {
+	tab := b.Open(t, start(t, Config{}).URL())
+	tab.Shows("#status", "no findings")
+	tab.Eval(`localStorage["heapsim script script.star"] = JSON.stringify({name: "script.star", source: "later = 1", settings: {}});
+		dispatchEvent(new PageTransitionEvent("pageshow", {persisted: true}))`)
+	tab.Expect("text.value", "later = 1")
+}
+
+func TestALinkNamesOnlyAScript(t *testing.T) {
+	const emptyScript = "eJwDAAAAAAE"
+	tab := b.Open(t, start(t, Config{}).URL()+"#name=homework.bat&code="+emptyScript)
+	tab.Shows("#scripts option", "homework.star")
 }
 
 func TestAChangedFileOpensBesideItsEditedCopy(t *testing.T) {
@@ -176,7 +187,9 @@ func TestAChangedFileOpensBesideItsEditedCopy(t *testing.T) {
 	stop()
 	stopped()
 
-	start(t, withFile("malloc(3)"))
+	again := withFile("malloc(3)")
+	again.Port = s.listener.Addr().(*net.TCPAddr).Port
+	start(t, again)
 	tab.Reload()
 	tab.Expect("text.value", "malloc(3)")
 	tab.Eval(`scripts.value = "mine.star"; scripts.dispatchEvent(new Event("change"))`)

@@ -66,7 +66,7 @@ func Listen(config Config) (*Server, error) {
 	if err := config.Page.Write(&page); err != nil {
 		return nil, err
 	}
-	listener, err := listen(config.Port)
+	listener, err := listen(cmp.Or(config.Port, UsualPort), cmp.Or(config.Port, UsualPort+portsTried))
 	if err != nil {
 		return nil, fmt.Errorf("%w; --port chooses another port", err)
 	}
@@ -79,13 +79,14 @@ func Listen(config Config) (*Server, error) {
 	return s, nil
 }
 
-func listen(chosen int) (listener net.Listener, err error) {
-	for port := cmp.Or(chosen, UsualPort); ; port++ {
-		listener, err = net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
-		if err == nil || chosen != 0 || port == UsualPort+portsTried {
-			return listener, err
+// listen takes the first port that is free, from first to last.
+func listen(first, last int) (listener net.Listener, err error) {
+	for port := first; port <= last; port++ {
+		if listener, err = net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port))); err == nil {
+			break
 		}
 	}
+	return listener, err
 }
 
 // URL returns the address to open.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -103,6 +104,17 @@ func TestRequests(t *testing.T) {
 			assert.Contains(t, answer, test.answer)
 		})
 	}
+}
+
+// The browser keeps scripts by address, so a server that starts again must not get just any port.
+func TestThePortIsTheUsualOneOrSoonAfter(t *testing.T) {
+	var ports [2]int
+	for i := range ports {
+		ports[i] = start(t, Config{}).listener.Addr().(*net.TCPAddr).Port
+		assert.GreaterOrEqual(t, ports[i], UsualPort)
+		assert.LessOrEqual(t, ports[i], UsualPort+portsTried)
+	}
+	assert.NotEqual(t, ports[0], ports[1])
 }
 
 func TestChildrenAreCappedAndEndWithTheirRequests(t *testing.T) {

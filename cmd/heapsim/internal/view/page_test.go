@@ -75,6 +75,10 @@ func TestStepping(t *testing.T) {
 	tab.Click("#marks .mistake")
 	tab.Shows("#call", "call 6 of 7")
 
+	// This is AltGr and 8 on a German keyboard.
+	tab.Eval(`document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "[", ctrlKey: true, altKey: true, bubbles: true}))`)
+	tab.Shows("#call", "call 0 of 7")
+
 	tab.Eval(`speed.value = "20"`)
 	tab.Press(browsertest.Home + " ")
 	tab.Shows("#call, "+labels, "call 7 of 7|top")

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // patience is long, since a loaded machine is slow, and only a failure waits it out.
-const patience = 3 * time.Minute
+const patience = 2 * time.Minute
 
 // Keys for [Tab.Press], as WebDriver codes them. Shift and Control apply to the next key.
 const (
@@ -47,11 +48,14 @@ func Open(t *testing.T, url string) *Tab {
 	return chromium.open(t, url)
 }
 
-// InEach runs a test in Chromium and in Firefox, as [Open] would start it.
+// InEach runs a test in Chromium and in Firefox at once, each as [Open] would start it.
 func InEach(t *testing.T, url string, test func(*testing.T, *Tab)) {
 	t.Helper()
-	t.Run("chromium", func(t *testing.T) { test(t, Open(t, url)) })
-	t.Run("firefox", func(t *testing.T) { test(t, firefox.open(t, url)) })
+	var running sync.WaitGroup
+	for name, b := range map[string]*browser{"chromium": chromium, "firefox": firefox} {
+		running.Go(func() { t.Run(name, func(t *testing.T) { test(t, b.open(t, url)) }) })
+	}
+	running.Wait()
 }
 
 func (b *browser) open(t *testing.T, url string) *Tab {

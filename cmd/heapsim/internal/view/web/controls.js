@@ -48,7 +48,8 @@ const memoryKeys = { ArrowRight: "next-chunk", ArrowLeft: "previous-chunk" };
  * @param {KeyboardEvent} event
  */
 function commandOf({ key, target, ctrlKey, metaKey, altKey }) {
-  if (!(target instanceof Element) || ctrlKey || metaKey || altKey || !Object.hasOwn(keys, key)) return;
+  const isShortcut = metaKey || ((ctrlKey || altKey) && !(altKey && "[]".includes(key))); // many layouts need AltGr or Option for those
+  if (!(target instanceof Element) || isShortcut || !Object.hasOwn(keys, key)) return;
   if (target.matches("textarea, select, input:not([type=range]), [popover] *")) return;
   if (key === " " && target.matches("button")) return;
   if (target.matches(".pane") && /Up|Down|Home|End/.test(key)) return;

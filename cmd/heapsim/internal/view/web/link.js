@@ -40,5 +40,7 @@ export async function scriptIn(given) {
   const source = await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate")).pipeThrough(limit)).text();
   const keys = [...given.keys()].filter((key) => key.startsWith("set."));
   const settings = Object.fromEntries(keys.map((key) => [key.slice("set.".length), given.getAll(key).join("\n")]));
-  return { name: given.get("name")?.slice(0, 80) || "script.star", source, settings, flags: "" };
+  // Download uses the name, so a stranger's link does not get to choose the kind of file.
+  const stem = given.get("name")?.replace(/\.\w*$/, "") || "script";
+  return { name: `${stem.slice(0, 80)}.star`, source, settings, flags: "" };
 }

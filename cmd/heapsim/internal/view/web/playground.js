@@ -70,7 +70,7 @@ export class Playground {
   /** @param {Script} script opened as a new entry of the browser's history */
   goToScript(script) {
     history.pushState({ script: script.name }, "", "#script");
-    this.#openScript(this.#withFlags(script), new URLSearchParams());
+    this.#openScript(script);
   }
 
   /** @param {URLSearchParams} given */
@@ -84,17 +84,18 @@ export class Playground {
     const isFileNew = file && !isOpen && !saved.all().some(({ served }) => served === file.source);
     if (lesson && lesson === this.#lesson && viewer.frame) return followAddress(viewer, given);
     if (lesson) return this.#openLesson(lesson, given);
-    if (own && isFileNew) return this.#openScript(this.#withFlags(saved.copyOf(file)), new URLSearchParams());
-    if (own) return this.#openScript(this.#withFlags(own), given);
+    if (own && isFileNew) return this.#openScript(saved.copyOf(file));
+    if (own) return this.#openScript(own, given);
     if (given.has("code")) {
       const script = await scriptIn(given).then(saved.adopt, () => undefined);
-      await this.#openScript(script ?? this.latestScript(), script ? given : new URLSearchParams());
-      return script || panel.say("That link is cut short or damaged, so this is your own script.", true);
+      if (script) return this.#openScript(script, given);
+      await this.#openScript(this.latestScript());
+      return panel.say("That link is cut short or damaged, so this is your own script.", true);
     }
     if (isOpen && !given.has("script")) return followAddress(viewer, given);
     const startsInLesson = !data.file && given.size === 0 && (latest.inLesson ?? Boolean(data.worker));
     if (startsInLesson) return this.#openLesson(this.#lessonCalled(latest.lesson) ?? data.lessons[0], given);
-    return this.#openScript(this.#withFlags(file ? saved.copyOf(file) : this.latestScript()), given);
+    return this.#openScript(file ? saved.copyOf(file) : this.latestScript(), given);
   }
 
   /** @param {string | null | undefined} wanted a name or a number */
@@ -130,14 +131,14 @@ export class Playground {
 
   /**
    * @param {Script} script
-   * @param {URLSearchParams} step
+   * @param {URLSearchParams} [step]
    */
-  #openScript(script, step) {
+  #openScript(script, step = new URLSearchParams()) {
     this.#enter(undefined);
     saved.noteLatest({ script: script.name, inLesson: false });
     history.replaceState({ script: script.name }, "");
     bringForward(Number(step.get("call")) ? "story" : "source");
-    return this.panel.open(script, step);
+    return this.panel.open(this.#withFlags(script), step);
   }
 
   /**

@@ -71,12 +71,12 @@ export function remove({ name }) {
 }
 
 /**
- * Saves a script under a name that no other has.
+ * Saves a script under a name that no other has: a second hw-1.star is hw-1(2).star.
  * @param {Script} script
  */
 export function add(script) {
   let { name } = script;
-  for (let n = 2; find(name); n++) name = script.name.replace(/(-\d+)?(\.\w+)?$/, `-${n}$2`);
+  for (let n = 2; find(name); n++) name = script.name.replace(/(\.\w+)?$/, `(${n})$1`);
   return save({ ...script, name });
 }
 

@@ -56,7 +56,8 @@ export class ScriptPanel {
       event.preventDefault();
       this.#run();
     });
-    addEventListener("storage", () => this.#followOtherTab());
+    // A page that Back brings out of the browser's cache has missed the changes made meanwhile.
+    for (const type of ["storage", "pageshow"]) addEventListener(type, () => this.#followOtherTab());
     addEventListener("beforeunload", (event) => saved.isAtRisk() && event.preventDefault());
   }
 
@@ -157,7 +158,8 @@ export class ScriptPanel {
     if (file.size > largestScript) return this.say(`${file.name} is larger than 1 MiB; use heapsim view for it.`, true);
     const source = (await file.text()).replace(/\r\n?/g, "\n");
     if (source.includes("\0")) return this.say(`${file.name} is not text in UTF-8.`, true);
-    this.#playground.goToScript(saved.adopt({ name: file.name, source, settings: this.#script.settings }));
+    const known = saved.all().find((script) => script.source === source);
+    this.#playground.goToScript(known ?? saved.add({ name: file.name, source, settings: {} }));
   }
 
   #download() {

@@ -4,9 +4,17 @@ const indent = "    ";
 
 /**
  * Replaces the selection. This command is the one way to do so that can be undone.
+ * Chromium tells of each line as an edit of its own, which would save the script as often.
+ * @param {HTMLTextAreaElement} area
  * @param {string} text
  */
-const type = (text) => document.execCommand(text ? "insertText" : "delete", false, text);
+function type(area, text) {
+  const hush = (/** @type {Event} */ event) => event.stopPropagation();
+  addEventListener("input", hush, true);
+  document.execCommand(text ? "insertText" : "delete", false, text);
+  removeEventListener("input", hush, true);
+  area.dispatchEvent(new Event("input"));
+}
 
 /** @param {string} text @param {number} at */
 const lineStart = (text, at) => text.slice(0, at).lastIndexOf("\n") + 1;
@@ -24,7 +32,7 @@ function shiftLines(area, change) {
   const text = lines.map(change).join("\n");
   if (text.length === to - from) return;
   area.setSelectionRange(from, to);
-  type(text);
+  type(area, text);
   const moved = start === from ? from : Math.max(from, start + change(lines[0]).length - lines[0].length);
   area.setSelectionRange(moved, Math.max(moved, end + text.length - (to - from)));
 }
@@ -39,7 +47,7 @@ export function wireTyping(area) {
     event.preventDefault();
     if (event.shiftKey) shiftLines(area, (line) => line.replace(/^( {1,4}|\t)/, ""));
     else if (area.selectionStart < area.selectionEnd) shiftLines(area, (line) => line && indent + line);
-    else type(indent.slice(beforeCaret().length % indent.length));
+    else type(area, indent.slice(beforeCaret().length % indent.length));
   });
   // A phone's keyboard names no key, so Enter is known by what it would insert.
   area.addEventListener("beforeinput", (event) => {
@@ -47,6 +55,6 @@ export function wireTyping(area) {
     const margin = line.replace(/\S.*/, "") + (/^[^#]*:\s*(#.*)?$/.test(line) ? indent : "");
     if (event.inputType !== "insertLineBreak" || !margin) return;
     event.preventDefault();
-    type("\n" + margin);
+    type(area, "\n" + margin);
   });
 }

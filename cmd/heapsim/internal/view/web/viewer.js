@@ -45,7 +45,7 @@ export class Viewer {
       [this.#playhead, this.lesson, this.frame, this.pinned] = [playhead, lesson, undefined, undefined];
       document.title = `${lesson?.title ?? recording.title} · heapsim`;
       byId("title").textContent = recording.title;
-      byId("settings").textContent = recording.settings;
+      byId("settings").textContent = byId("settings").title = recording.settings;
       this.memory.prepare();
       const sample = await playhead.sample();
       prepareBins(recording, sample);
