@@ -171,6 +171,17 @@ func TestAPageBackFromTheCacheHasTheLatestText(t *testing.T) {
 	tab.Expect("text.value", "later = 1")
 }
 
+func TestAReloadPrefersTheSavedScriptToItsOlderURL(t *testing.T) {
+	tab := b.Open(t, start(t, Config{}).URL())
+	tab.Shows("#status", "no findings")
+	tab.Expect(`location.hash.includes("code=")`, "true")
+	tab.Eval(`history.replaceState(null, ""); history.replaceState = () => {}`)
+	paste(tab, "later = 1")
+	tab.Reload()
+	tab.Expect("text.value", "later = 1")
+	tab.Shows("#scripts option", "script.star")
+}
+
 func TestALinkNamesOnlyAScript(t *testing.T) {
 	const emptyScript = "eJwDAAAAAAE"
 	tab := b.Open(t, start(t, Config{}).URL()+"#name=homework.bat&code="+emptyScript)

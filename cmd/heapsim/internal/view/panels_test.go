@@ -150,4 +150,5 @@ func TestCallsLeadToTheirLinesOfC(t *testing.T) {
 func TestARunThatIsCutShortIsNotCalledClean(t *testing.T) {
 	recording := mallocsAt(t, []tracker.Site{nil}, errors.New("the arena is full"))
 	assert.Equal(t, "cut short by an error, so leaks were not looked for", recording.Verdict)
+	open(t, recording, "").Shows("#findings:not([hidden]) .verdict", recording.Verdict)
 }

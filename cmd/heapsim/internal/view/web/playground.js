@@ -14,6 +14,8 @@ import { runOnServer, workerRunner } from "heapsim/runner.js";
 import * as saved from "heapsim/saved.js";
 import { ScriptPanel } from "heapsim/script-panel.js";
 
+const wasReloaded = () => /** @type {PerformanceNavigationTiming} */ (performance.getEntriesByType("navigation")[0])?.type === "reload";
+
 export class Playground {
   #run;
   #running = new AbortController();
@@ -79,7 +81,8 @@ export class Playground {
     const [isOpen, latest] = [document.body.dataset.mode !== "recording", saved.latest()];
     const lesson = this.#lessonCalled(given.get("lesson"));
     // After a reload the saved script is newer than the one in the URL, but a file that the server now offers is newer still.
-    const own = saved.find(history.state?.script);
+    // Chromium can drop the history's state when a reload comes just as the URL changes.
+    const own = saved.find(history.state?.script ?? (!isOpen && wasReloaded() ? given.get("name") : undefined));
     const file = data.file && { ...data.file, source: data.file.source.replace(/\r\n?/g, "\n") };
     const isFileNew = file && !isOpen && !saved.all().some(({ served }) => served === file.source);
     if (lesson && lesson === this.#lesson && viewer.frame) return followAddress(viewer, given);

@@ -48,7 +48,7 @@ export function listResults(recording) {
   fill(byId("statistics"), [html("p", { class: "verdict" }, "At the end of the run"), html("dl", {}, ...figures)]);
   const printed = output.map(({ call, texts }) => html("pre", { "data-call": call }, texts.join("")));
   fill(byId("output"), printed.length > 0 ? printed : [html("p", { class: "quiet" }, "Nothing was printed.")]);
-  showTab(findings.length > 0 ? "findings" : printed.length > 0 ? "output" : "statistics");
+  showTab(findings.length > 0 ? "findings" : printed.length > 0 ? "output" : recording.fault ? "findings" : "statistics");
 }
 
 /**
