@@ -42,6 +42,7 @@ func chromiumCommand(t *testing.T, profile string) (*exec.Cmd, object) {
 	t.Helper()
 	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--user-data-dir=" + profile}
+	args = append(args, "--remote-debugging-pipe") // so that it ends when its driver does
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox") // Chromium will not start as root with its sandbox
 	}
