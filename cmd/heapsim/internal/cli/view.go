@@ -179,7 +179,7 @@ func traceDriver(file string, calls *trace.Calls, flags []machine.Choice) view.D
 		r.Watch(m)
 
 		player := replay.NewPlayer(file, calls.All(), m)
-		err = player.RunWith(ctx, func(c *trace.Call) {
+		err = player.Run(ctx, func(c *trace.Call) {
 			if c.Op == trace.Exec {
 				r.StartOver()
 			}

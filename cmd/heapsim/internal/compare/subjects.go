@@ -36,7 +36,7 @@ func (t *traceSubject) run(ctx context.Context, chosen []machine.Choice, m *mete
 	defer on.Close()
 	m.start(on)
 	player := replay.NewPlayer(t.file, t.calls.LastProgram(), on)
-	err = player.RunWith(ctx, func(c *trace.Call) {
+	err = player.Run(ctx, func(c *trace.Call) {
 		if c.Op.IsCall() && !c.Failed {
 			m.see(player.Last())
 			m.peaks.PeakBytes = max(m.peaks.PeakBytes, player.LiveBytes())

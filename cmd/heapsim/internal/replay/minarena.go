@@ -189,7 +189,7 @@ func (s *search) inArena(arena uint64) bool {
 	}
 	defer m.Close()
 	player := NewPlayer("", s.calls.LastProgram(), m)
-	err = player.RunWith(s.ctx, func(c *trace.Call) {
+	err = player.Run(s.ctx, func(c *trace.Call) {
 		if call, result := player.Last(); c.Op == trace.Realloc && !c.Failed && !s.settings.Heap.SkipPayloads && call.Ptr.Addr() != result.Ptr.Addr() {
 			s.work += min(c.Size, s.floor) / bytesPerCall
 		}

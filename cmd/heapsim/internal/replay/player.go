@@ -85,14 +85,11 @@ func (p *Player) Fork(source Source) (*Player, error) {
 	return child, nil
 }
 
-// Run plays the rest of the trace. It ends early with a [*trace.Error] for a bad
-// line, a [*Refusal] if the heap has no room, a [*machine.Stop], or the
-// context's error.
-func (p *Player) Run(ctx context.Context) error { return p.run(ctx, math.MaxUint64, nil) }
-
-// RunWith is [Player.Run], with a function to call after each step. An exec
-// resets the machine, with no event for its watchers.
-func (p *Player) RunWith(ctx context.Context, after func(*trace.Call)) error {
+// Run plays the rest of the trace, and calls after, unless it is nil, after each
+// step. It ends early with a [*trace.Error] for a bad line, a [*Refusal] if the
+// heap has no room, a [*machine.Stop], or the context's error. An exec resets the
+// machine, with no event for its watchers.
+func (p *Player) Run(ctx context.Context, after func(*trace.Call)) error {
 	return p.run(ctx, math.MaxUint64, after)
 }
 

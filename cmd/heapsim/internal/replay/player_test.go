@@ -40,7 +40,7 @@ func play(t *testing.T, source replay.Source, s machine.Settings) (*replay.Playe
 	require.NoError(t, err)
 	t.Cleanup(func() { m.Close() })
 	player := replay.NewPlayer("t", source, m)
-	return player, player.Run(t.Context())
+	return player, player.Run(t.Context(), nil)
 }
 
 func recording(calls string) string {
@@ -154,6 +154,6 @@ func TestAnInterruptEndsTheRun(t *testing.T) {
 			cancel()
 		}
 	})
-	require.ErrorIs(t, replay.NewPlayer("t", read(t, "a 0 1\na 1 1\na 2 1\n", 0), m).Run(ctx), context.Canceled)
+	require.ErrorIs(t, replay.NewPlayer("t", read(t, "a 0 1\na 1 1\na 2 1\n", 0), m).Run(ctx, nil), context.Canceled)
 	assert.EqualValues(t, 2, m.Stats().MallocCalls)
 }

@@ -78,7 +78,7 @@ func (r *Refusal) advice() string {
 	case max(r.Size, r.Align) >= heap.MaxArena:
 		return fmt.Sprintf("even --bits 64 with the largest --arena, %s, is too small", sizeArgument(heap.MaxArena))
 	case r.byLimit():
-		return "--min-arena finds the --limit that is enough"
+		return "replay --min-arena finds the --limit that is enough"
 	case arena == r.Heap.Arena:
 		return "that is the largest --arena"
 	case wordBits != r.Heap.Bits:

@@ -44,7 +44,7 @@ func recordTrace(ctx context.Context, file string, reader *trace.Reader, calls R
 		defer m.Close()
 		r.Watch(m)
 		player := replay.NewPlayer(file, reader, m)
-		err = player.RunWith(ctx, func(c *trace.Call) {
+		err = player.Run(ctx, func(c *trace.Call) {
 			if c.Op == trace.Exec {
 				r.StartOver()
 			}

@@ -154,7 +154,7 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 	if all.Watch != nil {
 		all.Watch(calls, r.first.Machine)
 	}
-	ending := r.first.RunWith(all.ctx, r.afterStep)
+	ending := r.first.Run(all.ctx, r.afterStep)
 	if err := cmp.Or(r.childErr, r.conclude(ending)); err != nil {
 		return err
 	}
