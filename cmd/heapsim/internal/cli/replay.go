@@ -53,6 +53,11 @@ there is an answer.`,
   heapsim replay --dlmalloc 2.8.6 --bits 64 --min-arena app.mtrace
   heapsim replay --pprof heap.pb.gz app.trace`,
 		Args: atLeastOne("a trace"),
+		PreRun: func(cmd *cobra.Command, _ []string) {
+			if cmd.Flags().Changed("max-processes") {
+				flags.trace.MaxGenerations = flags.maxProcesses
+			}
+		},
 		RunE: a.interruptible(func(ctx context.Context, args []string) error {
 			if err := heapprofile.Kind.Check(flags.pprof); err != nil {
 				return err

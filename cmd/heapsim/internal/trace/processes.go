@@ -172,8 +172,9 @@ func (r *Reader) resolveChild(parent *blocks, spawn Call) error {
 	if cursor := r.followed.sorted[child].All(); skipToExec(cursor, parent) {
 		return r.resolveProcess(r.newBlocks(child), cursor, nil)
 	}
-	if parent.generation == maxGenerations {
-		return &Error{r.name, spawn.Line, fmt.Errorf("a heap is handed down through more than %d forks; --pid picks one process", maxGenerations)}
+	if limit := max(maxGenerations, r.options.MaxGenerations); parent.generation == limit {
+		return &Error{r.name, spawn.Line, fmt.Errorf("a heap is handed down through more than %d forks; give --max-processes %d to replay them all, or pick one with --pid",
+			limit, len(r.processes))}
 	}
 	return r.resolveProcess(parent.forked(child), r.followed.sorted[child].All(), []Call{{Op: Fork, Line: spawn.Line}})
 }

@@ -54,6 +54,7 @@ func TestAnEndlessChainOfForksIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	defer r.Close()
 	assert.ErrorContains(t, r.Keep().Fill(t.Context()), "t:12293: a heap is handed down through more than 4096 forks")
+	assert.Equal(t, 7, keep(t, text.String(), Options{AllProcesses: true, MaxGenerations: maxGenerations + 2}).Process().PID)
 	assert.Equal(t, 4198, keep(t, text.String(), Options{PID: 4198}).Process().PID)
 }
 

@@ -31,6 +31,8 @@ type Options struct {
 	MaxLine   int // bytes in one line (--max-line)
 	MaxLines  int // lines in the trace (--max-lines)
 	MaxBlocks int // live at once (--max-blocks)
+	// MaxGenerations may raise the limit on a chain of forks with no exec (--max-processes).
+	MaxGenerations int
 }
 
 // An Error is a fault in a trace. It reads "file:line: cause".
