@@ -14,16 +14,13 @@ import (
 // a cell is no larger than the smallest chunk.
 type index struct {
 	cellBits  uint8
-	directory []*[leavesPerTable]leaf
+	directory []*[leavesPerTable]*leaf
 	listed    []uint64 // in order, the numbers of the leaves that may hold an entry
 }
 
 const cellsPerLeaf, leavesPerTable = 1024, 1024
 
-type leaf struct {
-	cells  *[cellsPerLeaf]entry
-	listed bool
-}
+type leaf [cellsPerLeaf]entry
 
 // entry is a live block's slot plus one, or inQuarantine plus a place in that
 // queue. Zero is no block.
@@ -31,9 +28,10 @@ type entry uint32
 
 const inQuarantine entry = 1 << 31
 
+// leaf returns nil for one that is not listed.
 func (x *index) leaf(number uint64) *leaf {
 	if table := number / leavesPerTable; table < uint64(len(x.directory)) && x.directory[table] != nil {
-		return &x.directory[table][number%leavesPerTable]
+		return x.directory[table][number%leavesPerTable]
 	}
 	return nil
 }
@@ -41,8 +39,8 @@ func (x *index) leaf(number uint64) *leaf {
 // get returns the entry of the block that starts in addr's cell.
 func (x *index) get(addr heap.Addr) entry {
 	cell := uint64(addr) >> (x.cellBits & 63)
-	if l := x.leaf(cell / cellsPerLeaf); l != nil && l.listed {
-		return l.cells[cell%cellsPerLeaf]
+	if l := x.leaf(cell / cellsPerLeaf); l != nil {
+		return l[cell%cellsPerLeaf]
 	}
 	return 0
 }
@@ -50,21 +48,21 @@ func (x *index) get(addr heap.Addr) entry {
 func (x *index) set(addr heap.Addr, e entry) {
 	cell := uint64(addr) >> (x.cellBits & 63)
 	l := x.leaf(cell / cellsPerLeaf)
-	if l == nil || !l.listed {
+	if l == nil {
 		l = x.list(cell / cellsPerLeaf)
 	}
-	l.cells[cell%cellsPerLeaf] = e
+	l[cell%cellsPerLeaf] = e
 }
 
 func (x *index) list(number uint64) *leaf {
 	table := int(number / leavesPerTable)
-	if x.leaf(number) == nil {
-		x.directory = append(x.directory, make([]*[leavesPerTable]leaf, max(0, table+1-len(x.directory)))...)
-		x.directory[table] = new([leavesPerTable]leaf)
+	x.directory = append(x.directory, make([]*[leavesPerTable]*leaf, max(0, table+1-len(x.directory)))...)
+	if x.directory[table] == nil {
+		x.directory[table] = new([leavesPerTable]*leaf)
 	}
 	i, _ := slices.BinarySearch(x.listed, number)
 	x.listed = slices.Insert(x.listed, i, number)
-	*x.leaf(number) = leaf{new([cellsPerLeaf]entry), true}
+	x.directory[table][number%leavesPerTable] = new(leaf)
 	return x.leaf(number)
 }
 
@@ -78,19 +76,21 @@ func (x *index) nearest(addr heap.Addr, step int, wanted func(entry) bool) entry
 		i--
 	}
 	for ; i >= 0 && i < len(x.listed); i, inOwnLeaf = i+step, false {
-		l, from, empty := x.leaf(x.listed[i]), max(0, -step*(cellsPerLeaf-1)), !inOwnLeaf
+		number := x.listed[i]
+		l, from, empty := x.leaf(number), max(0, -step*(cellsPerLeaf-1)), !inOwnLeaf
 		if inOwnLeaf {
 			from = int(cell % cellsPerLeaf)
 		}
 		for j := from; j >= 0 && j < cellsPerLeaf; j += step {
-			if e := l.cells[j]; e != 0 && wanted(e) {
+			if e := l[j]; e != 0 && wanted(e) {
 				return e
 			} else if e != 0 {
 				empty = false
 			}
 		}
 		if empty {
-			*l, x.listed = leaf{}, slices.Delete(x.listed, i, i+1)
+			x.directory[number/leavesPerTable][number%leavesPerTable] = nil
+			x.listed = slices.Delete(x.listed, i, i+1)
 			i -= max(step, 0)
 		}
 	}
