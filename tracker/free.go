@@ -113,15 +113,13 @@ func (t *Tracker) free(s slot, r *record) {
 	}
 }
 
-// dispose hands a freed block's chunk on, to the quarantine or the allocator.
+// dispose fills a freed block, and hands its chunk on, to the quarantine or the allocator.
 func (t *Tracker) dispose(old *freed) {
 	if t.mem.SizeIn(old.head) <= t.options.Quarantine {
 		t.hold(old)
 		return
 	}
-	if t.options.FillFreed != 0 {
-		t.fill(old.addr, min(old.size, MaxFill), t.options.FillFreed)
-	}
+	t.fill(old.addr, min(old.size, MaxFill), t.options.FillFreed)
 	t.handBack(&old.record)
 }
 
