@@ -138,11 +138,12 @@ func (r *recorder) recordCall(step *machine.Step) {
 		r.batch, r.next = r.next, nil
 	}
 	narration := r.narrator.Narrate(step)
-	site := r.machine.Tracker.Frames(step.Site)
+	site := r.siteOf(step.Site)
+	r.noteFirstCall(site.place)
 	r.batch.startCall()
 	r.recordDecisions(step, narration.Sentences)
 	r.batch.latest = call{
-		Heading: narration.Heading, place: r.placeOfCall(site), Site: r.siteOf(step.Site).text, Explained: r.explaining,
+		Heading: narration.Heading, place: site.place, Site: site.text, Explained: r.explaining,
 		Subject: r.subjectOf(step), Gauges: r.gauges(),
 	}
 	r.Last = r.calls

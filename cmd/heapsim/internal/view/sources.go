@@ -77,11 +77,9 @@ func (r *recorder) readSource(file string) {
 	}
 }
 
-// placeOfCall is placeOf for the latest call, which a click on that line may lead to.
-func (r *recorder) placeOfCall(site tracker.Site) place {
-	p := r.placeOf(site)
+// noteFirstCall has a click on a line lead to the latest call, unless the line has made one before.
+func (r *recorder) noteFirstCall(p place) {
 	if p.Line > 0 && r.Sources[p.Source].FirstCalls[p.Line] == 0 {
 		r.Sources[p.Source].FirstCalls[p.Line] = r.calls
 	}
-	return p
 }
