@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
@@ -87,13 +86,8 @@ func (a *app) findLesson(name string) (lesson.Lesson, error) {
 	if _, err := os.Stat(name); err != nil && name != "-" && filepath.Ext(name) == "" && filepath.Base(name) == name {
 		return lesson.Lesson{}, fmt.Errorf("there is no lesson %q; `heapsim lesson` lists them", name)
 	}
-	input, err := files.Open(name, a.stdin)
-	if err != nil {
-		return lesson.Lesson{}, err
-	}
-	defer input.Close()
-	source, err := script.Load(input.Name, input, script.DefaultLimits)
-	return lesson.New(input.Name, source), err
+	file, source, err := a.loadScript(name, script.DefaultLimits)
+	return lesson.New(file, source), err
 }
 
 // teach runs a lesson to its end, and then shows what it printed.
