@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,8 +74,8 @@ there is an answer.`,
 	cmd.Flags().BoolVar(&flags.all, "all", false, "show every finding, table and bin, and each process in full")
 	cmd.Flags().BoolVar(&flags.minArena, "min-arena", false, "find the smallest heap that serves the trace, with mmap and without")
 	cmd.Flags().StringVar(&flags.pprof, "pprof", "", "write a heap profile for \"go tool pprof\" to `FILE`")
-	addSettingFlags(cmd, &flags.chosen, "allocator", "bits", "align", "dlmalloc", "footers", "fit", "order", "tags", "coalesce", "grow",
-		"arena", "limit", "mmap", "guard", "raw", "quarantine", "stack-depth", "history", "max-findings", "stop-at", "ignore")
+	trackerSettings := []string{"raw", "quarantine", "stack-depth", "history", "max-findings", "stop-at", "ignore"}
+	addSettingFlags(cmd, &flags.chosen, slices.Concat(heapSettings, trackerSettings)...)
 	addTraceFlags(cmd, &flags.trace)
 	cmd.Flags().IntVar(&flags.maxProcesses, "max-processes", defaultMaxProcesses, "replay at most `N` processes of a trace")
 	return cmd
