@@ -64,10 +64,7 @@ func (dr *Drawer) damage() []string {
 
 func (dr *Drawer) isCurrent() bool { return dr.latest != nil && dr.latestAt == dr.machine.Changes() }
 
-// mayHaveNewDamage is always true of a raw machine, where a bad free can do damage too.
-func (dr *Drawer) mayHaveNewDamage() bool {
-	return dr.machine.Settings.Raw || dr.strays != dr.machine.StrayWrites()
-}
+func (dr *Drawer) mayHaveNewDamage() bool { return dr.strays != dr.machine.StrayWrites() }
 
 // picture is the lines drawn so far.
 type picture struct {

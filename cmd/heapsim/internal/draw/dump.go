@@ -24,7 +24,7 @@ func (dr *Drawer) Dump() string {
 	d.addrWidth = len(s.extents[len(s.extents)-1].Chunk.String())
 	d.sizeWidth = max(len("size"), len(fmt.Sprint(whole.bytes)))
 	d.flagsTitle, d.flagsWidth, d.stateWidth = "flags", 5, 7
-	if d.machine.Dlmalloc == nil {
+	if d.terms.WholeHeads {
 		d.flagsTitle, d.flagsWidth, d.stateWidth = "header", max(6, len(fmt.Sprintf("%#x", whole.bytes))), len(d.terms.Live)
 	}
 	for _, r := range d.rows() {
@@ -78,7 +78,7 @@ func (d *dump) heading(e extent) {
 		return
 	case a.origin == directMapping:
 		d.picture.add(d.style.Strong, "direct mappings")
-	case d.machine.Dlmalloc == nil:
+	case !d.terms.Segments:
 		d.picture.add(d.style.Strong, "heap %v to %v, %d bytes from sbrk", a.base, a.end, a.end-a.base)
 	case a.origin == foreignBreak:
 		d.picture.add(d.style.Strong, "not the allocator's")
@@ -116,7 +116,7 @@ func (d *dump) row(paint func(string) string, mark rune, addr, size any, flags, 
 func (d *dump) flags(e extent) string {
 	switch {
 	case len(d.machine.Heap.Describe().Flags) == 0:
-	case e.state == chunk.Prologue, e.state == chunk.Epilogue, e.isChunk() && d.machine.Dlmalloc == nil:
+	case e.state == chunk.Prologue, e.state == chunk.Epilogue, e.isChunk() && d.terms.WholeHeads:
 		return fmt.Sprintf("%#x", uint64(e.head))
 	case e.isChunk():
 		return letterIf(e.head.InUse(), "C") + " " + letterIf(e.head.PrevInUse(), "P")
@@ -157,7 +157,7 @@ func (d *dump) describe(e extent) string {
 		return nameOf(held) + ", freed and in quarantine"
 	case e.block != 0:
 		return text
-	case e.isLive() && !d.machine.Settings.Raw:
+	case e.isLive() && d.machine.KeptBack(addr):
 		return "no live block: kept back after a mistake"
 	case e.isLive():
 		return cmp.Or(text, "pointer "+addr.String())
@@ -197,7 +197,7 @@ func (d *dump) footer(t tally) {
 	d.flow(unpainted, "", fmt.Sprintf("%s %s in %s, %s free in %s",
 		words.Count(t.liveBytes, "byte"), d.terms.Live, words.Count(t.live, d.terms.Chunk), words.Comma(t.freeBytes), words.Comma(t.free)))
 	legend := "C: CINUSE, it is live.  P: PINUSE, the one before is live."
-	if d.machine.Dlmalloc == nil {
+	if d.terms.WholeHeads {
 		d.fragmentation(t)
 		legend = "header: the size"
 		for _, flag := range d.machine.Heap.Describe().Flags {
@@ -217,8 +217,8 @@ func (d *dump) fragmentation(t tally) {
 	if t.damaged > 0 {
 		return
 	}
-	if t.live > 0 && !d.machine.Settings.Raw {
-		d.flow(unpainted, "internal fragmentation: ", fmt.Sprintf("%s of the allocated bytes are not payload", words.Comma(t.liveBytes-min(t.liveBytes, d.machine.Stats().ActiveBytes))))
+	if asked, known := d.machine.AskedBytes(); known && t.live > 0 {
+		d.flow(unpainted, "internal fragmentation: ", fmt.Sprintf("%s of the allocated bytes are not payload", words.Comma(t.liveBytes-min(t.liveBytes, asked))))
 	}
 	if t.free > 1 {
 		d.flow(unpainted, "external fragmentation: ", fmt.Sprintf("the largest free block has %s of the free bytes", words.Comma(t.largestFree)))

@@ -111,7 +111,7 @@ func (s *Survey) rolesIn(e extent) []Role {
 		l.upTo(l.end, "reserve after top", chunk.Nothing, "")
 		return l.roles
 	}
-	l.upTo(heap.Addr(e.Chunk), s.gapName(), chunk.Nothing, "")
+	l.upTo(heap.Addr(e.Chunk), s.terms.Gap, chunk.Nothing, "")
 	state := e.state
 	if state == unknown {
 		state = heap.Live
@@ -150,12 +150,4 @@ func (s *Survey) ownerName(e extent) string {
 		return "the " + e.state.String()
 	}
 	return cmp.Or(s.nameOf(e), e.Chunk.String())
-}
-
-// gapName returns what lies before the first chunk of an area.
-func (s *Survey) gapName() string {
-	if s.machine.Dlmalloc == nil {
-		return "padding for alignment"
-	}
-	return "gap for alignment"
 }

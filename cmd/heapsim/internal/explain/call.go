@@ -54,11 +54,11 @@ func (t *story) openRealloc() {
 	switch step := t.step; {
 	case step.Call.Ptr.IsNull():
 		t.say("realloc of NULL is malloc")
-	case step.Size == 0 && !t.machine.Settings.Raw && step.Err == nil:
+	case step.Size == 0 && t.machine.Checks(step.Op) && step.Err == nil:
 		t.say("a size of 0 frees the block, as in glibc")
 		t.sayIfQuarantined()
 	case !comes[event.Requested](t):
-	case t.machine.Dlmalloc == nil && (t.step.Result.Ptr.IsNull() || slices.ContainsFunc(step.Events, is[event.Copied])):
+	case t.machine.Settings.IsTextbook() && (t.step.Result.Ptr.IsNull() || slices.ContainsFunc(step.Events, is[event.Copied])):
 		t.say("realloc is malloc, copy and free, so the block always moves")
 	default:
 		t.say("the tracker keeps the old %s from the allocator, so it allocates anew and copies", t.terms.Chunk)
@@ -156,12 +156,10 @@ func (t *story) freed() {
 	case step.Call.Ptr.IsNull():
 		t.say("%s(NULL) does nothing", cmp.Or(operator(&step.Call), "free"))
 	case len(step.Events) > 0 || t.quarantined:
-	case t.machine.Settings.Raw:
+	case !t.machine.Checks(step.Op):
 		t.say("nothing is freed")
-	case step.Err != nil && t.machine.Dlmalloc != nil:
-		t.say("the block counts as freed, but damaged tags keep its chunk from the allocator")
 	case step.Err != nil:
-		t.say("the block counts as freed, but damaged tags keep it from the allocator")
+		t.say("the block counts as freed, but damaged tags keep %s from the allocator", t.terms.ItsChunk)
 	default:
 		t.say("the tracker keeps this from the allocator, for a mistake already reported or ignored")
 	}
@@ -214,7 +212,7 @@ func (t *story) accessed() {
 	if block, ok := t.machine.Tracker.Lookup(p); ok {
 		where += fmt.Sprintf(", offset %d of block %s", int64(p.Addr()-block.Addr), block.Label())
 	}
-	if t.machine.Settings.Raw || step.Op == machine.Peek || step.Op == machine.Poke {
+	if !t.machine.Checks(step.Op) {
 		where += ", unchecked"
 	}
 	t.say("%s %s at %s", verb, words.Count(step.Size, "byte"), where)

@@ -38,7 +38,7 @@ func (r *run) outcome(result preload.Result) *report.Outcome {
 		if p.leaks != nil {
 			addLeaks(o.Report, p.leaks)
 			program.LeaksSought = true
-		} else if note := p.whyNoLeaks(result); note != "" && !o.Raw && !slices.Contains(program.Notes, note) {
+		} else if note := p.whyNoLeaks(result); note != "" && !slices.Contains(program.Notes, note) {
 			program.Notes = append(program.Notes, note)
 		}
 	}
@@ -86,7 +86,7 @@ func (r *run) noteDeath(result preload.Result) {
 func (p *process) whyNoLeaks(result preload.Result) string {
 	cause := "it was killed, or lost its link to heapsim"
 	switch {
-	case !p.subject || p.crashed || p.stopped != nil || p.Replaced || p.Outlived || p.run.ctx.Err() != nil:
+	case !p.seeksLeaks() || p.crashed || p.stopped != nil || p.Replaced || p.Outlived || p.run.ctx.Err() != nil:
 		return ""
 	case p.unscanned != nil:
 		cause = fmt.Sprintf("its memory cannot be read (%v)", p.unscanned)

@@ -78,9 +78,12 @@ func (p *process) Fork(child *preload.Process) (preload.Handler, error) {
 	return p.run.add(&process{Process: child, machine: m, subject: p.subject, born: m.Tracker.Mark()}), nil
 }
 
+// seeksLeaks reports whether leaks are to be looked for in this process.
+func (p *process) seeksLeaks() bool { return p.subject && !p.run.settings.Raw }
+
 // findLeaks is for the moment of the exit, when the pointers are still there to be read.
 func (p *process) findLeaks() {
-	if !p.subject || p.machine.Settings.Raw {
+	if !p.seeksLeaks() {
 		return
 	}
 	p.unscanned = p.Inspect(func(roots iter.Seq[uint64]) {

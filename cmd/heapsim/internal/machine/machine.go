@@ -19,6 +19,7 @@ import (
 
 // Machine is one heap and its tracker.
 type Machine struct {
+	Blocks
 	Heap heap.Allocator
 	// Dlmalloc is Heap, or nil if that is another allocator.
 	Dlmalloc *heap.Heap
@@ -88,17 +89,17 @@ func Around(file string, allocator heap.Allocator, settings Settings) (*Machine,
 			m.step.Findings = append(m.step.Findings, f)
 		}
 	}
+	m.raw.Machine = m // peek and poke are raw on any machine
+	checked := &tracked{machine: m}
+	m.memory = checked
 	if settings.Raw {
-		options.Guard = tracker.NoGuard
+		m.memory, options.Guard = &m.raw, tracker.NoGuard
 	}
 	var err error
 	if m.Tracker, err = tracker.New(options); err != nil {
 		return nil, errors.Join(err, allocator.Close())
 	}
-	m.memory, m.raw.Machine = m.Tracker, m // peek and poke are raw on any machine
-	if settings.Raw {
-		m.memory = &m.raw
-	}
+	m.Blocks, checked.Tracker = m.memory, m.Tracker
 	return m, nil
 }
 
@@ -133,15 +134,8 @@ func (m *Machine) File() string { return m.file }
 // Changes counts the calls so far. While it stands still, so does the heap.
 func (m *Machine) Changes() uint64 { return m.changes }
 
-// StrayWrites counts the writes so far that went outside a live block. Under the
-// tracker, nothing else can damage a tag or a guard.
-func (m *Machine) StrayWrites() uint64 { return m.strays }
-
 // strayed reports whether a write may have gone outside a live block.
 func (m *Machine) strayed(write *Call, result *Result) bool {
-	if m.Settings.Raw {
-		return true // nobody knows where the blocks are
-	}
 	if write.Op != Poke && result.Err == nil && len(m.Settings.Ignore) == 0 {
 		return false // the tracker has checked it
 	}
@@ -181,11 +175,10 @@ func (m *Machine) Do(call *Call, result *Result) error {
 			watcher(&m.step)
 		}
 	}
-	// A raw realloc that meets damage is refused, like a bad free, and the run goes on.
-	if result.Err == nil || m.Settings.Raw && call.Op == Realloc {
+	if result.Err == nil {
 		return nil
 	}
-	return stopFor(call, result.Err)
+	return m.memory.stopFor(call, result.Err)
 }
 
 // Note adds a finding that came of no call, such as a program's crash.
@@ -199,30 +192,6 @@ func (m *Machine) nameOf(p tracker.Ptr) string {
 		return ""
 	}
 	return m.Name(p)
-}
-
-// Label returns what to call the block whose payload starts at addr: its name,
-// else its ID as "#3", else "".
-func (m *Machine) Label(addr heap.Addr) string {
-	if m.Settings.Raw {
-		return m.nameOf(tracker.At(addr))
-	}
-	block, ok := m.Tracker.Lookup(tracker.At(addr))
-	switch {
-	case !ok || block.Addr != addr:
-		return ""
-	case block.Name != "":
-		return block.Name
-	}
-	return fmt.Sprintf("#%d", block.ID)
-}
-
-// Stats returns the statistics so far. A raw machine has calls and footprint only.
-func (m *Machine) Stats() tracker.Stats { return m.memory.Stats() }
-
-// Report ends a run. A raw machine checks nothing, and knows of no leaks.
-func (m *Machine) Report(options tracker.ReportOptions) *tracker.Report {
-	return m.memory.ReportWith(options)
 }
 
 // Reset empties the heap, and forgets every block, finding and statistic.

@@ -11,8 +11,38 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// memory is what a program's calls are made on: the tracker, or a [raw] heap.
+// Blocks is what a machine knows of the program's blocks. A raw one has no record
+// of them, and answers as well as it can.
+type Blocks interface {
+	// Checks reports whether the tracker sees calls of this kind.
+	Checks(op Op) bool
+	// Label returns what to call the block whose payload starts at addr: its name,
+	// else its ID as "#3", else "".
+	Label(addr heap.Addr) string
+	// KeptBack reports whether the live chunk with this payload holds no live block,
+	// because the quarantine or a mistake keeps it from the allocator.
+	KeptBack(addr heap.Addr) bool
+	// Survives reports whether the block at p is still there after a free or a realloc of it.
+	Survives(p tracker.Ptr, result *Result) bool
+	// StrayWrites counts the calls so far that may have written outside a live block.
+	// While it stands still, no tag or guard gets damaged.
+	StrayWrites() uint64
+	// LiveBlocks counts the live blocks, or estimates them from the calls.
+	LiveBlocks() uint64
+	// AskedBytes returns how many bytes were asked for in those.
+	AskedBytes() (bytes uint64, known bool)
+	// Stats returns the statistics so far.
+	Stats() tracker.Stats
+	// Leaks is [tracker.Tracker.Leaks], or an error if there is no record to go by.
+	Leaks(options tracker.ReportOptions) (*tracker.Report, error)
+	// Report ends a run.
+	Report(options tracker.ReportOptions) *tracker.Report
+}
+
+// memory is what a program's calls are made on. It is [tracked] or [raw].
 type memory interface {
+	Blocks
+
 	New(typ tracker.Type, alignment, size uint64) (tracker.Ptr, error)
 	Calloc(count, size uint64) (tracker.Ptr, error)
 	Realloc(p tracker.Ptr, size uint64) (tracker.Ptr, error)
@@ -30,8 +60,9 @@ type memory interface {
 	Memcpy(to, from tracker.Ptr, size uint64) error
 
 	Check() []tracker.Finding
-	Stats() tracker.Stats
-	ReportWith(options tracker.ReportOptions) *tracker.Report
+
+	// stopFor returns why the run cannot go on after a call's error, or nil if it can.
+	stopFor(call *Call, err error) error
 }
 
 func (m *Machine) dispatch(c *Call, r *Result) {

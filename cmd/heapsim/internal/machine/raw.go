@@ -172,7 +172,36 @@ func (r *raw) Stats() tracker.Stats {
 	return stats
 }
 
-// ReportWith checks nothing, and knows of no leaks.
-func (r *raw) ReportWith(tracker.ReportOptions) *tracker.Report {
+// Report checks nothing, and knows of no leaks.
+func (r *raw) Report(tracker.ReportOptions) *tracker.Report {
 	return &tracker.Report{Mistakes: r.Tracker.Findings(), Stats: r.Stats()}
+}
+
+func (*raw) Leaks(tracker.ReportOptions) (*tracker.Report, error) {
+	return nil, errors.New("a raw heap keeps no record of its blocks")
+}
+
+func (*raw) Checks(Op) bool                { return false }
+func (*raw) KeptBack(heap.Addr) bool       { return false }
+func (*raw) AskedBytes() (uint64, bool)    { return 0, false }
+func (r *raw) Label(addr heap.Addr) string { return r.nameOf(tracker.At(addr)) }
+
+// StrayWrites counts every call, since a bad free can do damage too.
+func (r *raw) StrayWrites() uint64 { return r.changes }
+
+func (r *raw) LiveBlocks() uint64 {
+	allocated := r.stats.MallocCalls + r.stats.CallocCalls + r.stats.AlignedCalls
+	return allocated - min(allocated, r.stats.FreeCalls)
+}
+
+func (*raw) Survives(p tracker.Ptr, result *Result) bool {
+	return result.Ptr == p || result.Ptr.IsNull() && result.Err != nil
+}
+
+// stopFor goes on after a realloc that meets damage, which is refused like a bad free.
+func (*raw) stopFor(call *Call, err error) error {
+	if call.Op == Realloc {
+		return nil
+	}
+	return stopFor(call, err)
 }

@@ -27,7 +27,7 @@ const (
 func Of(m *machine.Machine, s chunk.Span, state heap.State) []chunk.Part {
 	all := m.Heap.Parts(s, state)
 	i := slices.IndexFunc(all, func(p chunk.Part) bool { return p.Holds == chunk.UserBytes })
-	if i < 0 || m.Settings.Raw {
+	if i < 0 {
 		return all
 	}
 	whole := all[i]

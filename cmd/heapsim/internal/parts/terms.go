@@ -12,11 +12,22 @@ type Terms struct {
 	Live     string
 	Smallest string // the least that a chunk can measure
 	Lists    string // where free chunks are kept
+	Gap      string // what lies before the first chunk
+	ItsChunk string // the chunk of a block that has just been named
+
+	Segments   bool // memory comes in segments, and is not simply "the heap"
+	WholeHeads bool // a head is written as one number, and not as a size and letters
 }
 
 var (
-	dlmallocTerms = Terms{"chunk", "head", "live", "smallest chunk", "bins"}
-	textbookTerms = Terms{"block", "header", "allocated", "minimum block size", "free lists"}
+	dlmallocTerms = Terms{
+		Chunk: "chunk", Head: "head", Live: "live", Smallest: "smallest chunk", Lists: "bins",
+		Gap: "gap for alignment", ItsChunk: "its chunk", Segments: true,
+	}
+	textbookTerms = Terms{
+		Chunk: "block", Head: "header", Live: "allocated", Smallest: "minimum block size", Lists: "free lists",
+		Gap: "padding for alignment", ItsChunk: "it", WholeHeads: true,
+	}
 )
 
 // TermsOf returns dlmalloc's terms for an allocator of chunks, and the textbook's

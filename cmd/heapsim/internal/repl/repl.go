@@ -95,8 +95,8 @@ func Run(config Config) (Result, error) {
 
 // explainGuard says why blocks are larger here than in the lessons or in C.
 func (r *repl) explainGuard() {
-	switch settings := r.session.Machine().Settings; {
-	case settings.Raw || settings.Guard == tracker.NoGuard:
+	switch {
+	case r.session.Machine().Tracker.Guard() == 0:
 		return
 	case len(r.Flags) == 0 && r.session.lines == 0:
 		r.note("Here 8 guard bytes follow each block, to catch overruns. So malloc(20) takes")

@@ -38,7 +38,7 @@ func (p *Player) translate(c *trace.Call) {
 	}
 	// The program's realloc(p, 0) freed. A bare dlmalloc would shrink p, and
 	// anyone would allocate if p has become NULL.
-	if c.Op == trace.Realloc && c.Size == 0 && c.Pointer != trace.Null && (p.Machine.Settings.Raw || call.Ptr.IsNull()) {
+	if c.Op == trace.Realloc && c.Size == 0 && c.Pointer != trace.Null && (!p.Machine.Checks(machine.Realloc) || call.Ptr.IsNull()) {
 		call.Op = machine.Free
 	}
 }

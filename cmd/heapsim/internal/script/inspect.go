@@ -39,13 +39,14 @@ func mark(c *invocation) starlark.Value {
 
 func leaks(c *invocation) starlark.Value {
 	in := c.in
-	if in.machine.Settings.Raw {
-		c.fail("a raw heap keeps no record of its blocks")
-	}
 	if in.names.effort = deep; c.size(0) > 0 {
 		in.names.effort = deepIfCheap
 	}
-	found := in.machine.Tracker.Leaks(tracker.ReportOptions{Since: tracker.Mark(c.size(0)), Roots: in.roots})
+	found, err := in.machine.Leaks(tracker.ReportOptions{Since: tracker.Mark(c.size(0)), Roots: in.roots})
+	if err != nil {
+		c.fail("%w", err)
+		return nil
+	}
 	in.charge(walkCost + itemCost*uint64(len(found.Leaks)))
 	if c.site.unused && c.err == nil {
 		in.printFindings(found, "no live blocks")

@@ -85,15 +85,7 @@ const (
 func (in *Interpreter) charge(steps uint64) { in.thread.Steps += steps }
 
 // chargeForWalk pays for a look at every chunk.
-func (in *Interpreter) chargeForWalk() {
-	stats := in.machine.Stats()
-	blocks := stats.ActiveBlocks
-	if in.machine.Settings.Raw {
-		allocated := stats.MallocCalls + stats.CallocCalls + stats.AlignedCalls
-		blocks = allocated - min(allocated, stats.FreeCalls)
-	}
-	in.charge(walkCost + itemCost*blocks)
-}
+func (in *Interpreter) chargeForWalk() { in.charge(walkCost + itemCost*in.machine.LiveBlocks()) }
 
 // chargeAhead pays for a job before it starts, and cancels the script if that
 // is more steps than remain.

@@ -30,7 +30,7 @@ type shownSite struct {
 // followBlocks notes the blocks that a call has ended and begun.
 func (r *recorder) followBlocks(step *machine.Step) {
 	if addr := step.Call.Ptr.Addr(); step.Op == machine.Free || step.Op == machine.Realloc {
-		if old := r.blocks[addr]; old != nil && !r.survives(old, step) {
+		if old := r.blocks[addr]; old != nil && !r.machine.Survives(old.ptr, &step.Result) {
 			if delete(r.blocks, addr); old.shown {
 				r.Freed[old.serial] = r.calls
 			}
@@ -47,15 +47,6 @@ func (r *recorder) followBlocks(step *machine.Step) {
 			r.blocks[p.Addr()] = &block{ptr: p, serial: r.serial, born: r.calls, site: r.siteOf(step.Site)}
 		}
 	}
-}
-
-// survives reports whether a block is still there after a free or a realloc of it.
-func (r *recorder) survives(b *block, step *machine.Step) bool {
-	if r.machine.Settings.Raw {
-		return step.Result.Ptr == b.ptr || step.Result.Ptr.IsNull() && step.Err != nil
-	}
-	_, live := r.machine.Tracker.StatusAt(b.ptr.Addr())
-	return live
 }
 
 // bornAt returns the call that allocated the live block at addr, or 0.
@@ -150,7 +141,7 @@ func (t *tables) refresh(start uint64, old *shownChunk) {
 		state = heap.Mapped
 	}
 	c := t.liveChunk(chunk.Span{Chunk: chunk.Chunk(start), Size: old.size}, state)
-	if c.size, c.window = old.size, old.window; c.block == nil && !t.machine.Settings.Raw {
+	if c.size, c.window = old.size, old.window; c.block == nil && t.machine.KeptBack(t.layout.Payload(chunk.Chunk(start))) {
 		c.name, c.block = freedName, old.block
 		if state == heap.Live && slices.ContainsFunc(c.parts, func(p shownPart) bool { return p.role == parts.Quarantined }) {
 			c.state = quarantined

@@ -51,7 +51,7 @@ func (t *tables) noteDamage() {
 			return !d.byCheck && (!exists || slices.Contains(t.touched, d.Chunk))
 		})
 	}
-	unchecked := step.Op == machine.Poke || step.Op.Stores() && t.machine.Settings.Raw
+	unchecked := step.Op.Stores() && !t.machine.Checks(step.Op)
 	t.checks.wanted = t.checks.wanted || unchecked || step.Err != nil || len(step.Findings) > 0
 	t.checks.spent -= visitsPerCall
 	t.checkHeap()

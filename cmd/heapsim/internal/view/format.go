@@ -89,7 +89,7 @@ func (f *format) addDlmalloc(layout *chunk.Layout) {
 
 // describe returns a machine's main settings in a line.
 func describe(m *machine.Machine) string {
-	if m.Dlmalloc == nil && !m.Settings.IsTextbook() { // no setting made it
+	if m.Settings.Heap.Bits == 0 { // no setting made it
 		return m.Heap.Describe().Name
 	}
 	layout := m.Heap.Layout()

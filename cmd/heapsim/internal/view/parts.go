@@ -25,9 +25,9 @@ const mostShapes = 8192
 // partsOf is [tables.divide], but its result must not be changed.
 func (t *tables) partsOf(s chunk.Span, state heap.State, linked bool) []shownPart {
 	key := shape{size: s.Size, skew: uint8(uint64(s.Chunk) % t.layout.Word), state: state, linked: linked}
-	if (state == heap.Live || state == heap.Mapped) && !t.machine.Settings.Raw {
+	if state == heap.Live || state == heap.Mapped {
 		block, ok := t.machine.Tracker.StatusAt(t.layout.Payload(s.Chunk))
-		if key.asked = block.Size; !ok {
+		if key.asked = block.Size; !ok && t.machine.KeptBack(t.layout.Payload(s.Chunk)) {
 			return t.divide(s, state, linked)
 		}
 	}

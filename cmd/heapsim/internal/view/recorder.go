@@ -193,11 +193,11 @@ func (r *recorder) recordLastCheck(findings []tracker.Finding) {
 // gauges counts the bytes that were asked for. A raw machine has no record of
 // those, so there it counts whole chunks.
 func (r *recorder) gauges() gauges {
-	stats := r.machine.Stats()
-	if r.machine.Settings.Raw {
-		return gauges{r.tables.live.bytes, r.tables.live.chunks, stats.Footprint}
+	m := r.machine
+	if asked, known := m.AskedBytes(); known {
+		return gauges{asked, m.LiveBlocks(), m.Heap.Footprint()}
 	}
-	return gauges{stats.ActiveBytes, stats.ActiveBlocks, stats.Footprint}
+	return gauges{r.tables.live.bytes, r.tables.live.chunks, m.Heap.Footprint()}
 }
 
 // TooManyCalls is the error for a run that has more calls than a page may.

@@ -3,6 +3,7 @@ package view
 import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -24,7 +25,7 @@ const (
 
 func (t *tables) regionOf(segment heap.Segment) region {
 	switch {
-	case t.machine.Dlmalloc == nil:
+	case !parts.TermsOf(t.machine.Heap).Segments:
 		return region{segment.Size, "heap"}
 	case segment.Mapped:
 		return region{segment.Size, "segment from mmap"}
@@ -45,7 +46,7 @@ func (t *tables) addRegions() {
 func (t *tables) systemCall(e event.SystemCall) {
 	switch start := uint64(e.Addr); {
 	case e.Addr == 0 || e.Size == 0:
-	case e.Call == event.Sbrk && t.machine.Dlmalloc == nil:
+	case e.Call == event.Sbrk && !parts.TermsOf(t.machine.Heap).Segments:
 		t.putRegion(start, region{e.Size, newBreak})
 	case e.Call == event.Sbrk:
 		t.putRegion(start, region{e.Size, foreignBreak})
