@@ -37,6 +37,8 @@ type Allocator interface {
 	Mappings() []Mapping
 	ChunksFrom(segment Segment, start chunk.Chunk) iter.Seq2[ChunkInfo, *chunk.Fault]
 	Entries(list int) iter.Seq2[Entry, *chunk.Fault]
+	Occupied() uint64
+	Unlisted() []ChunkInfo
 	Check() []*chunk.Fault
 	CheckNext(s chunk.Span) (ChunkInfo, *chunk.Fault)
 
@@ -59,6 +61,11 @@ type Description struct {
 	Noun  string // "chunk" for dlmalloc's terms, or "block" for the textbook's
 	Flags []Flag // of a head, in the order in which they are written out
 	Lists []List // in order of size; none if free chunks are found by walking
+	// Bitmaps names the words of 32 bits that it keeps [Allocator.Occupied] in, if any.
+	Bitmaps []string
+	// Segmented is set if its memory comes in segments, which it may give back.
+	// Otherwise that is one run from sbrk, which only grows.
+	Segmented bool
 }
 
 // Flag is one bit of a head.

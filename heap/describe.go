@@ -15,6 +15,9 @@ func (h *Heap) Describe() *Description {
 		Name:  "dlmalloc " + string(h.options.Version),
 		Noun:  "chunk",
 		Flags: []Flag{{"CINUSE", chunk.CINUSE}, {"PINUSE", chunk.PINUSE}},
+
+		Bitmaps:   []string{"smallmap", "treemap"},
+		Segmented: true,
 	}
 	for bin := range bins.Count {
 		list := List{Name: bin.String(), MinSize: bin.MinSize(), Head: bin.Head(), First: layout.FieldAddr(bin.Head(), chunk.Fd), Ring: true}
@@ -25,6 +28,15 @@ func (h *Heap) Describe() *Description {
 	}
 	h.description = d
 	return d
+}
+
+// Occupied is [Heap.BinMap]: a bit for each of [Description.Lists] that holds a chunk.
+func (h *Heap) Occupied() uint64 { return uint64(h.BinMap()) }
+
+// Unlisted returns the free chunks that are in no list: dv and top. One that is
+// missing has the size 0.
+func (h *Heap) Unlisted() []ChunkInfo {
+	return []ChunkInfo{{Span: h.DV(), State: DV}, {Span: h.Top(), State: Top}}
 }
 
 // Parts divides up the bytes that a chunk in this state has a use for. They

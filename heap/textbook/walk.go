@@ -129,6 +129,19 @@ func (h *Heap) info(c chunk.Chunk) heap.ChunkInfo {
 	return info
 }
 
+// Occupied returns a bit for each list that holds a block.
+func (h *Heap) Occupied() (lists uint64) {
+	for i, list := range h.description.Lists {
+		if first, _ := h.mem.Peek(list.First); first != 0 {
+			lists |= 1 << i
+		}
+	}
+	return lists
+}
+
+// Unlisted returns none, since no free block is set apart from the others.
+func (h *Heap) Unlisted() []heap.ChunkInfo { return nil }
+
 // Entries walks one list from its front. A broken link ends it with a fault.
 func (h *Heap) Entries(list int) iter.Seq2[heap.Entry, *chunk.Fault] {
 	return func(yield func(heap.Entry, *chunk.Fault) bool) {

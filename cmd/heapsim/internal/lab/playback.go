@@ -215,6 +215,8 @@ func (p *playback) Describe() *heap.Description                  { return &p.des
 func (p *playback) Layout() *chunk.Layout                        { return &p.memory.Layout }
 func (p *playback) Memory() *chunk.Memory                        { return &p.memory }
 func (p *playback) Mappings() []heap.Mapping                     { return nil }
+func (p *playback) Occupied() uint64                             { return 0 }
+func (p *playback) Unlisted() []heap.ChunkInfo                   { return nil }
 func (p *playback) Check() []*chunk.Fault                        { return nil }
 func (p *playback) Break() heap.Addr                             { return p.segment.End() }
 func (p *playback) Footprint() uint64                            { return p.footprint }
