@@ -63,19 +63,19 @@ func (p *printer) line(format string, args ...any) {
 	p.lines++
 }
 
-// headline writes "kind: message", folded to the width of a terminal.
+// headline writes "kind: message". Each clause of the message starts a line.
 func (p *printer) headline(kind, message string) {
-	text, column := p.Emphasize(kind+":"), len(kind)+1
-	for clause := range strings.SplitAfterSeq(message, "; ") {
-		for i, part := range phrase.FindAllString(clause, -1) {
-			if column+1+len(part) > textWidth || i == 0 && strings.HasSuffix(text, ";") {
-				p.line("%s", text)
-				text, column = "   ", 3
-			}
-			text, column = text+" "+part, column+1+len(part)
-		}
+	const indent = "    "
+	var lines []string
+	lead := kind + ": "
+	for clause := range strings.SplitAfterSeq(strings.TrimRight(message, " "), "; ") {
+		lines = append(lines, Fold(lead, indent, " ", phrase.FindAllString(clause, -1), func(text string) int { return len(text) })...)
+		lead = indent
 	}
-	p.line("%s", text)
+	lines[0] = p.Emphasize(kind+":") + strings.TrimRight(lines[0][len(kind)+1:], " ")
+	for _, line := range lines {
+		p.line("%s", line)
+	}
 }
 
 // phrase is a word, or words that read badly on two lines: an aside in

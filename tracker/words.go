@@ -26,6 +26,21 @@ func Count[N int | uint64](n N, noun string) string {
 	return Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
 }
 
+// Fold joins pieces with a separator, in lines that width measures at up to 80
+// columns. The first line starts with lead, and the others with indent.
+func Fold(lead, indent, separator string, pieces []string, width func(string) int) (lines []string) {
+	line, gap := lead, ""
+	for _, piece := range pieces {
+		if line != indent && width(line+gap+piece) > textWidth {
+			lines, line, gap = append(lines, strings.TrimRight(line, " ")), indent, ""
+		}
+		if piece != "" || gap != "" { // a line does not start with separators
+			line, gap = line+gap+piece, separator
+		}
+	}
+	return append(lines, line)
+}
+
 // Printable returns text with its control characters, other than tabs, written
 // as escapes, so that it cannot steer a terminal. Reports pass names, files and
 // source lines through it, and so should a program that prints those itself.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/tracker"
 )
 
 // WriteSheet writes the rules and the exercises.
@@ -39,17 +40,8 @@ func (q *Quiz) WriteKey(w io.Writer, st style.Style) {
 	for i, solution := range q.Solutions() {
 		fmt.Fprintf(w, "\n%s\n", st.Strong(fmt.Sprintf("%d. %s", i+1, solution.Answer)))
 		q.exercises[i].explain(w, st)
-		fmt.Fprint(w, "To rebuild it, give these lines to heapsim repl:")
-		width := style.Columns
-		for _, call := range solution.Calls {
-			if width += len("; " + call); width > style.Columns {
-				width, call = len("  "+call), "\n  "+call
-			} else {
-				call = "; " + call
-			}
-			fmt.Fprint(w, call)
-		}
-		fmt.Fprintln(w)
+		fmt.Fprintln(w, "To rebuild it, give these lines to heapsim repl:")
+		fmt.Fprintln(w, strings.Join(tracker.Fold("  ", "  ", "; ", solution.Calls, style.Width), "\n"))
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/heapsim/heapsim/tracker"
 )
 
 // Columns is the width that pictures and explanations keep to.
@@ -38,18 +40,11 @@ func Wrap(lead, indent, text string) []string {
 	if Width(lead)+Width(text) <= Columns {
 		return []string{lead + text}
 	}
-	var lines []string
-	line, gap := lead, ""
-	for word := range strings.SplitSeq(text, " ") {
-		word = Clip(word, Columns-Width(indent))
-		if Width(line+gap+word) > Columns {
-			lines, line, gap = append(lines, strings.TrimRight(line, " ")), indent, ""
-		}
-		if word != "" || gap != "" { // a line does not start with spaces
-			line, gap = line+gap+word, " "
-		}
+	words := strings.Split(text, " ")
+	for i, word := range words {
+		words[i] = Clip(word, Columns-Width(indent))
 	}
-	return append(lines, line)
+	return tracker.Fold(lead, indent, " ", words, Width)
 }
 
 // Paragraph is [Wrap] as one text, with every line indented as far as lead.
