@@ -99,8 +99,7 @@ func (a Allocator) choices(chosen []machine.Choice) (choices []machine.Choice) {
 		{Name: "coalesce", Value: fmt.Sprint(!a.NoCoalescing)},
 	}
 	return slices.DeleteFunc(slices.Concat(chosen, own), func(c machine.Choice) bool {
-		kinds := machine.Setting{Name: c.Name}.Allocators()
-		return kinds != nil && !slices.Contains(kinds, a.Kind)
+		return !machine.Lookup(c.Name).Suits(a.Kind)
 	})
 }
 

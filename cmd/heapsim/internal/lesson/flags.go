@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
@@ -32,7 +31,7 @@ func (l Lesson) Variants() (variants [][]machine.Choice) {
 func flagsIn(text string) (flags []machine.Choice) {
 	for _, flag := range flagText.FindAllStringSubmatch(text, -1) {
 		name, attached, nextWord := flag[1], flag[2], flag[3]
-		if slices.ContainsFunc(machine.Table, func(s machine.Setting) bool { return s.Name == name && s.Argument == "" }) {
+		if machine.Lookup(name).Argument == "" {
 			nextWord = "true"
 		}
 		flags = append(flags, machine.Choice{Name: name, Value: cmp.Or(attached, nextWord)})

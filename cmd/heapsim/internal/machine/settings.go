@@ -1,13 +1,13 @@
 package machine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/heap/textbook"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -43,71 +43,79 @@ type Choice struct{ Name, Value string }
 
 // Setting is a thing that can be chosen.
 type Setting struct {
-	Name     string
-	Argument string // what its value is called in help; "" for a switch
-	Help     string
-	set      func(s *Settings, value string) error
+	Name       string   `json:"name"`
+	Argument   string   `json:"argument"` // what its value is called in help; "" for a switch
+	Help       string   `json:"help"`
+	Allocators []string `json:"allocators,omitempty"` // those that it means something to, unless that is all
+	value
 }
+
+// The sets of allocators that a setting can be for.
+var (
+	all       []string
+	dlmalloc  = []string{"dlmalloc"}
+	textbooks = []string{"implicit", "explicit", "segregated"}
+	freeLists = textbooks[1:]
+)
 
 // Table lists the settings.
-var Table = []Setting{
-	{"allocator", "NAME", "dlmalloc (default), or the textbook's implicit, explicit or segregated", setAllocator},
-	{"bits", "N", "word size: 32 (default) or 64", func(s *Settings, v string) error { return positive(&s.Heap.Bits, v) }},
-	{"align", "N", "alignment, up to 64 (default two words, but 8 in dlmalloc 2.8.3)", func(s *Settings, v string) error {
-		return positive(&s.Heap.Align, v)
-	}},
-	{"dlmalloc", "VERSION", "2.8.3 (default) or 2.8.6", func(s *Settings, v string) error { return anyText(&s.Heap.Version, v) }},
-	{"footers", "", "dlmalloc: put a check value after each live chunk", func(s *Settings, v string) error { return yesOrNo(&s.Heap.Footers, v) }},
-	{"fit", "POLICY", "textbook: first (default), next, best or worst", func(s *Settings, v string) error { return anyText(&s.Textbook.Fit, v) }},
-	{"order", "ORDER", "textbook: lifo (default) or address, for a free list", func(s *Settings, v string) error { return anyText(&s.Textbook.Order, v) }},
-	{"tags", "TAGS", "textbook: both (default), free-footer or header", func(s *Settings, v string) error { return anyText(&s.Textbook.Tags, v) }},
-	{"coalesce", "", "textbook: merge free neighbours (on unless =false)", func(s *Settings, v string) error {
-		return inverted(&s.Textbook.NoCoalescing, v)
-	}},
-	{"grow", "SIZE", "textbook: the least that the heap grows by (default 4096)", func(s *Settings, v string) error {
-		return positive(&s.Textbook.Grow, v)
-	}},
-	{"arena", "SIZE", "memory of the simulated machine (default 1GiB)", func(s *Settings, v string) error {
-		return positive(&s.Heap.Arena, v)
-	}},
-	{"limit", "SIZE", "the most that the system hands out", func(s *Settings, v string) error { return positive(&s.Heap.Limit, v) }},
-	{"mmap", "", "the system has mmap as well as sbrk (on unless =false)", func(s *Settings, v string) error { return inverted(&s.Heap.NoMmap, v) }},
-	{"guard", "N", "guard bytes after each block (default 8; 0 for a trace)", setGuard},
-	{"raw", "", "no tracker: mistakes reach the allocator as they would in C", func(s *Settings, v string) error { return yesOrNo(&s.Raw, v) }},
-	{"fill", "", "fill new blocks with 0xCD, freed ones with 0xDD (on for a script)", setFill},
-	{"quarantine", "SIZE", "hold back this much freed memory, to catch unchecked writes", func(s *Settings, v string) (err error) {
-		s.Quarantine, err = ParseSize(v)
-		return err
-	}},
-	{"stack-depth", "N", "frames to keep for each call", func(s *Settings, v string) error { return positive(&s.StackDepth, v) }},
-	{"history", "N", "freed blocks to remember (default 16384)", func(s *Settings, v string) error { return positive(&s.History, v) }},
-	{"max-findings", "N", "mistakes to keep; more are counted (default 100000)", func(s *Settings, v string) error {
-		return positive(&s.MaxFindings, v)
-	}},
-	{"fail-at", "N", "make the Nth allocating call fail", func(s *Settings, v string) error { return positive(&s.FailAt, v) }},
-	{"stop-at", "ID", "stop at the call that would allocate this block", func(s *Settings, v string) error { return positive(&s.StopAt, v) }},
-	{"ignore", "RULE", "drop findings, as in leak or kind=leak,site=f.star:3,size=1-64", addRule},
+var Table = new(Settings).table()
+
+// table returns the settings that write to s. A "%s" in the help lists the values.
+func (s *Settings) table() []Setting {
+	h, t := &s.Heap, &s.Textbook
+	table := []Setting{
+		{"allocator", "NAME", "dlmalloc (default), or the textbook's implicit, explicit or segregated", all, allocatorName(&t.List)},
+		{"bits", "N", "word size: %s", all, positive(&h.Bits, "32", "64")},
+		{"align", "N", "alignment, up to 64 (default two words, but 8 in dlmalloc 2.8.3)", all, positive(&h.Align)},
+		{"dlmalloc", "VERSION", "%s", dlmalloc, oneOf(&h.Version, heap.V283, heap.V286)},
+		{"footers", "", "dlmalloc: put a check value after each live chunk", dlmalloc, yesOrNo(func(on bool) { h.Footers = on })},
+		{"fit", "POLICY", "textbook: %s", textbooks, oneOf(&t.Fit, textbook.FirstFit, textbook.NextFit, textbook.BestFit, textbook.WorstFit)},
+		{"order", "ORDER", "textbook: %s, for a free list", freeLists, oneOf(&t.Order, textbook.LIFO, textbook.ByAddress)},
+		{"tags", "TAGS", "textbook: %s", textbooks, oneOf(&t.Tags, textbook.Both, textbook.FreeFooter, textbook.HeaderOnly)},
+		{"coalesce", "", "textbook: merge free neighbours (on unless =false)", textbooks, yesOrNo(func(on bool) { t.NoCoalescing = !on })},
+		{"grow", "SIZE", "textbook: the least that the heap grows by (default 4096)", textbooks, positive(&t.Grow)},
+		{"arena", "SIZE", "memory of the simulated machine (default 1GiB)", all, positive(&h.Arena)},
+		{"limit", "SIZE", "the most that the system hands out", all, positive(&h.Limit)},
+		{"mmap", "", "the system has mmap as well as sbrk (on unless =false)", all, yesOrNo(func(on bool) { h.NoMmap = !on })},
+		{"guard", "N", "guard bytes after each block (default 8; 0 for a trace)", all, value{set: s.setGuard}},
+		{"raw", "", "no tracker: mistakes reach the allocator as they would in C", all, yesOrNo(func(on bool) { s.Raw = on })},
+		{"fill", "", "fill new blocks with 0xCD, freed ones with 0xDD (on for a script)", all, yesOrNo(s.setFill)},
+		{"quarantine", "SIZE", "hold back this much freed memory, to catch unchecked writes", all, value{set: s.setQuarantine}},
+		{"stack-depth", "N", "frames to keep for each call", all, positive(&s.StackDepth)},
+		{"history", "N", "freed blocks to remember (default 16384)", all, positive(&s.History)},
+		{"max-findings", "N", "mistakes to keep; more are counted (default 100000)", all, positive(&s.MaxFindings)},
+		{"fail-at", "N", "make the Nth allocating call fail", all, positive(&s.FailAt)},
+		{"stop-at", "ID", "stop at the call that would allocate this block", all, positive(&s.StopAt)},
+		{"ignore", "RULE", "drop findings, as in leak or kind=leak,site=f.star:3,size=1-64", all, value{set: s.addRule}},
+	}
+	for i, setting := range table {
+		if values := setting.Values; values != nil {
+			list := english.WordSeries(append([]string{values[0] + " (default)"}, values[1:]...), "or")
+			table[i].Help = strings.Replace(setting.Help, "%s", list, 1)
+		}
+	}
+	return table
 }
 
-// onlyFor has the allocators that a setting means something to, unless that is all.
-var onlyFor = func() map[string][]string {
-	dlmalloc, all := []string{"dlmalloc"}, []string{"implicit", "explicit", "segregated"}
-	return map[string][]string{
-		"dlmalloc": dlmalloc, "footers": dlmalloc, "fit": all, "order": all[1:], "tags": all, "coalesce": all, "grow": all,
-	}
-}()
+// Lookup returns the setting of this name, or else the zero Setting.
+func Lookup(name string) Setting { return lookup(Table, name) }
 
-// Allocators returns those that the setting means something to, or nil for all.
-func (s Setting) Allocators() []string { return onlyFor[s.Name] }
+func lookup(table []Setting, name string) Setting {
+	if i := slices.IndexFunc(table, func(s Setting) bool { return s.Name == name }); i >= 0 {
+		return table[i]
+	}
+	return Setting{}
+}
+
+// Suits reports whether the setting means something to an allocator.
+func (s Setting) Suits(allocator string) bool {
+	return s.Allocators == nil || slices.Contains(s.Allocators, allocator)
+}
 
 // Validate reports what is wrong with a value, whatever the other settings are.
-func (s Setting) Validate(value string) error { return s.apply(new(Settings), value) }
-
-func (s Setting) apply(settings *Settings, value string) error {
-	if value = strings.TrimSpace(value); value == "" {
-		return errors.New("the value is empty")
-	}
-	return s.set(settings, value)
+func (s Setting) Validate(text string) error {
+	return lookup(new(Settings).table(), s.Name).apply(text)
 }
 
 // Resolve applies lists of choices in order, so that the last one wins. A list
@@ -116,20 +124,20 @@ func (s Setting) apply(settings *Settings, value string) error {
 func Resolve(lists ...[]Choice) (Settings, error) {
 	var s Settings
 	allocator, chooser := chosenAllocator(lists)
-	if err := setAllocator(&s, allocator); err != nil {
+	table := s.table()
+	if err := lookup(table, "allocator").set(allocator); err != nil {
 		return s, fmt.Errorf("allocator: %w", err)
 	}
 	for n, choices := range lists {
 		for _, choice := range choices {
-			i := slices.IndexFunc(Table, func(setting Setting) bool { return setting.Name == choice.Name })
 			var err error
-			switch allocators := onlyFor[choice.Name]; {
-			case i < 0:
+			switch setting := lookup(table, choice.Name); {
+			case setting.set == nil:
 				return s, fmt.Errorf("there is no setting %q", choice.Name)
-			case allocators == nil || slices.Contains(allocators, allocator):
-				err = Table[i].apply(&s, choice.Value)
+			case setting.Suits(allocator):
+				err = setting.apply(choice.Value)
 			case n >= chooser:
-				err = fmt.Errorf("this means nothing to the allocator %s; it is for %s", allocator, english.WordSeries(allocators, "or"))
+				err = fmt.Errorf("this means nothing to the allocator %s; it is for %s", allocator, english.WordSeries(setting.Allocators, "or"))
 			}
 			if err != nil {
 				return s, fmt.Errorf("%s: %w", choice.Name, err)
@@ -146,24 +154,12 @@ func chosenAllocator(lists [][]Choice) (allocator string, chooser int) {
 	named := false
 	for n, choices := range lists {
 		for _, choice := range choices {
-			if value := strings.TrimSpace(choice.Value); choice.Name == "allocator" && value != "" {
-				allocator, chooser, named = value, n, true
+			if name := strings.TrimSpace(choice.Value); choice.Name == "allocator" && name != "" {
+				allocator, chooser, named = name, n, true
 			} else if choice.Name == "fit" && !named {
 				allocator, chooser = "implicit", n
 			}
 		}
 	}
 	return allocator, chooser
-}
-
-func setAllocator(s *Settings, name string) error {
-	switch list := textbook.List(name); list {
-	case "dlmalloc":
-		s.Textbook.List = ""
-	case textbook.Implicit, textbook.Explicit, textbook.Segregated:
-		s.Textbook.List = list
-	default:
-		return fmt.Errorf("%q is none of dlmalloc, implicit, explicit and segregated", name)
-	}
-	return nil
 }

@@ -5,16 +5,30 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
+	"github.com/heapsim/heapsim/heap/textbook"
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// Reading the values of settings.
+// value reads a setting's text into its field.
+type value struct {
+	Values []string `json:"menu,omitempty"` // if there are only a few; the default is first
+	set    func(text string) error
+}
+
+func (v value) apply(text string) error {
+	if text = strings.TrimSpace(text); text == "" {
+		return errors.New("the value is empty")
+	}
+	return v.set(text)
+}
 
 // ParseSize reads a number such as 4096, 0x1000, 64KiB or "1 GB".
 func ParseSize(text string) (uint64, error) {
@@ -33,53 +47,71 @@ func ParseSize(text string) (uint64, error) {
 	return n, nil
 }
 
-// positive reads a setting for which the libraries take 0 to mean the default.
-func positive[N int | uint64](setting *N, text string) error {
-	n, err := ParseSize(text)
-	if err == nil && (n == 0 || N(n) < 0 || uint64(N(n)) != n) {
-		return fmt.Errorf("%s is out of range", text)
+// positive is a number for which the libraries take 0 to mean the default.
+func positive[N int | uint64](field *N, values ...string) value {
+	return value{values, func(text string) error {
+		n, err := ParseSize(text)
+		if err == nil && (n == 0 || N(n) < 0 || uint64(N(n)) != n) {
+			return fmt.Errorf("%s is out of range", text)
+		}
+		*field = N(n)
+		return err
+	}}
+}
+
+func yesOrNo(turn func(on bool)) value {
+	return value{set: func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+		turn(on)
+		return nil
+	}}
+}
+
+// oneOf is a word that the allocator checks.
+func oneOf[T ~string](field *T, words ...T) (v value) {
+	for _, word := range words {
+		v.Values = append(v.Values, string(word))
 	}
-	*setting = N(n)
-	return err
-}
-
-func yesOrNo(setting *bool, text string) (err error) {
-	if *setting, err = strconv.ParseBool(text); err != nil {
-		return fmt.Errorf("%q is neither true nor false", text)
+	v.set = func(text string) error {
+		*field = T(text)
+		return nil
 	}
-	return nil
+	return v
 }
 
-// inverted reads a switch that is on by default, into a setting that turns it off.
-func inverted(off *bool, text string) error {
-	err := yesOrNo(off, text)
-	*off = !*off
-	return err
+func allocatorName(list *textbook.List) value {
+	names := slices.Concat(dlmalloc, textbooks)
+	return value{names, func(name string) error {
+		if *list = ""; slices.Contains(textbooks, name) {
+			*list = textbook.List(name)
+		} else if name != "dlmalloc" {
+			return fmt.Errorf("%q is none of %s", name, english.WordSeries(names, "and"))
+		}
+		return nil
+	}}
 }
 
-// anyText reads a setting whose values the allocator checks.
-func anyText[T ~string](setting *T, text string) error {
-	*setting = T(text)
-	return nil
-}
-
-func setGuard(s *Settings, text string) error {
+func (s *Settings) setGuard(text string) error {
 	n, err := ParseSize(text)
 	s.Guard = cmp.Or(int(min(n, math.MaxInt32)), tracker.NoGuard)
 	return err
 }
 
-func setFill(s *Settings, text string) error {
-	var on bool
-	err := yesOrNo(&on, text)
-	s.FillNew, s.FillFreed = 0, 0
-	if on {
-		s.FillNew, s.FillFreed = tracker.NewByte, tracker.FreedByte
-	}
+func (s *Settings) setQuarantine(text string) (err error) {
+	s.Quarantine, err = ParseSize(text)
 	return err
 }
 
-func addRule(s *Settings, text string) error {
+func (s *Settings) setFill(on bool) {
+	if s.FillNew, s.FillFreed = 0, 0; on {
+		s.FillNew, s.FillFreed = tracker.NewByte, tracker.FreedByte
+	}
+}
+
+func (s *Settings) addRule(text string) error {
 	var rule tracker.Rule
 	for part := range strings.SplitSeq(text, ",") {
 		key, value, named := strings.Cut(strings.TrimSpace(part), "=")
@@ -116,5 +148,5 @@ func setSizeRange(rule *tracker.Rule, text string) (err error) {
 	if rule.MinSize, err = ParseSize(cmp.Or(low, "0")); err != nil || high == "" {
 		return err
 	}
-	return positive(&rule.MaxSize, high)
+	return positive(&rule.MaxSize).set(high)
 }

@@ -11,7 +11,7 @@ import (
 
 func TestEveryItemOfAMenuCanBeChosen(t *testing.T) {
 	for _, field := range form(nil) {
-		for _, value := range field.Menu {
+		for _, value := range field.Values {
 			choices := []machine.Choice{{Name: field.Name, Value: value}}
 			if field.Allocators != nil {
 				choices = append(choices, machine.Choice{Name: "allocator", Value: field.Allocators[0]})
