@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -24,52 +23,53 @@ const longestChain = 12
 // Bins draws every bin that holds a chunk, both bitmaps, and the two free
 // chunks that are in no bin; or another allocator's free lists.
 func (dr *Drawer) Bins() string {
-	b := binPicture{machine: dr.machine, picture: picture{style: dr.style}}
-	switch m := dr.machine; {
-	case m.Dlmalloc != nil:
-		b.bins(m.Dlmalloc)
-	case len(m.Heap.Describe().Lists) > 0:
-		b.lists()
-	default:
-		b.implicitList(dr.survey())
+	b := binPicture{dr.machine, dr.machine.Heap.Describe(), picture{style: dr.style}}
+	if len(b.Bitmaps) > 0 {
+		b.bins()
+	} else {
+		b.add(b.style.Strong, "%s", b.Name)
+		if len(b.Lists) > 0 {
+			b.lists()
+		} else {
+			b.implicitList(dr.survey())
+		}
 	}
 	b.listDamage(dr.damage())
 	return b.String()
 }
 
-func (b *binPicture) bins(h *heap.Heap) {
-	occupied := h.BinMap()
-	b.bitmap("smallmap", occupied.Small())
-	for bin := range bins.FirstTree {
-		b.ring(bin, share(ringChunksShown, occupied.Small()))
-	}
-	b.bitmap("treemap", occupied.Tree())
-	for bin := bins.FirstTree; bin < bins.Count; bin++ {
-		b.trie(bin, share(trieNodesShown, occupied.Tree()))
-	}
-	b.unbinned("dv", h.DV())
-	b.unbinned("top", h.Top())
-}
-
 type binPicture struct {
 	machine *machine.Machine
+	*heap.Description
 	picture
 }
 
-// share divides a budget among the bins of a bitmap.
-func share(budget int, bitmap uint32) int { return max(1, budget/max(1, bits.OnesCount32(bitmap))) }
+// perBitmap is how many bins a bitmap has. Each numbers its own from 0.
+const perBitmap = 32
 
-func (b *binPicture) bitmap(name string, m uint32) {
-	b.add(b.style.Strong, "%-8s  %08b %08b %08b %08b  (bins 31 to 0)", name, m>>24, m>>16&0xff, m>>8&0xff, m&0xff)
-}
-
-func (b *binPicture) unbinned(name string, s chunk.Span) {
-	if s.Size == 0 {
-		b.add(unpainted, "%-8s  none", name)
-	} else {
-		b.add(unpainted, "%-8s  %v, %d bytes, in no bin", name, s.Chunk, s.Size)
+func (b *binPicture) bins() {
+	for i, name := range b.Bitmaps {
+		m := b.machine.Heap.Occupied() >> (i * perBitmap) & (1<<perBitmap - 1)
+		b.add(b.style.Strong, "%-8s  %08b %08b %08b %08b  (bins 31 to 0)", name, m>>24, m>>16&0xff, m>>8&0xff, m&0xff)
+		for bin := i * perBitmap; bin < (i+1)*perBitmap; bin++ {
+			if b.Lists[bin].Ring {
+				b.ring(bin, share(ringChunksShown, m))
+			} else {
+				b.trie(bin, share(trieNodesShown, m))
+			}
+		}
+	}
+	for _, c := range b.machine.Heap.Unlisted() {
+		if c.Size == 0 {
+			b.add(unpainted, "%-8v  none", c.State)
+		} else {
+			b.add(unpainted, "%-8v  %v, %d bytes, in no bin", c.State, c.Chunk, c.Size)
+		}
 	}
 }
+
+// share divides a budget among the lists that hold a chunk.
+func share(budget int, occupied uint64) int { return max(1, budget/max(1, bits.OnesCount64(occupied))) }
 
 // label returns a free chunk's address, with the name that its block had.
 func (b *binPicture) label(s chunk.Span) string {
@@ -107,20 +107,20 @@ func (c *chain) labels(label func(chunk.Span) string) (labels []string) {
 func (b *binPicture) follow(list, limit int) (c chain, broken bool) {
 	for entry, fault := range b.machine.Heap.Entries(list) {
 		if broken = fault != nil; !broken {
-			c.add(entry.Span, limit)
+			c.add(entry.Span, min(limit, longestChain))
 		}
 	}
 	return c, broken
 }
 
-func (b *binPicture) ring(bin bins.Bin, limit int) {
-	ring, broken := b.follow(int(bin), min(limit, longestChain))
+func (b *binPicture) ring(bin, limit int) {
+	ring, broken := b.follow(bin, limit)
 	end, paint := "head", unpainted
 	if broken {
 		end, paint = "! broken link", b.style.Bad
 	}
 	if len(ring.shown) > 0 || broken {
 		links := append(append([]string{"head"}, ring.labels(b.label)...), end)
-		b.flow(paint, fmt.Sprintf("  bin %d, size %d: ", bin.Index(), bin.MinSize()), strings.Join(links, " <-> "))
+		b.flow(paint, fmt.Sprintf("  bin %d, size %d: ", bin%perBitmap, b.Lists[bin].MinSize), strings.Join(links, " <-> "))
 	}
 }

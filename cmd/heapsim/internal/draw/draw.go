@@ -34,7 +34,7 @@ func New(m *machine.Machine, s style.Style) *Drawer { return &Drawer{machine: m,
 
 // survey returns a survey of the whole heap.
 func (dr *Drawer) survey() *Survey {
-	if m := dr.machine; !dr.isCurrent() || dr.latest.nearby {
+	if m := dr.machine; !dr.isCurrent() || dr.latest.extents == nil {
 		s := NewSurvey(m)
 		dr.latest, dr.latestAt, dr.strays = s, m.Changes(), m.StrayWrites()
 		dr.badTags, dr.anyDamage = len(s.damage) > len(s.overrun), len(s.damage) > 0
@@ -49,7 +49,7 @@ func (dr *Drawer) surveyForPlace() *Survey {
 	case dr.badTags || dr.mayHaveNewDamage():
 		return dr.survey()
 	default:
-		dr.latest, dr.latestAt = nearbySurvey(dr.machine), dr.machine.Changes()
+		dr.latest, dr.latestAt = surveyAreas(dr.machine), dr.machine.Changes()
 	}
 	return dr.latest
 }

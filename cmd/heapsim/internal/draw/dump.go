@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -17,7 +18,6 @@ func (dr *Drawer) Dump() string {
 	d := dump{Survey: s, picture: picture{style: dr.style}, changed: changes(dr.lastDump, s.extents), area: -1}
 	dr.lastDump = s.extents
 	if len(s.extents) == 0 {
-		dr.lastDump = []extent{}
 		return "the heap is empty: it holds no memory from the system"
 	}
 	whole := d.tally(run{0, len(s.extents)})
@@ -74,17 +74,18 @@ func (d *dump) heading(e extent) {
 	previous, a := d.area, d.areas[e.area]
 	d.area = e.area
 	switch {
-	case previous == e.area, previous >= 0 && a.origin == directMapping && d.areas[previous].origin == directMapping:
+	case previous == e.area, previous >= 0 && e.state == heap.Mapped && d.areas[previous].whole.state == heap.Mapped:
 		return
-	case a.origin == directMapping:
-		d.picture.add(d.style.Strong, "direct mappings")
+	case e.state == heap.Mapped:
+		d.add(d.style.Strong, "direct mappings")
 	case !d.terms.Segments:
-		d.picture.add(d.style.Strong, "heap %v to %v, %d bytes from sbrk", a.base, a.end, a.end-a.base)
-	case a.origin == foreignBreak:
-		d.picture.add(d.style.Strong, "not the allocator's")
+		d.add(d.style.Strong, "heap %v to %v, %d bytes from sbrk", a.Base, a.End(), a.Size)
+	case e.state == foreign:
+		d.add(d.style.Strong, "not the allocator's")
+	case a.Mapped:
+		d.add(d.style.Strong, "segment %v to %v, %d bytes from mmap", a.Base, a.End(), a.Size)
 	default:
-		call := map[origin]string{sbrkSegment: "sbrk", mmapSegment: "mmap"}[a.origin]
-		d.picture.add(d.style.Strong, "segment %v to %v, %d bytes from %s", a.base, a.end, a.end-a.base, call)
+		d.add(d.style.Strong, "segment %v to %v, %d bytes from sbrk", a.Base, a.End(), a.Size)
 	}
 	if previous < 0 {
 		d.row(d.style.Faint, ' ', d.terms.Chunk, "size", d.flagsTitle, "state", "")
@@ -154,7 +155,7 @@ func (d *dump) describe(e extent) string {
 	case e.state == unknown:
 		return strings.TrimPrefix(fmt.Sprintf("%s; its %s is %#x", text, d.terms.Head, uint64(e.head)), "; ")
 	case isHeld:
-		return nameOf(held) + ", freed and in quarantine"
+		return parts.NameOf(held) + ", freed and in quarantine"
 	case e.block != 0:
 		return text
 	case e.isLive() && d.machine.KeptBack(addr):
@@ -208,7 +209,7 @@ func (d *dump) footer(t tally) {
 	if t.changed > 0 {
 		legend += "  *: changed."
 	}
-	d.picture.add(d.style.Faint, "%s", legend)
+	d.add(d.style.Faint, "%s", legend)
 	d.listDamage(d.damage)
 }
 

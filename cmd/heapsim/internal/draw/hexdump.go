@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -30,20 +30,20 @@ func (dr *Drawer) HexdumpChunk(addr heap.Addr) string {
 	if e == nil {
 		return fmt.Sprintf("%v is not mapped", addr)
 	}
-	return dr.hexdump(s, heap.Addr(e.Chunk), min(s.endOf(*e)+heap.Addr(s.layout.Word), s.areas[e.area].end))
+	return dr.hexdump(s, heap.Addr(e.Chunk), min(s.endOf(*e)+heap.Addr(s.layout.Word), s.areas[e.area].End()))
 }
 
 type hexPicture struct {
 	*Survey
 	picture
 	addrWidth int
-	roles     []Role // of the chunk that is being drawn
+	roles     []parts.Role // of the chunk that is being drawn
 }
 
 // roleOf is [Survey.RoleOf], but divides each chunk only once.
-func (h *hexPicture) roleOf(a heap.Addr) Role {
+func (h *hexPicture) roleOf(a heap.Addr) parts.Role {
 	if len(h.roles) == 0 || a < h.roles[0].Start || a >= h.roles[len(h.roles)-1].End {
-		h.roles = h.rolesAround(a)
+		h.roles = h.rolesAround(a, h.ownerOf(a))
 	}
 	return roleAt(h.roles, a)
 }
@@ -64,7 +64,7 @@ func (dr *Drawer) hexdump(s *Survey, start, end heap.Addr) string {
 		}
 	}
 	if at < end {
-		h.picture.add(h.style.Faint, "... and %s from %v on", words.Count(uint64(end-at), "more byte"), at)
+		h.add(h.style.Faint, "... and %s from %v on", words.Count(uint64(end-at), "more byte"), at)
 	}
 	return h.String()
 }
@@ -79,10 +79,10 @@ func (h *hexPicture) stretch(at, end heap.Addr) heap.Addr {
 		same := h.repeats(at, last)
 		at += step
 		if left := uint64(last - at); left > 0 && (lines == linesPerRole || same == longestFold) {
-			h.picture.add(h.style.Faint, "%*s  %s not shown", h.addrWidth, "...", words.Count(left, "byte"))
+			h.add(h.style.Faint, "%*s  %s not shown", h.addrWidth, "...", words.Count(left, "byte"))
 			at = last
 		} else if same >= 3*h.layout.Word {
-			h.picture.add(h.style.Faint, "%*s  %s of the same", h.addrWidth, "...", words.Count(same, "more byte"))
+			h.add(h.style.Faint, "%*s  %s of the same", h.addrWidth, "...", words.Count(same, "more byte"))
 			at += heap.Addr(same)
 		}
 	}
@@ -113,8 +113,7 @@ func (h *hexPicture) word(a heap.Addr) {
 	text := first.String()
 	for role := first; role.End < a+heap.Addr(len(memory)); {
 		role = h.roleOf(role.End)
-		name, _, _ := strings.Cut(role.Name, " of ")
-		text += ", then " + name
+		text += ", then " + role.Name
 	}
 	if first.Borrowed {
 		text += " (borrowed prev_foot)"

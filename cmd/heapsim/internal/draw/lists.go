@@ -12,16 +12,9 @@ import (
 
 // lists draws the free lists that hold a block, each from its head to its end.
 func (b *binPicture) lists() {
-	d := b.machine.Heap.Describe()
-	b.add(b.style.Strong, "%s", d.Name)
-	occupied := 0
-	for _, list := range d.Lists {
-		if first, _ := b.machine.Heap.Memory().Peek(list.First); first != 0 {
-			occupied++
-		}
-	}
-	for i, list := range d.Lists {
-		blocks, broken := b.follow(i, min(longestChain, max(1, ringChunksShown/max(1, occupied))))
+	occupied := b.machine.Heap.Occupied()
+	for i, list := range b.Lists {
+		blocks, broken := b.follow(i, share(ringChunksShown, occupied))
 		text, paint := strings.Join(blocks.labels(b.sizedLabel), " <-> "), unpainted
 		switch {
 		case broken:
@@ -32,8 +25,8 @@ func (b *binPicture) lists() {
 			continue
 		}
 		name := list.Name
-		if len(d.Lists) > 1 {
-			name += ", sizes " + parts.Sizes(d, i)
+		if len(b.Lists) > 1 {
+			name += ", sizes " + parts.Sizes(b.Description, i)
 		}
 		b.flow(paint, "  "+name+": ", "head -> "+text)
 	}
@@ -44,7 +37,6 @@ func (b *binPicture) lists() {
 
 // implicitList draws the free blocks of an allocator that keeps no links.
 func (b *binPicture) implicitList(s *Survey) {
-	b.add(b.style.Strong, "%s", b.machine.Heap.Describe().Name)
 	var free chain
 	blocks := 0
 	for _, e := range s.extents {

@@ -8,6 +8,7 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -17,8 +18,7 @@ type Survey struct {
 	layout   *chunk.Layout
 	terms    *parts.Terms
 	areas    []area             // in address order
-	extents  []extent           // likewise
-	nearby   bool               // it has no extents, and knows of no damage; see nearby.go
+	extents  []extent           // likewise; nil if each is found when it is asked for, as in nearby.go
 	blocks   uint64             // the tracker's live blocks that the walk has met
 	overlaps []string           // the heads that it found to claim too much
 	overrun  []heap.Addr        // the blocks whose guards it found changed
@@ -26,22 +26,12 @@ type Survey struct {
 	damage   []string           // a sentence for each damaged place
 }
 
-// area is one stretch of memory from the system.
+// area is one stretch of memory from the system. A direct mapping, or what
+// someone else took with sbrk, is one extent as a whole.
 type area struct {
-	base, end heap.Addr
-	origin    origin
-	segment   heap.Segment // if it is one
-	mapping   heap.Mapping // likewise
+	heap.Segment
+	whole extent // zero for a segment
 }
-
-type origin uint8
-
-const (
-	sbrkSegment origin = iota
-	mmapSegment
-	directMapping
-	foreignBreak
-)
 
 // extent is a chunk, or a stretch of an area that is none.
 type extent struct {
@@ -64,20 +54,23 @@ const (
 func (e extent) isChunk() bool { return e.state < heap.Fenceposts }
 func (e extent) isLive() bool  { return e.state == heap.Live || e.state == heap.Mapped }
 
-func blankSurvey(m *machine.Machine) *Survey {
-	return &Survey{machine: m, layout: m.Heap.Layout(), terms: parts.TermsOf(m.Heap), faulty: map[heap.Addr]bool{}}
+// surveyAreas finds the areas, and none of their extents.
+func surveyAreas(m *machine.Machine) *Survey {
+	s := &Survey{machine: m, layout: m.Heap.Layout(), terms: parts.TermsOf(m.Heap), faulty: map[heap.Addr]bool{}}
+	s.findAreas()
+	return s
 }
 
 // NewSurvey walks the heap of m.
 func NewSurvey(m *machine.Machine) *Survey {
-	s, faults := blankSurvey(m), m.Heap.Check()
+	s, faults := surveyAreas(m), m.Heap.Check()
 	s.findExtents(len(faults) > 0)
 	for _, fault := range faults {
 		s.addFault(fault)
 	}
 	s.damage = append(s.damage, s.overlaps...)
 	for _, addr := range s.overrun {
-		s.damage = append(s.damage, fmt.Sprintf("the guard of %s has been written over", shortName(m.Label(addr))))
+		s.damage = append(s.damage, fmt.Sprintf("the guard of %s has been written over", words.Short(m.Label(addr))))
 	}
 	return s
 }

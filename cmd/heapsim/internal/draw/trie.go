@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -28,13 +27,13 @@ type node struct {
 //	616 = 1001101000  0x10000
 //	|-0- 520 = 10[0]0001000  0x10280
 //	`-1- 712 = 10[1]1001000  0x10498
-func (b *binPicture) trie(bin bins.Bin, limit int) {
+func (b *binPicture) trie(bin, limit int) {
 	nodes := b.nodes(bin, b.depthFor(bin, limit))
 	if len(nodes) == 0 {
 		return
 	}
-	firstBit := bin.FirstBit(b.machine.Heap.Layout())
-	b.add(unpainted, "  bin %d, sizes %s; the first step tests bit %d", bin.Index(), parts.Sizes(b.machine.Heap.Describe(), int(bin)), firstBit)
+	firstBit := b.Lists[bin].FirstBit
+	b.add(unpainted, "  bin %d, sizes %s; the first step tests bit %d", bin%perBitmap, parts.Sizes(b.Description, bin), firstBit)
 	drawn := map[string]bool{}
 	for _, n := range nodes {
 		drawn[n.path] = true
@@ -61,9 +60,9 @@ func (b *binPicture) trie(bin bins.Bin, limit int) {
 }
 
 // depthFor returns how deep a trie can be drawn with no more than limit nodes.
-func (b *binPicture) depthFor(bin bins.Bin, limit int) (depth int) {
+func (b *binPicture) depthFor(bin, limit int) (depth int) {
 	var atDepth [deepestShown + 1]int
-	for entry, fault := range b.machine.Heap.Entries(int(bin)) {
+	for entry, fault := range b.machine.Heap.Entries(bin) {
 		if fault == nil && !entry.Mate && len(entry.Path) <= deepestShown {
 			atDepth[len(entry.Path)]++
 		}
@@ -76,9 +75,9 @@ func (b *binPicture) depthFor(bin bins.Bin, limit int) (depth int) {
 
 // nodes returns the nodes down to a depth. Whatever lies deeper comes right
 // after its ancestor in the walk, and is counted there.
-func (b *binPicture) nodes(bin bins.Bin, depth int) (nodes []*node) {
+func (b *binPicture) nodes(bin, depth int) (nodes []*node) {
 	const matesShown = 3
-	for entry, fault := range b.machine.Heap.Entries(int(bin)) {
+	for entry, fault := range b.machine.Heap.Entries(bin) {
 		if !entry.Mate && len(entry.Path) <= depth {
 			nodes = append(nodes, &node{Span: entry.Span, path: entry.Path, broken: fault != nil})
 			continue

@@ -1,6 +1,7 @@
 package draw
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,7 +9,37 @@ import (
 	"github.com/heapsim/heapsim/heap"
 )
 
-// How a survey finds the extents of a heap, damaged or not.
+// How a survey finds the areas and the extents of a heap, damaged or not.
+
+func (s *Survey) findAreas() {
+	h := s.machine.Heap
+	var own []area
+	for _, segment := range h.Segments() {
+		own = append(own, area{Segment: segment})
+	}
+	for _, m := range h.Mappings() {
+		mapped := extent{Span: m.Chunk, head: h.Memory().Head(m.Chunk.Chunk), state: heap.Mapped, first: true}
+		own = append(own, area{heap.Segment{Base: m.Base, Size: m.Size}, mapped})
+	}
+	slices.SortFunc(own, func(a, b area) int { return cmp.Compare(a.Base, b.Base) })
+	for _, a := range own {
+		s.addForeign(a.Base)
+		s.areas = append(s.areas, a)
+	}
+	s.addForeign(h.Break())
+}
+
+// addForeign accounts for what sbrk has handed out below limit, but not to the heap.
+func (s *Survey) addForeign(limit heap.Addr) {
+	start, end := heap.Addr(chunk.Reserved), min(limit, s.machine.Heap.Break())
+	if len(s.areas) > 0 {
+		start = s.areas[len(s.areas)-1].End()
+	}
+	if start < end {
+		taken := extent{Span: between(chunk.Chunk(start), chunk.Chunk(end)), state: foreign, first: true}
+		s.areas = append(s.areas, area{heap.Segment{Base: start, Size: taken.Size}, taken})
+	}
+}
 
 // findExtents trusts the heads, unless they are faulty or hide a live block.
 func (s *Survey) findExtents(faulty bool) {
@@ -26,8 +57,8 @@ func (s *Survey) findExtents(faulty bool) {
 // address order. A walk that has lost its way goes on from the next of them.
 func (s *Survey) landmarks() []chunk.Chunk {
 	var known []chunk.Chunk
-	if h := s.machine.Dlmalloc; h != nil {
-		known = append(known, h.DV().Chunk)
+	for _, free := range s.machine.Heap.Unlisted() {
+		known = append(known, free.Chunk)
 	}
 	for _, block := range s.machine.Tracker.Live() {
 		known = append(known, s.layout.ChunkOf(block.Addr))
@@ -47,52 +78,22 @@ func (s *Survey) landmarks() []chunk.Chunk {
 }
 
 func (s *Survey) walk(landmarks []chunk.Chunk) {
-	s.areas, s.extents, s.overlaps, s.overrun, s.blocks = nil, s.extents[:0], nil, nil, 0
-	h := s.machine.Heap
-	segments, mappings := h.Segments(), h.Mappings()
-	for len(segments)+len(mappings) > 0 {
-		if len(segments) == 0 || len(mappings) > 0 && mappings[0].Base < segments[0].Base {
-			s.addMapping(mappings[0])
-			mappings = mappings[1:]
+	s.extents, s.overlaps, s.overrun, s.blocks = s.extents[:0], nil, nil, 0
+	for i, a := range s.areas {
+		first := len(s.extents)
+		if a.whole.Chunk != 0 {
+			s.addExtent(a.whole)
 		} else {
-			s.addSegment(segments[0], landmarks)
-			segments = segments[1:]
+			s.addSegment(a.Segment, landmarks)
+		}
+		for j := first; j < len(s.extents); j++ {
+			s.extents[j].area, s.extents[j].first = int32(i), j == first
 		}
 	}
-	s.addForeign(h.Break())
-}
-
-func (s *Survey) startArea(a area) {
-	s.addForeign(a.base)
-	s.areas = append(s.areas, a)
-}
-
-// addForeign accounts for what sbrk has handed out below limit, but not to the heap.
-func (s *Survey) addForeign(limit heap.Addr) {
-	start, end := heap.Addr(chunk.Reserved), min(limit, s.machine.Heap.Break())
-	if len(s.areas) > 0 {
-		start = s.areas[len(s.areas)-1].end
-	}
-	if start < end {
-		s.areas = append(s.areas, area{base: start, end: end, origin: foreignBreak})
-		s.add(extent{Span: between(chunk.Chunk(start), chunk.Chunk(end)), state: foreign})
-	}
-}
-
-func (s *Survey) addMapping(m heap.Mapping) {
-	s.startArea(area{base: m.Base, end: m.Base + heap.Addr(m.Size), origin: directMapping, mapping: m})
-	s.add(extent{Span: m.Chunk, head: s.machine.Heap.Memory().Head(m.Chunk.Chunk), state: heap.Mapped})
 }
 
 func (s *Survey) addSegment(segment heap.Segment, landmarks []chunk.Chunk) {
 	h, end := s.machine.Heap, chunk.Chunk(segment.End())
-	a := area{base: segment.Base, end: segment.End(), origin: sbrkSegment, segment: segment}
-	if segment.Mapped {
-		a.origin = mmapSegment
-	}
-	if s.startArea(a); s.nearby {
-		return
-	}
 	last := end // becomes top, the record or the epilogue, whose places the heap itself knows
 	for c, fault := range h.ChunksFrom(segment, end) {
 		if fault == nil {
@@ -103,7 +104,7 @@ func (s *Survey) addSegment(segment heap.Segment, landmarks []chunk.Chunk) {
 		from = s.followHeads(segment, from, last, landmarks)
 	}
 	if top := s.extents[len(s.extents)-1]; top.state == heap.Top {
-		s.add(extent{Span: between(top.Next(), end), state: reserve})
+		s.addExtent(extent{Span: between(top.Next(), end), state: reserve})
 	}
 }
 
@@ -120,13 +121,13 @@ func (s *Survey) followHeads(segment heap.Segment, start, last chunk.Chunk, land
 			next = min(next, landmarks[passed])
 		}
 		if c.Chunk >= last || fault == nil && c.Next() <= next {
-			s.add(extent{Span: c.Span, head: c.Head, state: c.State})
+			s.addExtent(extent{Span: c.Span, head: c.Head, state: c.State})
 			continue
 		}
 		if fault == nil {
 			s.overlaps = append(s.overlaps, fmt.Sprintf("%s %v: its size, %d, runs over the %[1]s %[4]v", s.terms.Chunk, c.Chunk, c.Size, next))
 		}
-		s.add(extent{Span: between(c.Chunk, next), head: c.Head, state: unknown, damaged: true})
+		s.addExtent(extent{Span: between(c.Chunk, next), head: c.Head, state: unknown, damaged: true})
 		return next
 	}
 	return 0
@@ -136,12 +137,7 @@ func between(start, end chunk.Chunk) chunk.Span {
 	return chunk.Span{Chunk: start, Size: uint64(end - start)}
 }
 
-func (s *Survey) add(e extent) {
-	if s.nearby {
-		return
-	}
-	e.area = int32(len(s.areas) - 1)
-	e.first = len(s.extents) == 0 || s.extents[len(s.extents)-1].area != e.area
+func (s *Survey) addExtent(e extent) {
 	addr := s.layout.Payload(e.Chunk)
 	if block, ok := s.machine.Tracker.StatusAt(addr); ok {
 		e.block = block.ID

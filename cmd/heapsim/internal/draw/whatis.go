@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
@@ -13,7 +14,6 @@ import (
 // Whatis says what p points to, in one line of any length.
 func (dr *Drawer) Whatis(p tracker.Ptr) string {
 	s, addr := dr.surveyForPlace(), p.Addr()
-	role := s.RoleOf(addr)
 	switch {
 	case addr == 0:
 		return "0x0 is NULL"
@@ -22,29 +22,28 @@ func (dr *Drawer) Whatis(p tracker.Ptr) string {
 	case uint64(addr) >= dr.machine.Settings.Heap.Arena:
 		return fmt.Sprintf("%v is beyond the end of the arena", addr)
 	}
-	clauses := []string{s.place(addr, role)}
+	owner := s.ownerOf(addr)
+	role := roleAt(s.rolesAround(addr, owner), addr)
+	place := fmt.Sprintf("%v is in the %v", addr, role)
+	switch {
+	case role.Unmapped:
+		place = fmt.Sprintf("%v is not mapped: the system has not handed it out, or has taken it back", addr)
+	case role.Holds == chunk.UserBytes:
+		place = fmt.Sprintf("%v is byte %d of the %v", addr, addr-s.layout.Payload(owner.Chunk), role)
+	case addr == role.Start && role.Holds != chunk.Pattern && role.Holds != chunk.Nothing: // a tag or a link
+		place = fmt.Sprintf("%v is the %v", addr, role)
+	}
+	clauses := []string{place}
 	if role.Borrowed {
 		clauses = append(clauses, "a live chunk borrows this word, the next one's prev_foot")
 	}
-	if e := s.ownerOf(addr); e != nil && e.isChunk() {
-		clauses = append(clauses, s.aboutChunk(*e))
+	if owner != nil && owner.isChunk() {
+		clauses = append(clauses, s.aboutChunk(*owner))
 	}
 	if s.faulty[addr&^heap.Addr(s.layout.Word-1)] {
 		clauses = append(clauses, "this word is damaged")
 	}
 	return words.Printable(strings.Join(append(clauses, s.history(p, role)...), "; "))
-}
-
-func (s *Survey) place(addr heap.Addr, role Role) string {
-	switch {
-	case role.Unmapped:
-		return fmt.Sprintf("%v is not mapped: the system has not handed it out, or has taken it back", addr)
-	case role.Holds == chunk.UserBytes:
-		return fmt.Sprintf("%v is byte %d of the %v", addr, addr-s.layout.Payload(s.ownerOf(addr).Chunk), role)
-	case addr == role.Start && role.isWord():
-		return fmt.Sprintf("%v is the %v", addr, role)
-	}
-	return fmt.Sprintf("%v is in the %v", addr, role)
 }
 
 func (s *Survey) aboutChunk(e extent) string {
@@ -65,7 +64,7 @@ func (s *Survey) aboutChunk(e extent) string {
 }
 
 // history tells of the freed block that p came from, or that last lay there.
-func (s *Survey) history(p tracker.Ptr, role Role) (clauses []string) {
+func (s *Survey) history(p tracker.Ptr, role parts.Role) (clauses []string) {
 	t := s.machine.Tracker
 	if _, live := t.Lookup(p); live {
 		return nil

@@ -21,7 +21,6 @@ import (
 	"bytes"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
@@ -98,7 +97,7 @@ func (n *Narrator) Narrate(step *machine.Step) Narration {
 
 func (n *Narrator) placeOf(step *machine.Step) string {
 	if top := n.machine.Tracker.Frames(step.Site).Top(); top.Line != 0 && top.File != n.machine.File() {
-		return plain(filepath.Base(top.File)) + ":" + strconv.Itoa(top.Line)
+		return words.Plain(filepath.Base(top.File)) + ":" + strconv.Itoa(top.Line)
 	} else if step.Line != 0 {
 		return "line " + strconv.Itoa(step.Line)
 	}
@@ -112,15 +111,5 @@ func heading(call machine.Call) string {
 	if call.Func == "strcpy" { // the program did not write the NUL out
 		call.Data = bytes.TrimSuffix(call.Data, []byte{0})
 	}
-	return plain(call.String())
-}
-
-// plain makes a user's text safe for one line of a terminal.
-func plain(text string) string {
-	for i := range len(text) { // nearly every sentence is printable ASCII
-		if text[i] < ' ' || text[i] > '~' {
-			return strings.ReplaceAll(words.Printable(text), "\t", " ")
-		}
-	}
-	return text
+	return words.Plain(call.String())
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -115,7 +116,7 @@ func (t *story) span(s chunk.Span) string {
 
 // say ends a sentence, which tells of all the events read since the last one.
 func (t *story) say(format string, args ...any) {
-	sentence := Sentence{Text: plain(fmt.Sprintf(format, args...)), From: t.told, To: t.read, Chunks: t.about}
+	sentence := Sentence{Text: words.Plain(fmt.Sprintf(format, args...)), From: t.told, To: t.read, Chunks: t.about}
 	if !t.OmitWords {
 		sentence.Words, sentence.MoreWords = t.wordsIn(t.step.Events[t.told:t.read])
 	}

@@ -42,9 +42,9 @@ func HeadedBy(d *heap.Description, c chunk.Chunk) (heap.List, bool) {
 	return heap.List{}, false
 }
 
-// Meaning reads the value that one part of the chunk c holds now. It is empty
+// meaning reads the value that one part of the chunk c holds now. It is empty
 // for a part that holds nothing to read.
-func Meaning(a heap.Allocator, c chunk.Chunk, part chunk.Part) string {
+func meaning(a heap.Allocator, c chunk.Chunk, part chunk.Part) string {
 	value, _ := a.Memory().Peek(part.Start)
 	switch {
 	case part.Holds == chunk.SizeAndFlags:
