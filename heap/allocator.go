@@ -63,9 +63,6 @@ type Description struct {
 	Lists []List // in order of size; none if free chunks are found by walking
 	// Bitmaps names the words of 32 bits that it keeps [Allocator.Occupied] in, if any.
 	Bitmaps []string
-	// Segmented is set if its memory comes in segments, which it may give back.
-	// Otherwise that is one run from sbrk, which only grows.
-	Segmented bool
 }
 
 // Flag is one bit of a head.

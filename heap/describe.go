@@ -12,12 +12,10 @@ func (h *Heap) Describe() *Description {
 	}
 	layout := &h.mem.Layout
 	d := &Description{
-		Name:  "dlmalloc " + string(h.options.Version),
-		Noun:  "chunk",
-		Flags: []Flag{{"CINUSE", chunk.CINUSE}, {"PINUSE", chunk.PINUSE}},
-
-		Bitmaps:   []string{"smallmap", "treemap"},
-		Segmented: true,
+		Name:    "dlmalloc " + string(h.options.Version),
+		Noun:    "chunk",
+		Flags:   []Flag{{"CINUSE", chunk.CINUSE}, {"PINUSE", chunk.PINUSE}},
+		Bitmaps: []string{"smallmap", "treemap"},
 	}
 	for bin := range bins.Count {
 		list := List{Name: bin.String(), MinSize: bin.MinSize(), Head: bin.Head(), First: layout.FieldAddr(bin.Head(), chunk.Fd), Ring: true}

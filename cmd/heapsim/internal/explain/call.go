@@ -177,9 +177,9 @@ func (t *story) answered() {
 	case step.Op == machine.Check:
 		t.say("every tag, link and guard is checked: %s", words.Count(step.Number, "new finding"))
 		return
-	case step.Op == machine.Mallopt && t.machine.Dlmalloc == nil:
+	case step.Op == machine.Mallopt && t.machine.Settings.IsTextbook():
 		t.say("this allocator has no such settings")
-	case step.Op == machine.Trim && t.machine.Dlmalloc == nil:
+	case step.Op == machine.Trim && t.machine.Settings.IsTextbook():
 		t.say("this heap never shrinks")
 	case step.Op == machine.Mallopt && step.Param == heap.MmapThreshold && t.machine.Settings.Heap.NoMmap:
 		t.say("that changes nothing, since the system has no mmap")

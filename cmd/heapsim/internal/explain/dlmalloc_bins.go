@@ -6,6 +6,7 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
@@ -117,4 +118,19 @@ func (t *dlmalloc) removed(e event.Unlisted) {
 	default:
 		t.say("take it out of %v; its ring mate %v takes its place", bin, heir.Heir)
 	}
+}
+
+// locateInBins is [Narrator.Locate] for dlmalloc's own events.
+func (n *Narrator) locateInBins(ev event.Event) (list int, link heap.Addr) {
+	switch e := ev.(type) {
+	case decision.Missed:
+		if e.Source == decision.FromExactBin || e.Source == decision.FromTree {
+			return int(e.Bin), 0
+		}
+	case bins.Searching:
+		return int(e.Bin), 0
+	case bins.Stepped:
+		return int(bins.For(e.From.Size)), n.layout.FieldAddr(e.From.Chunk, e.Side)
+	}
+	return -1, 0
 }

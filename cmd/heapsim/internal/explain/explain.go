@@ -23,10 +23,12 @@ import (
 	"strconv"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
 )
 
 // Narration is the story of one call. It stays valid after its step has gone.
@@ -83,16 +85,30 @@ func New(m *machine.Machine) *Narrator {
 func (n *Narrator) Narrate(step *machine.Step) Narration {
 	t := &story{Narrator: n, step: step, sentences: make([]Sentence, 0, 8)}
 	t.opening()
-	switch m := n.machine; {
-	case m.Dlmalloc != nil:
+	switch n.machine.Heap.(type) {
+	case *heap.Heap:
 		t.tellAll((&dlmalloc{story: t}).tell)
-	case m.Settings.IsTextbook():
-		t.tellAll((&book{story: t, options: m.Settings.Textbook}).tell)
+	case *textbook.Heap:
+		t.tellAll((&book{story: t, options: n.machine.Settings.Textbook}).tell)
 	default:
 		t.tellOther()
 	}
 	t.closing()
 	return Narration{Place: n.placeOf(step), Heading: heading(step.Call), Sentences: t.sentences}
+}
+
+// Locate returns the list that an event took place in, or -1, and the address of
+// the link that it followed down a trie, or 0.
+func (n *Narrator) Locate(ev event.Event) (list int, link heap.Addr) {
+	switch e := ev.(type) {
+	case event.Listed:
+		return e.List, 0
+	case event.Unlisted:
+		return e.List, 0
+	case textbook.Searching:
+		return e.List, 0
+	}
+	return n.locateInBins(ev)
 }
 
 func (n *Narrator) placeOf(step *machine.Step) string {

@@ -221,9 +221,9 @@ func (t *story) systemCallFailed(e event.SystemCall) {
 		t.say("mmap(%d) fails%s", e.Size, why)
 	case t.step.Op == machine.Sbrk:
 		t.say("there is no room to move the break up by %d bytes%s", e.Size, why)
-	case t.machine.Dlmalloc != nil && !options.NoMmap:
+	case t.terms.Segments && !options.NoMmap:
 		t.say("sbrk(%d) fails%s; from now on the heap grows by mmap alone", e.Size, why)
-	case t.machine.Dlmalloc != nil && comes[event.SystemCall](t):
+	case t.terms.Segments && comes[event.SystemCall](t):
 		t.say("sbrk(%d) fails%s; with no mmap, sbrk is asked next for a whole segment", e.Size, why)
 	default:
 		t.say("sbrk(%d) fails%s", e.Size, why)

@@ -3,7 +3,6 @@ package view
 import (
 	"slices"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -98,10 +97,10 @@ func (t *tables) mark(s chunk.Span, state heap.State) {
 // enlist places a chunk that has entered a list.
 func (t *tables) enlist(s chunk.Span, list int) {
 	state := heap.Binned.String()
-	if t.machine.Dlmalloc != nil {
-		if state = inSmallBin; bins.Bin(list).IsTree() {
-			state = inTreeBin
-		}
+	if l := t.description.Lists[list]; l.Ring {
+		state = inSmallBin
+	} else if l.FirstBit != 0 {
+		state = inTreeBin
 	}
 	t.put(s, &shownChunk{state: state, bin: list, parts: t.partsOf(s, heap.Binned, true)})
 	t.count(list, t.listed[list]+1)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
+	"github.com/heapsim/heapsim/heap"
 )
 
 // format is what stays the same throughout a run, and the page must be told.
@@ -45,14 +45,19 @@ type bitmapFormat struct {
 	Bins []int  `json:"bins"`
 }
 
-func formatOf(m *machine.Machine) format {
-	layout, d, terms := m.Heap.Layout(), m.Heap.Describe(), parts.TermsOf(m.Heap)
+func formatOf(a heap.Allocator) format {
+	layout, d, terms := a.Layout(), a.Describe(), parts.TermsOf(a)
 	f := format{
 		Word: layout.Word, Noun: d.Noun, ListsTitle: strings.ToUpper(terms.Lists[:1]) + terms.Lists[1:],
-		Links: map[string]uint64{}, Flags: []string{}, Bins: []binFormat{}, Roles: maps.Clone(commonRoles),
+		States: slices.Concat(statesOf[d.Noun], commonStates), Roles: maps.Clone(commonRoles),
+		Links: map[string]uint64{}, Flags: []string{}, Bins: []binFormat{},
 	}
+	maps.Copy(f.Roles, rolesOf[d.Noun])
 	for _, flag := range d.Flags {
 		f.Flags = append(f.Flags, flag.Name)
+	}
+	for _, name := range d.Bitmaps {
+		f.Bitmaps = append(f.Bitmaps, bitmapFormat{Name: name})
 	}
 	for i, list := range d.Lists {
 		bin := binFormat{Name: list.Name, Index: i, Sizes: parts.Sizes(d, i) + " bytes", Head: list.Head, Shape: "list"}
@@ -62,29 +67,21 @@ func formatOf(m *machine.Machine) format {
 		for bit := list.FirstBit; list.FirstBit != 0 && bit >= 0; bit-- {
 			bin.Shape, bin.Bits = "trie", append(bin.Bits, bit)
 		}
-		f.Bins, f.Links["fd"] = append(f.Bins, bin), uint64(d.Lists[0].First)-uint64(d.Lists[0].Head)
-	}
-	if m.Dlmalloc != nil {
-		f.addDlmalloc(layout)
-		return f
+		if link := uint64(list.First) - uint64(list.Head); list.FirstBit == 0 {
+			f.Links["fd"] = link
+		} else {
+			f.Links["left"], f.Links["right"] = link, link+layout.Word
+		}
+		if len(f.Bitmaps) > 0 {
+			bitmap := &f.Bitmaps[i*len(f.Bitmaps)/len(d.Lists)]
+			bin.Index, bitmap.Bins = len(bitmap.Bins), append(bitmap.Bins, i)
+		}
+		f.Bins = append(f.Bins, bin)
 	}
 	if len(d.Lists) == 1 {
 		f.ListsTitle, f.Bins[0].Sizes = "Free list", ""
 	}
-	f.States = slices.Concat(textbookStates, commonStates)
-	maps.Copy(f.Roles, textbookRoles)
 	return f
-}
-
-func (f *format) addDlmalloc(layout *chunk.Layout) {
-	f.States = slices.Concat(dlmallocStates, commonStates)
-	maps.Copy(f.Roles, dlmallocRoles)
-	f.Links["left"], f.Links["right"] = uint64(layout.FieldAddr(0, chunk.Left)), uint64(layout.FieldAddr(0, chunk.Right))
-	f.Bitmaps = []bitmapFormat{{Name: "smallmap"}, {Name: "treemap"}}
-	for bin := range bins.Count {
-		bitmap := &f.Bitmaps[bin/bins.FirstTree]
-		f.Bins[bin].Index, bitmap.Bins = bin.Index(), append(bitmap.Bins, int(bin))
-	}
 }
 
 // describe returns a machine's main settings in a line.

@@ -2,20 +2,20 @@ package view
 
 import "github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 
-// How the page shows each state of a chunk, and each of its parts.
+// How the page shows each state of a chunk, and each of its parts. What is not
+// common to all allocators goes by their noun: dlmalloc's, or the textbook's.
 
 var (
 	commonStates = []stateFormat{
 		{quarantined, "in quarantine", "fixed"}, {loose, "in hand", "loose"}, {unknown, "unknown", "fixed"},
 	}
-	dlmallocStates = []stateFormat{
+	statesOf = map[string][]stateFormat{"chunk": {
 		{"live", "live", "live"}, {inSmallBin, "small bin", "small"}, {inTreeBin, "tree bin", "tree"}, {"dv", "dv", "dv"},
 		{"top", "top", "top"}, {"mapped", "mapped", "mapped"}, {"record", "record", "fixed"}, {"fenceposts", "fenceposts", "fixed"},
-	}
-	textbookStates = []stateFormat{
+	}, "block": {
 		{"live", "allocated", "live"}, {"free", "free", "free"}, {"gap", "gap", "top"},
 		{"prologue", "prologue", "fixed"}, {"epilogue", "epilogue", "fixed"},
-	}
+	}}
 )
 
 type role struct {
@@ -38,7 +38,7 @@ var (
 		parts.Quarantined: {"bytes", "freed, and held back by the tracker to see if it is written to", ""},
 		freeSpace:         {"bytes", "whatever was here before", ""},
 	}
-	dlmallocRoles = map[string]role{
+	rolesOf = map[string]map[string]role{"chunk": {
 		"prev_foot":   {"before", "the size of the chunk before while that is free; else that chunk's last word", ""},
 		mappingOffset: {"number", "how far into its mapping the chunk starts; 2.8.3 adds 1 to mark a mapping", ""},
 		"head":        {"tag", "this chunk's size, and its flags", "head"},
@@ -53,13 +53,12 @@ var (
 		"fencepost":   {"number", "a head that looks live, so that nothing merges past it", ""},
 
 		"record of a closed segment": {"bytes", "where dlmalloc notes the segment's place and size", ""},
-	}
-	textbookRoles = map[string]role{
+	}, "block": {
 		"header":  {"tag", "this block's size, with bit 0 set while it is allocated", "head"},
 		"footer":  {"tag", "a copy of the header, by which the next block finds this one", "head"},
 		"next":    {"link", "the next block in its free list", ""},
 		"prev":    {"link", "the previous block in its free list", ""},
 		"gap":     {"number", "a tag, a link, padding or free space: only the allocator knows", ""},
 		"written": {"number", "a word that the allocator has written: a tag or a link, past or present", "head"},
-	}
+	}}
 )

@@ -67,7 +67,7 @@ func newRecorder(file string, wanted Range, stop context.CancelCauseFunc) *recor
 // watch starts on a machine that has not been used.
 func (r *recorder) watch(m *machine.Machine) {
 	r.machine, r.narrator = m, explain.New(m)
-	r.Settings, r.Format = describe(m), formatOf(m)
+	r.Settings, r.Format = describe(m), formatOf(m.Heap)
 	r.narrator.OmitWords, r.sites = true, map[tracker.SiteID]*shownSite{}
 	m.Watch(r.record)
 	m.Eventless = r.onlyCounts
@@ -168,7 +168,7 @@ func (r *recorder) recordDecisions(step *machine.Step, sentences []explain.Sente
 		}
 		for _, ev := range step.Events[sentence.From:sentence.To] {
 			r.tables.apply(ev)
-			r.point(&d, ev)
+			d.lightUp(r.narrator.Locate(ev))
 		}
 		if i == 0 && step.Op.Stores() || i == len(sentences)-1 && !step.Op.Stores() {
 			r.tables.finish()
@@ -176,6 +176,19 @@ func (r *recorder) recordDecisions(step *machine.Step, sentences []explain.Sente
 		r.tables.settle()
 		r.batch.addDecision(&d, &r.tables.log)
 	}
+}
+
+// subjectOf returns an address in the chunk that a call returned or was given.
+func (r *recorder) subjectOf(step *machine.Step) uint64 {
+	p := step.Call.Ptr
+	if len(step.Ptrs) > 0 {
+		p = step.Ptrs[0]
+	} else if step.Op.Allocates() && !step.Result.Ptr.IsNull() {
+		p = step.Result.Ptr
+	} else if block, ok := r.machine.Tracker.Lookup(p); ok {
+		return uint64(block.Addr)
+	}
+	return uint64(p.Addr())
 }
 
 // recordLastCheck adds the findings of the run's end to its last call, if the page has that.

@@ -16,8 +16,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/timeline"
+	"github.com/heapsim/heapsim/heap"
 )
 
 // Recording is all that the page is given. web/types.js has the same types.
@@ -103,4 +105,14 @@ type shownDecision struct {
 	about    []uint64 // chunks
 	bins     []uint64
 	followed []uint64 // the addresses of the trie links that it took
+}
+
+// lightUp notes a list that the decision used, unless that is -1, and a link, unless that is 0.
+func (d *shownDecision) lightUp(list int, link heap.Addr) {
+	if list >= 0 && !slices.Contains(d.bins, uint64(list)) {
+		d.bins = append(d.bins, uint64(list))
+	}
+	if link != 0 {
+		d.followed = append(d.followed, uint64(link))
+	}
 }
