@@ -11,11 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/figure"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 // wantsFigure reports whether view is to write a figure, and not a page.
@@ -36,34 +33,16 @@ func (f *viewFlags) checkFigureFlags(cmd *cobra.Command) error {
 	return nil
 }
 
-func (a *app) viewFigure(flags *viewFlags, run func(driverUse) error) error {
-	var outcome *report.Outcome
-	var refusal error
-	err := files.Write(flags.output, a.out, figure.Kind, func(w io.Writer) error {
-		var onlooker *figure.Onlooker
-		var input string
-		err := run(func(ctx context.Context, file string, drive view.Driver) (err error) {
-			onlooker, input = &figure.Onlooker{Call: flags.call}, file
-			outcome, err = view.Look(ctx, file, drive, onlooker)
-			return errors.Join(err, ctx.Err())
-		})
-		if _, ok := errors.AsType[*replay.Refusal](err); ok && outcome != nil {
-			refusal = err // a heap that has run out of room is worth seeing
-		} else if err != nil {
-			return err
-		}
-		drawn, err := onlooker.Figure()
-		if err != nil {
-			return errors.Join(refusal, fmt.Errorf("%s: %w", input, err))
+func (f *viewFlags) drawFigure(ctx context.Context, file string, drive view.Driver) (*shown, error) {
+	drawn, calls, outcome, err := figure.Of(ctx, drive, f.call)
+	if outcome == nil {
+		return nil, err
+	}
+	write := func(w io.Writer) error {
+		if drawn == nil {
+			return errors.Join(err, view.NoSuchCall(file, f.call, calls))
 		}
 		return drawn.WriteSVG(w)
-	})
-	if err != nil {
-		return err
 	}
-	if !outcome.Clean() {
-		a.worsen(statusFindings)
-	}
-	fmt.Fprintf(a.stderr, "wrote %s; %s\n", words.Printable(flags.output), report.Text{}.Verdict(outcome))
-	return refusal
+	return &shown{write, outcome.Clean(), "; " + report.Text{}.Verdict(outcome)}, err
 }

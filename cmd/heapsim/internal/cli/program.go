@@ -165,7 +165,7 @@ func (a *app) runProgram(cmd *cobra.Command, p *realProgram, flags runFlags) err
 
 // viewProgram writes the page of a program's first process.
 func (a *app) viewProgram(cmd *cobra.Command, p *realProgram, flags *viewFlags) error {
-	drive := func(ctx context.Context, r view.Recorder) (*report.Outcome, error) {
+	drive := func(ctx context.Context, r *view.Recorder) (*report.Outcome, error) {
 		config := live.Config{Flags: flags.chosen, Reachable: flags.reachable, Stdout: io.MultiWriter(r, a.stdout), Stderr: a.stderr}
 		if flags.output == "-" {
 			config.Stdout = r

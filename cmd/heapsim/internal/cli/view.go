@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/figure"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/playground"
@@ -93,27 +94,43 @@ var otherPictures = []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", "
 // needs a larger arena.
 type driverUse func(ctx context.Context, file string, drive view.Driver) error
 
+// shown is a page or a figure, ready to be written.
+type shown struct {
+	write   func(io.Writer) error
+	clean   bool
+	summary string // follows the file's name
+}
+
+func (f *viewFlags) recordPage(ctx context.Context, file string, drive view.Driver) (*shown, error) {
+	r, err := view.Record(ctx, file, f.calls, drive)
+	if r == nil {
+		return nil, err
+	}
+	return &shown{r.WritePage, r.Clean, fmt.Sprintf(": %s; %s", words.Count(r.Last-r.First+1, "call"), r.Verdict)}, err
+}
+
 func (a *app) view(flags *viewFlags, run func(driverUse) error) error {
+	kind, show := files.Page, flags.recordPage
 	if flags.output == "" {
 		return errors.New("heapsim view needs a name for the page, as in -o heap.html")
 	} else if flags.wantsFigure() {
-		return a.viewFigure(flags, run)
+		kind, show = figure.Kind, flags.drawFigure
 	} else if ext := filepath.Ext(flags.output); slices.Contains(otherPictures, strings.ToLower(ext)) {
 		return fmt.Errorf("heapsim view writes no %s file; end the name in .svg for a figure, or in .html for a page", ext)
 	}
-	var recording *view.Recording
+	var made *shown
 	var refusal error
-	err := files.Write(flags.output, a.out, files.Page, func(w io.Writer) error {
+	err := files.Write(flags.output, a.out, kind, func(w io.Writer) error {
 		err := run(func(ctx context.Context, file string, drive view.Driver) (err error) {
-			recording, err = view.Record(ctx, file, flags.calls, drive)
+			made, err = show(ctx, file, drive)
 			return err
 		})
-		if _, ok := errors.AsType[*replay.Refusal](err); ok && recording != nil {
+		if _, ok := errors.AsType[*replay.Refusal](err); ok && made != nil {
 			refusal = err // a heap that has run out of room is worth seeing
 		} else if err != nil {
 			return err
 		}
-		return recording.WritePage(w)
+		return made.write(w)
 	})
 	if tooMany, ok := errors.AsType[*view.TooManyCalls](err); ok {
 		r := tooMany.Range
@@ -121,10 +138,10 @@ func (a *app) view(flags *viewFlags, run func(driverUse) error) error {
 	} else if err != nil {
 		return err
 	}
-	if !recording.Clean {
+	if !made.clean {
 		a.worsen(statusFindings)
 	}
-	fmt.Fprintf(a.stderr, "wrote %s: %s; %s\n", words.Printable(flags.output), words.Count(recording.Last-recording.First+1, "call"), recording.Verdict)
+	fmt.Fprintf(a.stderr, "wrote %s%s\n", words.Printable(flags.output), made.summary)
 	return refusal
 }
 
@@ -166,7 +183,7 @@ func (a *app) driveInput(ctx context.Context, name string, flags *viewFlags, use
 }
 
 func traceDriver(file string, calls *trace.Calls, flags []machine.Choice) view.Driver {
-	return func(ctx context.Context, r view.Recorder) (*report.Outcome, error) {
+	return func(ctx context.Context, r *view.Recorder) (*report.Outcome, error) {
 		settings, err := replay.Settings(flags)
 		if err != nil {
 			return nil, err

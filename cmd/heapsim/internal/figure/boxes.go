@@ -17,6 +17,8 @@ import (
 type reader struct {
 	machine *machine.Machine
 	survey  *draw.Survey
+	focus   heap.Addr
+	name    string // that the block at focus is about to get
 }
 
 // heads returns those of the lists whose first block is among boxes.
@@ -84,7 +86,9 @@ func (r *reader) cell(c heap.ChunkInfo, part chunk.Part) cell {
 		if block, ok := m.Tracker.StatusAt(part.Start); ok {
 			out.id = block.ID
 		}
-		out.name(m.Label(part.Start))
+		if out.name(m.Label(part.Start)); part.Start == r.focus {
+			out.name(r.name)
+		}
 	default:
 		out = r.filler(c, part)
 	}

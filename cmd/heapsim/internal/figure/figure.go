@@ -1,20 +1,23 @@
 // Package figure draws a heap as a textbook does, in SVG: a strip of blocks with
 // the values of their tags, and an arrow for each link. It uses no colour.
 //
-// An [Onlooker] reads the heap into boxes of cells (boxes.go), and of a large heap
+// [Of] reads the heap into boxes of cells (boxes.go), and of a large heap
 // only some (select.go). [Figure.WriteSVG] breaks those into rows, finds each arrow
 // a lane between the rows (layout.go), and writes the shapes (svg.go).
 package figure
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -56,12 +59,45 @@ const (
 	omitted
 )
 
+// namingCalls is how long a block may take to get its name, as one does that is
+// made for a list or a tuple.
+const namingCalls = 64
+
+// Of makes a run, and returns its figure after a call, or at the end if that is 0.
+// If the run has too few calls, there is no figure.
+func Of(ctx context.Context, drive view.Driver, call int) (f *Figure, calls int, outcome *report.Outcome, err error) {
+	var m *machine.Machine
+	var focus heap.Addr // of the latest call
+	learnNames := func() {
+		if call > 0 && f != nil && calls <= call+namingCalls {
+			f.learnNames(m)
+		}
+	}
+	atEnd := func() {
+		if learnNames(); call == 0 {
+			f = newFigure(m, "At the end, after "+words.Count(calls, "call"), focus, "")
+		}
+	}
+	afterCall := func(number int, step *machine.Step) {
+		calls, focus = number, step.Call.Ptr.Addr()
+		name := ""
+		if step.Op.Allocates() && !step.Result.Ptr.IsNull() {
+			focus, name = step.Result.Ptr.Addr(), step.Target
+		}
+		if learnNames(); number == call {
+			f = newFigure(m, fmt.Sprintf("After call %s: %v", words.Comma(number), &step.Call), focus, name)
+		}
+	}
+	outcome, err = view.Look(ctx, drive, func(started *machine.Machine) { m, started.OnClose = started, atEnd }, afterCall)
+	return f, calls, outcome, errors.Join(err, ctx.Err())
+}
+
 // newFigure reads the heap of m. If that is large, the blocks around focus are
-// among those that are drawn.
-func newFigure(m *machine.Machine, title string, focus heap.Addr) *Figure {
-	r := &reader{machine: m, survey: draw.NewSurvey(m)}
+// among those that are drawn. If there is a name, the block at focus is about to get it.
+func newFigure(m *machine.Machine, title string, focus heap.Addr, name string) *Figure {
+	r := &reader{m, draw.NewSurvey(m), focus, name}
 	f := &Figure{title: title}
-	f.boxes, f.overview = r.selectBoxes(focus)
+	f.boxes, f.overview = r.selectBoxes()
 	f.heads = r.heads(f.boxes)
 	f.subtitle = fmt.Sprintf("%s; %d-byte words; a heap of %s", m.Heap.Describe().Name, m.Heap.Layout().Word, words.Count(m.Heap.Footprint(), "byte"))
 	f.notes = f.legend(m.Heap)
@@ -86,15 +122,6 @@ func (f *Figure) learnNames(m *machine.Machine) {
 					c.name(m.Label(c.payload))
 				}
 			}
-		}
-	}
-}
-
-// name names the block whose payload starts at addr.
-func (f *Figure) name(addr heap.Addr, name string) {
-	for _, b := range f.boxes {
-		if i := slices.IndexFunc(b.cells, func(c cell) bool { return c.payload == addr }); i >= 0 && addr != 0 {
-			b.cells[i].name(name)
 		}
 	}
 }

@@ -13,18 +13,15 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/playground"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden figures; look at them afterwards")
 
 func figureOf(t *testing.T, source string, call int) *Figure {
 	t.Helper()
-	onlooker := &Onlooker{Call: call}
-	_, err := view.Look(t.Context(), "t.star", playground.Script("t.star", source, nil, script.DefaultLimits), onlooker)
+	f, _, _, err := Of(t.Context(), playground.Script("t.star", source, nil, script.DefaultLimits), call)
 	require.NoError(t, err)
-	f, err := onlooker.Figure()
-	require.NoError(t, err)
+	require.NotNil(t, f)
 	return f
 }
 

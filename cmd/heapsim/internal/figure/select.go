@@ -25,12 +25,12 @@ type overview struct {
 // skipped is a run of blocks that get no box.
 type skipped struct{ blocks, free, bytes uint64 }
 
-func (r *reader) selectBoxes(focus heap.Addr) (boxes []box, whole *overview) {
+func (r *reader) selectBoxes() (boxes []box, whole *overview) {
 	a := r.machine.Heap
 	var count, focused int
 	var total, beforeFocus uint64
 	for c := range r.survey.Chunks() {
-		if a.Layout().Payload(c.Chunk) <= focus {
+		if a.Layout().Payload(c.Chunk) <= r.focus {
 			focused, beforeFocus = count, total
 		}
 		count, total = count+1, total+c.Size

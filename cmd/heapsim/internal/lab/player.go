@@ -41,7 +41,7 @@ func (s *player) wordSize() uint64 {
 	return 8
 }
 
-func (s *player) drive(ctx context.Context, recorder view.Recorder) (_ *report.Outcome, err error) {
+func (s *player) drive(ctx context.Context, recorder *view.Recorder) (_ *report.Outcome, err error) {
 	if s.heap, err = newPlayback(fmt.Sprintf("%s · %d-bit · align %d", s.course, s.bits, s.align), s.base, s.run.Limit, s.wordSize(), s.align); err != nil {
 		return nil, err
 	}

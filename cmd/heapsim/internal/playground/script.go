@@ -13,12 +13,12 @@ import (
 
 // Script returns the driver that runs a script.
 func Script(file, source string, flags []machine.Choice, limits script.Limits) view.Driver {
-	return func(ctx context.Context, r view.Recorder) (*report.Outcome, error) {
+	return func(ctx context.Context, r *view.Recorder) (*report.Outcome, error) {
 		r.AddSource(file, source)
 		var in *script.Interpreter
 		in, err := script.New(file, script.Config{Flags: flags, Limits: limits, Out: r, Silent: true, OnMachine: func(m *machine.Machine) {
 			m.Watch(func(*machine.Step) {
-				r.SetExplained(in.Explain() != explain.Off)
+				r.Explained = in.Explain() != explain.Off
 				r.Failures(in.Failures())
 			})
 			r.Watch(m)
@@ -27,13 +27,13 @@ func Script(file, source string, flags []machine.Choice, limits script.Limits) v
 			return nil, err
 		}
 		defer in.Close()
-		r.Ignore(in.ForExpect)
+		r.Ignore = in.ForExpect
 		err = in.Run(ctx, source)
 		if in.Abandoned() {
 			return nil, err
 		}
 		if located, ok := errors.AsType[*script.Error](err); ok {
-			r.FaultAt(located.Line)
+			r.FaultLine = located.Line
 		}
 		return in.Finish(), err
 	}

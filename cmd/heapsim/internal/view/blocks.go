@@ -28,7 +28,7 @@ type shownSite struct {
 }
 
 // followBlocks notes the blocks that a call has ended and begun.
-func (r *recorder) followBlocks(step *machine.Step) {
+func (r *Recorder) followBlocks(step *machine.Step) {
 	if addr := step.Call.Ptr.Addr(); step.Op == machine.Free || step.Op == machine.Realloc {
 		if old := r.blocks[addr]; old != nil && !r.machine.Survives(old.ptr, &step.Result) {
 			if delete(r.blocks, addr); old.shown {
@@ -50,14 +50,14 @@ func (r *recorder) followBlocks(step *machine.Step) {
 }
 
 // bornAt returns the call that allocated the live block at addr, or 0.
-func (r *recorder) bornAt(addr heap.Addr) int {
+func (r *Recorder) bornAt(addr heap.Addr) int {
 	if b := r.blocks[addr]; b != nil {
 		return b.born
 	}
 	return 0
 }
 
-func (r *recorder) siteOf(id tracker.SiteID) *shownSite {
+func (r *Recorder) siteOf(id tracker.SiteID) *shownSite {
 	if r.sites[id] == nil {
 		frames := r.machine.Tracker.Frames(id)
 		r.sites[id] = &shownSite{r.placeOf(frames), where(frames)}

@@ -18,7 +18,7 @@ func recordScript(ctx context.Context, file, source string, flags []machine.Choi
 }
 
 func scriptDriver(file, source string, flags []machine.Choice) Driver {
-	return func(ctx context.Context, r Recorder) (*report.Outcome, error) {
+	return func(ctx context.Context, r *Recorder) (*report.Outcome, error) {
 		r.AddSource(file, source)
 		var in *script.Interpreter
 		in, err := script.New(file, script.Config{Flags: flags, Out: r, Silent: true, OnMachine: func(m *machine.Machine) {
@@ -35,7 +35,7 @@ func scriptDriver(file, source string, flags []machine.Choice) Driver {
 }
 
 func recordTrace(ctx context.Context, file string, reader *trace.Reader, calls Range) (*Recording, error) {
-	return Record(ctx, file, calls, func(ctx context.Context, r Recorder) (*report.Outcome, error) {
+	return Record(ctx, file, calls, func(ctx context.Context, r *Recorder) (*report.Outcome, error) {
 		settings, _ := replay.Settings(nil)
 		m, err := machine.New(file, settings)
 		if err != nil {

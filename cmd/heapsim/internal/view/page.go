@@ -11,14 +11,26 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"path"
-	"slices"
 	"strings"
 	"text/template"
 )
 
 //go:embed web/*.html web/*.css web/*.js
 var web embed.FS
+
+// webFiles returns those that match a pattern, in order. They are embedded, so reading cannot fail.
+func webFiles(pattern string) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		names, _ := fs.Glob(web, "web/"+pattern)
+		for _, name := range names {
+			if content, _ := web.ReadFile(name); !yield(name, content) {
+				return
+			}
+		}
+	}
+}
 
 // WritePage writes the page for a recording. It needs no other file, and may
 // make no request.
@@ -34,12 +46,12 @@ func WritePlayground(w io.Writer, data any) error {
 
 // IsBuiltFrom reports whether dir, a copy of this package's source, has the page that this program has.
 func IsBuiltFrom(dir fs.FS) bool {
-	names, _ := fs.Glob(web, "web/*") // the pattern is well formed
-	return !slices.ContainsFunc(names, func(name string) bool {
-		ours, _ := web.ReadFile(name)
-		theirs, err := fs.ReadFile(dir, name)
-		return err != nil || !bytes.Equal(ours, theirs)
-	})
+	for name, ours := range webFiles("*") {
+		if theirs, err := fs.ReadFile(dir, name); err != nil || !bytes.Equal(ours, theirs) {
+			return false
+		}
+	}
+	return true
 }
 
 // writePage puts the web folder and the data into one file. The data is the
@@ -49,14 +61,8 @@ func writePage(w io.Writer, writeData func(io.Writer) error, connectTo string) e
 	if err := writeData(hash); err != nil {
 		return err
 	}
-	styles, modules, err := readSources()
-	if err != nil {
-		return err
-	}
-	page, err := template.ParseFS(web, "web/page.html")
-	if err != nil {
-		return err
-	}
+	page := template.Must(template.ParseFS(web, "web/page.html"))
+	styles, modules := readSources()
 	// The same input must give the same page, so the nonce is the data's hash,
 	// which nothing in the data can contain.
 	nonce := fmt.Sprintf("%x", hash.Sum(nil))
@@ -71,32 +77,20 @@ func writePage(w io.Writer, writeData func(io.Writer) error, connectTo string) e
 	before, after, _ := strings.Cut(frame.String(), mark)
 	out := bufio.NewWriter(w) // which keeps the first error for Flush
 	_, _ = out.WriteString(before)
-	err = writeData(out)
+	err := writeData(out)
 	_, _ = out.WriteString(after)
 	return cmp.Or(err, out.Flush())
 }
 
 // readSources returns the style sheets as one, and an import map that has each
 // module as a data: URL. That is what lets modules load from a lone file.
-func readSources() (styles, importMap string, err error) {
-	entries, err := fs.ReadDir(web, "web")
-	if err != nil {
-		return "", "", err
+func readSources() (styles, importMap string) {
+	for _, sheet := range webFiles("*.css") {
+		styles += string(sheet)
 	}
-	var sheets strings.Builder
 	imports := map[string]string{}
-	for _, entry := range entries {
-		source, err := web.ReadFile("web/" + entry.Name())
-		if err != nil {
-			return "", "", err
-		}
-		switch path.Ext(entry.Name()) {
-		case ".css":
-			sheets.Write(source)
-		case ".js":
-			imports["heapsim/"+entry.Name()] = "data:text/javascript;base64," + base64.StdEncoding.EncodeToString(source)
-		}
+	for name, module := range webFiles("*.js") {
+		imports["heapsim/"+path.Base(name)] = "data:text/javascript;base64," + base64.StdEncoding.EncodeToString(module)
 	}
-	encoded, err := json.Marshal(map[string]any{"imports": imports})
-	return sheets.String(), string(encoded), err
+	return styles, string(text(`{"imports":`).value(imports).raw("}"))
 }

@@ -111,7 +111,7 @@ func TestTheKeyboardScrollsAndChooses(t *testing.T) {
 // mallocsAt records a malloc at each of some sites, and then ends with an error or nil.
 func mallocsAt(t *testing.T, sites []tracker.Site, ending error) *Recording {
 	t.Helper()
-	recording, err := Record(t.Context(), "app", Range{}, func(_ context.Context, r Recorder) (*report.Outcome, error) {
+	recording, err := Record(t.Context(), "app", Range{}, func(_ context.Context, r *Recorder) (*report.Outcome, error) {
 		settings, err := machine.Resolve()
 		require.NoError(t, err)
 		m, err := machine.New("app", settings)

@@ -1,10 +1,8 @@
 package view
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path/filepath"
 
 	"github.com/dustin/go-humanize"
@@ -16,26 +14,28 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// Range says which calls to record. The zero value is all of them.
-type Range struct {
-	First, Last int // from 1, and both included
-	MaxCalls    int // a run with more in the range is refused
-}
-
-// DefaultMaxCalls makes a page of 10 to 30 MB.
-const DefaultMaxCalls = 100_000
-
 // largestPage is the most that the batches may take, well below the longest string
 // that a browser can hold.
 const largestPage = 256 << 20
 
-// recorder watches a machine and fills a recording.
-type recorder struct {
+// Recorder watches a machine and fills a recording. A [Driver] tells it what
+// else there is to know of its run. It is for one goroutine at a time.
+type Recorder struct {
+	// Ignore, if set, picks calls to leave out. They must change nothing.
+	Ignore func(*machine.Step) bool
+	// Explained says whether the run wants its next calls explained. The page
+	// explains them all, but a lesson dwells only on those.
+	Explained bool
+	// FaultLine is the line of the input to blame for the driver's error.
+	FaultLine int
+
 	Recording
-	file   string
-	wanted Range
-	stop   context.CancelCauseFunc // ends the run
-	err    error                   // why it was ended
+	file      string
+	wanted    Range
+	start     func(*machine.Machine) // its own methods, unless the run is for [Look]
+	afterCall func(number int, step *machine.Step)
+	stop      context.CancelCauseFunc // ends the run
+	err       error                   // why it was ended
 
 	machine  *machine.Machine
 	narrator *explain.Narrator
@@ -49,53 +49,56 @@ type recorder struct {
 	serial int                  // of the latest
 	sites  map[tracker.SiteID]*shownSite
 
+	sourceIndex map[string]int // by file; -1 for one that the page does not list
+	sourceBytes int64          // read from disk
 	results
-	sourceFiles
-	ignores    func(*machine.Step) bool
-	explaining bool
-	onlyCounts bool
 }
 
-func newRecorder(file string, wanted Range, stop context.CancelCauseFunc) *recorder {
-	wanted = Range{max(1, wanted.First), cmp.Or(wanted.Last, math.MaxInt), cmp.Or(wanted.MaxCalls, DefaultMaxCalls)}
-	r := &recorder{file: file, wanted: wanted, stop: stop}
+func newRecorder(file string, wanted Range) *Recorder {
+	r := &Recorder{file: file, wanted: wanted, sourceIndex: map[string]int{}, results: results{groups: map[likeness]int{}}}
 	r.Recording = Recording{Title: words.Printable(filepath.Base(file)), First: wanted.First, Last: wanted.First - 1, Freed: map[int]int{}}
 	r.Timeline.Stride = 1
 	return r
 }
 
-// watch starts on a machine that has not been used.
-func (r *recorder) watch(m *machine.Machine) {
+// Watch follows the calls of a machine that has not been used.
+func (r *Recorder) Watch(m *machine.Machine) {
+	r.start(m)
+	m.Watch(func(step *machine.Step) {
+		if r.Ignore == nil || !r.Ignore(step) {
+			r.calls++
+			r.afterCall(r.calls, step)
+		}
+	})
+}
+
+func (r *Recorder) startRecording(m *machine.Machine) {
 	r.machine, r.narrator = m, explain.New(m)
 	r.Settings, r.Format = describe(m), formatOf(m.Heap)
 	r.narrator.OmitWords, r.sites = true, map[tracker.SiteID]*shownSite{}
-	m.Watch(r.record)
-	m.Eventless = r.onlyCounts
-	r.startOver()
+	r.StartOver()
 }
 
-// startOver forgets every block.
-func (r *recorder) startOver() {
+// StartOver forgets every block, for a machine that has been reset, as by an exec.
+func (r *Recorder) StartOver() {
 	r.blocks = map[heap.Addr]*block{}
 	r.startTables()
 }
 
 // startTables takes the heap as it is, if the next call is one to record.
-func (r *recorder) startTables() {
+func (r *Recorder) startTables() {
 	if r.records(r.calls + 1) {
 		r.tables = newTables(r.machine, r.blocks)
 		r.prepareBatch()
 	}
 }
 
-func (r *recorder) records(call int) bool {
-	return r.err == nil && !r.onlyCounts && r.wanted.First <= call && call <= r.wanted.Last
-}
+func (r *Recorder) records(call int) bool { return r.err == nil && r.wanted.has(call) }
 
-func (r *recorder) prepareBatch() { r.next = newBatch(r.calls+1, r.tables, r.gauges()) }
+func (r *Recorder) prepareBatch() { r.next = newBatch(r.calls+1, r.tables, r.gauges()) }
 
 // packBatch packs the present batch, if there is one.
-func (r *recorder) packBatch() {
+func (r *Recorder) packBatch() {
 	if r.batch == nil {
 		return
 	}
@@ -106,33 +109,27 @@ func (r *recorder) packBatch() {
 	}
 }
 
-func (r *recorder) fail(err error) {
-	if err != nil && r.err == nil {
+func (r *Recorder) fail(err error) {
+	if r.err == nil {
 		r.err = err
 		r.stop(err)
 	}
 }
 
-func (r *recorder) record(step *machine.Step) {
-	if r.ignores != nil && r.ignores(step) {
-		return
-	}
-	if r.calls++; r.calls-r.First == r.wanted.MaxCalls && r.calls <= r.wanted.Last {
+func (r *Recorder) record(number int, step *machine.Step) {
+	if number-r.First == r.wanted.MaxCalls && r.wanted.has(number) {
 		r.fail(&TooManyCalls{r.wanted})
-	}
-	if r.onlyCounts {
-		return
 	}
 	r.noteFindings(step.Findings)
 	r.followBlocks(step)
-	if r.calls == r.wanted.First-1 {
+	if number == r.First-1 {
 		r.startTables()
-	} else if r.records(r.calls) {
+	} else if r.records(number) {
 		r.recordCall(step)
 	}
 }
 
-func (r *recorder) recordCall(step *machine.Step) {
+func (r *Recorder) recordCall(step *machine.Step) {
 	if r.next != nil {
 		r.packBatch()
 		r.batch, r.next = r.next, nil
@@ -143,7 +140,7 @@ func (r *recorder) recordCall(step *machine.Step) {
 	r.batch.startCall()
 	r.recordDecisions(step, narration.Sentences)
 	r.batch.latest = call{
-		Heading: narration.Heading, place: site.place, Site: site.text, Explained: r.explaining,
+		Heading: narration.Heading, place: site.place, Site: site.text, Explained: r.Explained,
 		Subject: r.subjectOf(step), Gauges: r.gauges(),
 	}
 	r.Last = r.calls
@@ -154,7 +151,7 @@ func (r *recorder) recordCall(step *machine.Step) {
 }
 
 // recordDecisions makes one of each sentence, with the changes of that sentence's events.
-func (r *recorder) recordDecisions(step *machine.Step, sentences []explain.Sentence) {
+func (r *Recorder) recordDecisions(step *machine.Step, sentences []explain.Sentence) {
 	if len(sentences) == 0 {
 		sentences = []explain.Sentence{{Text: "nothing changes", To: len(step.Events)}}
 	}
@@ -179,7 +176,7 @@ func (r *recorder) recordDecisions(step *machine.Step, sentences []explain.Sente
 }
 
 // subjectOf returns an address in the chunk that a call returned or was given.
-func (r *recorder) subjectOf(step *machine.Step) uint64 {
+func (r *Recorder) subjectOf(step *machine.Step) uint64 {
 	p := step.Call.Ptr
 	if len(step.Ptrs) > 0 {
 		p = step.Ptrs[0]
@@ -192,7 +189,7 @@ func (r *recorder) subjectOf(step *machine.Step) uint64 {
 }
 
 // recordLastCheck adds the findings of the run's end to its last call, if the page has that.
-func (r *recorder) recordLastCheck(findings []tracker.Finding) {
+func (r *Recorder) recordLastCheck(findings []tracker.Finding) {
 	if len(findings) == 0 || r.batch == nil || r.Last != r.calls {
 		return
 	}
@@ -205,19 +202,10 @@ func (r *recorder) recordLastCheck(findings []tracker.Finding) {
 
 // gauges counts the bytes that were asked for. A raw machine has no record of
 // those, so there it counts whole chunks.
-func (r *recorder) gauges() gauges {
+func (r *Recorder) gauges() gauges {
 	m := r.machine
 	if asked, known := m.AskedBytes(); known {
 		return gauges{asked, m.LiveBlocks(), m.Heap.Footprint()}
 	}
 	return gauges{r.tables.live.bytes, r.tables.live.chunks, m.Heap.Footprint()}
 }
-
-// TooManyCalls is the error for a run that has more calls than a page may.
-type TooManyCalls struct{ Range Range }
-
-func (e *TooManyCalls) Error() string {
-	return fmt.Sprintf("more than %s are too many for one page", words.Count(e.Range.MaxCalls, "call"))
-}
-
-func (e *TooManyCalls) Unwrap() error { return machine.ErrLimit }

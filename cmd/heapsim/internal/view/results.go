@@ -20,12 +20,11 @@ const (
 
 // results is what the recorder keeps for the findings and the output.
 type results struct {
-	mistakes  int // seen in steps
-	failures  int // of expect, listed so far
-	omitted   int
-	groups    map[likeness]int // each group's index in the findings
-	faultLine int
-	printed   int
+	mistakes int // seen in steps
+	failures int // of expect, listed so far
+	omitted  int
+	groups   map[likeness]int // each group's index in the findings
+	printed  int
 }
 
 // likeness is what the findings of a group share, as in the terminal's report.
@@ -37,8 +36,8 @@ type likeness struct {
 }
 
 // group lists a finding, unless one like it is listed already.
-func (r *recorder) group(f finding, at, allocated tracker.Site) {
-	like := likeness{f.Kind, at.Top(), allocated.Top(), r.wanted.First <= f.Call && f.Call <= r.wanted.Last}
+func (r *Recorder) group(f finding, at, allocated tracker.Site) {
+	like := likeness{f.Kind, at.Top(), allocated.Top(), r.wanted.has(f.Call)}
 	if i, known := r.groups[like]; known {
 		first := &r.Findings[i]
 		first.More++
@@ -48,24 +47,21 @@ func (r *recorder) group(f finding, at, allocated tracker.Site) {
 		}
 		return
 	}
-	next := len(r.Findings)
 	f.Where, f.place = where(at), r.placeOf(at)
-	if r.list(f); len(r.Findings) > next {
-		if r.groups == nil {
-			r.groups = map[likeness]int{}
-		}
-		r.groups[like] = next
+	if r.list(f) {
+		r.groups[like] = len(r.Findings) - 1
 	}
 }
 
-// list adds a finding. Those in the recorded calls have an allowance of their own.
-func (r *recorder) list(f finding) {
+// list adds a finding, if there is room. Those in the recorded calls have an allowance of their own.
+func (r *Recorder) list(f finding) (listed bool) {
 	if room := mostFindings - len(r.Findings); room <= 0 || f.Call < r.First && room <= mostFindings/2 {
 		r.omitted++
-		return
+		return false
 	}
 	f.Message = words.Printable(f.Message)
 	r.Findings = append(r.Findings, f)
+	return true
 }
 
 func where(site tracker.Site) string {
@@ -79,24 +75,25 @@ func where(site tracker.Site) string {
 	return words.Printable(frame.String())
 }
 
-func (r *recorder) noteFindings(findings []tracker.Finding) {
+func (r *Recorder) noteFindings(findings []tracker.Finding) {
 	r.mistakes += len(findings)
 	for _, f := range findings {
 		r.group(finding{Kind: string(f.Kind), Message: f.Message, Call: r.calls, Addr: uint64(cmp.Or(f.Block.Addr, f.Addr))}, f.At, f.Block.AllocatedAt)
 	}
 }
 
-// noteFailures lists those that are new since the last call.
-func (r *recorder) noteFailures(failures []report.Failure) {
+// Failures takes all the failed expects so far. The new ones belong to the latest call.
+func (r *Recorder) Failures(failures []report.Failure) {
 	for _, f := range failures[r.failures:] {
 		r.group(finding{Kind: "expect failed", Message: f.Message, Call: r.calls}, f.At, nil)
 	}
 	r.failures = len(failures)
 }
 
-func (r *recorder) print(text []byte) {
+// Write takes what the run prints.
+func (r *Recorder) Write(text []byte) (int, error) {
 	if r.printed >= mostOutput || r.calls < r.First-1 || r.calls > r.wanted.Last {
-		return
+		return len(text), nil
 	}
 	if n := len(r.Output); n == 0 || r.Output[n-1].Call != r.calls {
 		r.Output = append(r.Output, printed{Call: r.calls})
@@ -107,12 +104,13 @@ func (r *recorder) print(text []byte) {
 		r.printed = mostOutput
 		last.Texts = append(last.Texts, "\n... the page has no room for more output; `heapsim run` prints it all\n")
 	}
+	return len(text), nil
 }
 
 // finish completes the recording of a run that ended with cause, which may be nil.
-func (r *recorder) finish(outcome *report.Outcome, cause error) (*Recording, error) {
+func (r *Recorder) finish(outcome *report.Outcome, cause error) (*Recording, error) {
 	if r.calls < r.First && r.First > 1 {
-		return nil, cmp.Or(cause, fmt.Errorf("%s: there is no call %d; the run has %s", r.file, r.First, words.Count(r.calls, "call")))
+		return nil, cmp.Or(cause, NoSuchCall(r.file, r.First, r.calls))
 	}
 	r.noteEnding(outcome)
 	r.batch = cmp.Or(r.batch, r.next)
@@ -122,7 +120,7 @@ func (r *recorder) finish(outcome *report.Outcome, cause error) (*Recording, err
 	}
 	r.Clean, r.Verdict = outcome.Clean(), report.Text{}.Verdict(outcome)
 	if cause != nil {
-		r.Fault = &fault{r.faultLine, words.PrintableLines(cause.Error())}
+		r.Fault = &fault{r.FaultLine, words.PrintableLines(cause.Error())}
 		const cutShort = "cut short by an error, so leaks were not looked for"
 		if r.Clean {
 			r.Verdict = cutShort
@@ -138,11 +136,11 @@ func (r *recorder) finish(outcome *report.Outcome, cause error) (*Recording, err
 }
 
 // noteEnding lists what only came to light when the run was over.
-func (r *recorder) noteEnding(outcome *report.Outcome) {
+func (r *Recorder) noteEnding(outcome *report.Outcome) {
 	late := outcome.Report.Mistakes[min(r.mistakes, len(outcome.Report.Mistakes)):]
 	r.noteFindings(late)
 	r.recordLastCheck(late)
-	r.noteFailures(outcome.Failures)
+	r.Failures(outcome.Failures)
 	if stop := outcome.Stopped; stop != nil {
 		r.group(finding{Kind: "stopped", Message: stop.Message, Call: r.calls}, stop.At, nil)
 	}

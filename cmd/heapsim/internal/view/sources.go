@@ -30,23 +30,16 @@ const sourceBudget = 8 << 20
 // these kinds are read.
 var sourceExtensions = []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp"}
 
-// sourceFiles is what the recorder keeps to find a site's source.
-type sourceFiles struct {
-	sourceIndex map[string]int // by file; -1 for one that the page does not list
-	sourceBytes int64
-}
-
-func (r *recorder) addSource(file, text string) {
-	if r.sourceIndex == nil {
-		r.sourceIndex = map[string]int{}
-	}
+// AddSource gives the text of a file that sites name. C and C++ files need no
+// such call, since they are read from disk.
+func (r *Recorder) AddSource(file, text string) {
 	r.sourceIndex[file] = len(r.Sources)
 	text = strings.TrimSuffix(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n")
 	r.Sources = append(r.Sources, source{words.Printable(filepath.Base(file)), strings.Split(text, "\n"), map[int]int{}})
 }
 
 // placeOf returns the innermost frame of a site that is in the user's own source.
-func (r *recorder) placeOf(site tracker.Site) place {
+func (r *Recorder) placeOf(site tracker.Site) place {
 	for _, frame := range site {
 		if _, known := r.sourceIndex[frame.File]; !known {
 			r.readSource(frame.File)
@@ -60,10 +53,7 @@ func (r *recorder) placeOf(site tracker.Site) place {
 
 // readSource adds a file from disk, or notes that it is not to be listed. A
 // listing is a courtesy, so no error is worth stopping for.
-func (r *recorder) readSource(file string) {
-	if r.sourceIndex == nil {
-		r.sourceIndex = map[string]int{}
-	}
+func (r *Recorder) readSource(file string) {
 	r.sourceIndex[file] = -1
 	if !slices.Contains(sourceExtensions, filepath.Ext(file)) || strings.HasPrefix(file, "/usr/include/") {
 		return
@@ -73,12 +63,12 @@ func (r *recorder) readSource(file string) {
 	}
 	if text, err := os.ReadFile(file); err == nil {
 		r.sourceBytes += int64(len(text))
-		r.addSource(file, string(text))
+		r.AddSource(file, string(text))
 	}
 }
 
 // noteFirstCall has a click on a line lead to the latest call, unless the line has made one before.
-func (r *recorder) noteFirstCall(p place) {
+func (r *Recorder) noteFirstCall(p place) {
 	if p.Line > 0 && r.Sources[p.Source].FirstCalls[p.Line] == 0 {
 		r.Sources[p.Source].FirstCalls[p.Line] = r.calls
 	}
