@@ -49,7 +49,7 @@ input, or a file that does not compile.`,
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object for each trace")
 	cmd.Flags().Uint64Var(&flags.Align, "align", 0, "payloads must be aligned to `N` bytes (default 8, or as in config.h)")
 	cmd.Flags().IntVar(&flags.Bits, "bits", 0, "build with pointers of `N` bits, 32 or 64 (default as the file needs)")
-	cmd.Flags().Var(sizeFlag{&flags.Limit}, "limit", "the heap may grow this large (default 256MiB, or as in config.h)")
+	cmd.Flags().Var(sizeFlag(&flags.Limit), "limit", "the heap may grow this large (default 256MiB, or as in config.h)")
 	cmd.Flags().Lookup("limit").DefValue = ""
 	addTraceFlags(cmd, &flags.trace)
 	return cmd

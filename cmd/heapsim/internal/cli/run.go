@@ -155,7 +155,7 @@ func (a *app) loadScript(name string, limits script.Limits) (file, source string
 
 // runScript runs one script and reports on it. A fault in the script is
 // reported too; the error is for what should end the whole command.
-func (a *app) runScript(ctx context.Context, file, source string, flags runFlags) error {
+func (a *app) runScript(ctx context.Context, file, source string, flags runFlags) (err error) {
 	var printed strings.Builder
 	shown := &usedWriter{Writer: a.out}
 	config := flags.config
@@ -163,17 +163,10 @@ func (a *app) runScript(ctx context.Context, file, source string, flags runFlags
 	if flags.json {
 		config.Out, config.Style, config.Verbatim = &printed, style.Style{}, true
 	}
-	interpreter, err := script.New(file, config)
-	if err != nil {
-		return err
-	}
-	defer interpreter.Close()
-	fault := interpreter.Run(ctx, source)
-	if interpreter.Abandoned() {
+	outcome, fault := script.Run(ctx, file, source, config)
+	if outcome == nil {
 		return fault
 	}
-
-	outcome := interpreter.Finish()
 	if !outcome.Clean() {
 		a.worsen(statusFindings)
 	}

@@ -8,6 +8,7 @@
 package lesson
 
 import (
+	"cmp"
 	"embed"
 	"io/fs"
 	"path/filepath"
@@ -30,12 +31,12 @@ var sections = map[string]string{
 
 // Lesson is one script of the course, or a user's own.
 type Lesson struct {
-	Number  int // from 1; 0 for a user's own
-	Name    string
-	Section string
-	Title   string
-	File    string
-	Source  string
+	Number  int    `json:"number"` // from 1; 0 for a user's own
+	Name    string `json:"name"`
+	Section string `json:"section"`
+	Title   string `json:"title"`
+	File    string `json:"-"`
+	Source  string `json:"source"`
 }
 
 // New returns the lesson that a file holds. With no title, it has the file's name.
@@ -58,9 +59,7 @@ func All() []Lesson {
 		_, unnumbered, _ := strings.Cut(file.Name(), "-")
 		l := New(unnumbered, string(source))
 		l.Number, l.Name = i+1, strings.TrimSuffix(unnumbered, ".star")
-		if title, opens := sections[l.Name]; opens {
-			section = title
-		}
+		section = cmp.Or(sections[l.Name], section)
 		l.Section = section
 		lessons[i] = l
 	}

@@ -42,12 +42,8 @@ func (l Lesson) Run(ctx context.Context, flags []machine.Choice, s style.Style) 
 
 func (l Lesson) run(ctx context.Context, flags []machine.Choice, s style.Style) (Reading, error) {
 	var printed strings.Builder
-	interpreter, err := script.New(l.File, script.Config{Flags: flags, Out: &printed, Style: s, Unnumbered: true})
+	outcome, err := script.Run(ctx, l.File, l.Source, script.Config{Flags: flags, Out: &printed, Style: s, Unnumbered: true})
 	if err != nil {
-		return Reading{}, err
-	}
-	defer interpreter.Close()
-	if err := interpreter.Run(ctx, l.Source); err != nil {
 		return Reading{}, err
 	}
 	title := l.Title
@@ -55,8 +51,7 @@ func (l Lesson) run(ctx context.Context, flags []machine.Choice, s style.Style) 
 		title = fmt.Sprintf("Lesson %d: %s", l.Number, l.Title)
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s\n\n%s", s.Strong(title), l.withSources(printed.String(), interpreter.SourceLine))
-	outcome := interpreter.Finish()
+	fmt.Fprintf(&text, "%s\n\n%s", s.Strong(title), l.withSources(printed.String(), outcome.Source))
 	failed := len(outcome.Failures) > 0 || outcome.Stopped != nil
 	if failed {
 		text.WriteString("\n")

@@ -136,8 +136,8 @@ func (m *Machine) Changes() uint64 { return m.changes }
 
 // strayed reports whether a write may have gone outside a live block.
 func (m *Machine) strayed(write *Call, result *Result) bool {
-	if write.Op != Poke && result.Err == nil && len(m.Settings.Ignore) == 0 {
-		return false // the tracker has checked it
+	if write.Op != Poke && len(m.Settings.Ignore) == 0 {
+		return result.Err != nil // the tracker has checked it
 	}
 	addr := write.Ptr.Addr()
 	start := m.Tracker.StartBelow(addr)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/lesson"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 	b "github.com/heapsim/heapsim/cmd/heapsim/internal/view/browsertest"
@@ -55,7 +56,7 @@ Next: heapsim lesson other""")
 func TestALessonShowsItsTextWithItsCalls(t *testing.T) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) {
-		lessons := []lessonData{{Number: 1, Name: "one", Title: "First", Source: sample}, {Number: 2, Name: "other", Title: "Second"}}
+		lessons := []lesson.Lesson{{Number: 1, Name: "one", Title: "First", Source: sample}, {Number: 2, Name: "other", Title: "Second"}}
 		assert.NoError(t, view.WritePlayground(w, pageData{Lessons: lessons, Settings: []setting{}}))
 	})
 	routes.HandleFunc("POST /run", func(w http.ResponseWriter, r *http.Request) {

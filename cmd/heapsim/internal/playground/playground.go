@@ -47,17 +47,9 @@ type File struct {
 // pageData is all that the page is given. web/types.js has the same types.
 type pageData struct {
 	Page
-	Example  string       `json:"example"`
-	Lessons  []lessonData `json:"lessons"`
-	Settings []setting    `json:"settings"`
-}
-
-type lessonData struct {
-	Number  int    `json:"number"`
-	Name    string `json:"name"`
-	Section string `json:"section"`
-	Title   string `json:"title"`
-	Source  string `json:"source"`
+	Example  string          `json:"example"`
+	Lessons  []lesson.Lesson `json:"lessons"`
+	Settings []setting       `json:"settings"`
 }
 
 // Check returns an error if the choices would have every script refused.
@@ -71,9 +63,5 @@ func (p Page) Check() error {
 
 // Write writes the page.
 func (p Page) Write(w io.Writer) error {
-	data := pageData{Page: p, Example: example, Settings: form(p.Choices)}
-	for _, l := range lesson.All() {
-		data.Lessons = append(data.Lessons, lessonData{l.Number, l.Name, l.Section, l.Title, l.Source})
-	}
-	return view.WritePlayground(w, data)
+	return view.WritePlayground(w, pageData{p, example, lesson.All(), form(p.Choices)})
 }

@@ -120,11 +120,12 @@ func (r *repl) handle(input string) {
 	}
 }
 
+// evaluate runs an input, and then either keeps it or restores the session.
 func (r *repl) evaluate(ctx context.Context, input string) {
 	s := r.session
 	_, known := s.Machine().Tracker.FindingsAfter(math.MaxUint64)
-	failed := len(s.Failures())
-	value, err := s.try(ctx, input)
+	failed, calls := len(s.Failures()), s.Machine().Changes()
+	value, err := s.Eval(ctx, input)
 	if !s.Abandoned() {
 		fresh, _ := s.Machine().Tracker.FindingsAfter(known)
 		r.text.WriteFindings(r.Out, &report.Outcome{
@@ -137,7 +138,7 @@ func (r *repl) evaluate(ctx context.Context, input string) {
 	switch {
 	case err != nil:
 		r.printError(r.withSourceLine(err))
-		if s.usedHeap() {
+		if s.Abandoned() || s.Machine().Changes() > calls {
 			r.note("All of that input is undone.")
 		}
 	case s.Stopped() != nil:

@@ -39,18 +39,8 @@ func (r *repl) replace(ctx context.Context, name string) error {
 	}
 	r.saved[name] = true
 	r.note("Saved %s to %s.", words.Count(strings.Count(source, "\n"), "line"), name)
-	return r.checkSaved(ctx, name, source)
-}
-
-// checkSaved runs a saved script. It can fail where its inputs did not, since
-// the limits now count for all of them together.
-func (r *repl) checkSaved(ctx context.Context, name, source string) error {
-	interpreter, err := script.New(name, script.Config{Limits: r.Limits, Out: io.Discard})
-	if err != nil {
-		return err
-	}
-	defer interpreter.Close()
-	if err := interpreter.Run(ctx, source); err != nil && ctx.Err() == nil {
+	// The script can fail where its inputs did not, since the limits now count for all of them together.
+	if _, err := script.Run(ctx, name, source, script.Config{Limits: r.Limits, Out: io.Discard}); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("as one script, it stops at %w", err)
 	}
 	return nil

@@ -1,19 +1,15 @@
 package repl
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 )
 
@@ -24,20 +20,17 @@ const file = "repl"
 type session struct {
 	*script.Interpreter
 	config   script.Config
-	out      *redirectableWriter
 	builtins starlark.StringDict
 
 	kept  []string
 	fixed int // how many of them came from the flags, and cannot be undone
 	lines int
-	calls int // of the machine, by the latest input
 }
 
 // newSession makes the flags its first input, so that a saved script has them.
 func newSession(config script.Config) (*session, error) {
 	s := &session{config: config}
 	s.config.Flags = nil
-	s.config.OnMachine = func(m *machine.Machine) { m.Watch(func(*machine.Step) { s.calls++ }) }
 	if err := s.restore(); err != nil {
 		return nil, err
 	}
@@ -54,31 +47,15 @@ func newSession(config script.Config) (*session, error) {
 	return s, nil
 }
 
-// try runs an input. The caller must then either keep it or restore the session.
-func (s *session) try(ctx context.Context, input string) (starlark.Value, error) {
-	s.calls = 0
-	value, err := s.Eval(ctx, input)
-	if s.Abandoned() {
-		s.out.redirect(io.Discard) // the input is still running
-	}
-	return value, err
-}
-
-// usedHeap reports whether the latest input got as far as using the heap.
-func (s *session) usedHeap() bool { return s.Abandoned() || s.calls > 0 }
-
 func (s *session) keep(input string) {
 	s.kept = append(s.kept, input)
 	s.lines += strings.Count(input, "\n") + 1
 }
 
-// restore runs the kept inputs on a fresh interpreter, with its output muted.
-func (s *session) restore() error {
-	config, out := s.config, &redirectableWriter{w: io.Discard}
-	config.Out = out
+// restore runs the kept inputs on a fresh interpreter.
+func (s *session) restore() (err error) {
 	s.close() // first, since a capped process has no room for two arenas
-	fresh, err := script.New(file, config)
-	if s.Interpreter, s.out = fresh, out; err != nil {
+	if s.Interpreter, err = script.New(file, s.config); err != nil {
 		return err
 	}
 	runtime.GC() // or what a failed input made would count against the next one's limit
@@ -92,7 +69,6 @@ func (s *session) restore() error {
 		}
 		s.keep(input)
 	}
-	out.redirect(s.config.Out)
 	return nil
 }
 
@@ -140,22 +116,4 @@ func isReadOnly(input string) bool {
 		return readOnly
 	})
 	return readOnly
-}
-
-// redirectableWriter can get another destination while another goroutine uses it.
-type redirectableWriter struct {
-	mu sync.Mutex
-	w  io.Writer
-}
-
-func (r *redirectableWriter) Write(text []byte) (int, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.w.Write(text)
-}
-
-func (r *redirectableWriter) redirect(w io.Writer) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.w = w
 }

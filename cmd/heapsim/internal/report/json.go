@@ -36,49 +36,36 @@ func WriteJSON(w io.Writer, o *Outcome, more ...Member) error {
 		members = append(members, Member{"dropped_findings", o.Report.Dropped})
 	}
 
-	fmt.Fprint(w, "{")
+	head := "{"
 	for _, member := range members {
-		if err := writeValue(w, fmt.Sprintf("%q:", member.Key), member.Value); err != nil {
+		value, err := json.Marshal(member.Value)
+		if err != nil {
 			return err
 		}
-		fmt.Fprint(w, ",")
+		head += fmt.Sprintf("%q:%s,", member.Key, value)
 	}
-	fmt.Fprint(w, `"findings":[`)
+	fmt.Fprint(w, head, `"findings":[`)
 	separator := ""
 	for finding := range o.Report.Findings() {
-		if err := writeValue(w, separator, extended(findingJSON(&finding), o.FindingMembers)); err != nil {
-			return err
-		}
+		fmt.Fprintf(w, "%s%s", separator, findingJSON(&finding).with(o.FindingMembers))
 		separator = ","
 	}
 	_, err := fmt.Fprintln(w, "]}")
 	return err
 }
 
-func writeValue(w io.Writer, prefix string, value any) error {
-	encoded, err := json.Marshal(value)
-	if err == nil {
-		_, err = w.Write(append([]byte(prefix), encoded...))
+// with encodes a finding with more keys. All are numbers or text, so that cannot fail.
+func (f finding) with(members []Member) []byte {
+	encoded, _ := json.Marshal(f)
+	if len(members) > 0 {
+		var object map[string]json.RawMessage
+		_ = json.Unmarshal(encoded, &object)
+		for _, member := range members {
+			object[member.Key], _ = json.Marshal(member.Value)
+		}
+		encoded, _ = json.Marshal(object)
 	}
-	return err
-}
-
-// extended returns a finding with more keys.
-func extended(f finding, members []Member) any {
-	if len(members) == 0 {
-		return f
-	}
-	var fields map[string]json.RawMessage
-	encoded, _ := json.Marshal(f) // which has only numbers and text
-	_ = json.Unmarshal(encoded, &fields)
-	object := map[string]any{}
-	for key, value := range fields {
-		object[key] = value
-	}
-	for _, member := range members {
-		object[member.Key] = member.Value
-	}
-	return object
+	return encoded
 }
 
 // statsJSON leaves out what a raw heap does not know.

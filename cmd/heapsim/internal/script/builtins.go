@@ -81,7 +81,7 @@ func (in *Interpreter) predeclared() starlark.StringDict {
 		shared[name] = starlark.MakeInt(int(param))
 	}
 	for _, function := range Functions() {
-		shared[function.Name] = &builtin{function: &function, in: in}
+		shared[function.Name] = &builtin{Builtin: starlark.NewBuiltin(function.Name, nil), function: &function, in: in}
 	}
 	in.addCheckedBuiltins(shared)
 	return shared

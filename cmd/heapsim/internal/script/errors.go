@@ -11,6 +11,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -73,7 +74,7 @@ func (in *Interpreter) located(err error) error {
 func (in *Interpreter) blameLimit(e *Error, reason error) {
 	e.Cause, e.err = reason.Error(), reason
 	own, isOwn := errors.AsType[*limitError](reason)
-	if loop := in.longLoop(); loop != nil && errors.Is(reason, ErrLimit) && (!isOwn || own.gradual) {
+	if loop := in.longLoop(); loop != nil && errors.Is(reason, machine.ErrLimit) && (!isOwn || own.gradual) {
 		e.Line, e.Callers = loop.line, nil
 		if loop.isWhile {
 			e.Cause = "this loop seems endless: " + e.Cause

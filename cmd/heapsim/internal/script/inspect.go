@@ -83,7 +83,7 @@ func (in *Interpreter) printFindings(found *tracker.Report, otherwise string) {
 		in.print(otherwise)
 		return
 	}
-	found.WriteFindings(in.out, tracker.TextOptions{Source: in.SourceLine, Emphasize: in.config.Style.Bad})
+	found.WriteFindings(&in.clock, tracker.TextOptions{Source: in.SourceLine, Emphasize: in.config.Style.Bad})
 }
 
 // enterExpect comes before the arguments of a call of expect are worked out.

@@ -16,17 +16,11 @@ import (
 
 // builtin is a [Function] as a Starlark value.
 type builtin struct {
-	function *Function
-	in       *Interpreter
-	site     *callSite // nil unless this value serves a single call in the source
+	*starlark.Builtin // which gives it its name and its type
+	function          *Function
+	in                *Interpreter
+	site              *callSite // nil unless this value serves a single call in the source
 }
-
-func (b *builtin) Name() string          { return b.function.Name }
-func (b *builtin) String() string        { return "<built-in function " + b.Name() + ">" }
-func (b *builtin) Type() string          { return "builtin_function_or_method" }
-func (b *builtin) Freeze()               {}
-func (b *builtin) Truth() starlark.Bool  { return true }
-func (b *builtin) Hash() (uint32, error) { return starlark.String(b.Name()).Hash() }
 
 func (b *builtin) CallInternal(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	if b.in.flagsFault != nil && b.Name() != "heap" {

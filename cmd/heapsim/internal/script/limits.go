@@ -31,17 +31,14 @@ func (l Limits) withDefaults() Limits {
 	return Limits{cmp.Or(l.Steps, d.Steps), cmp.Or(l.Depth, d.Depth), cmp.Or(l.Memory, d.Memory), cmp.Or(l.Size, d.Size), cmp.Or(l.Time, d.Time), l.NoFlags}
 }
 
-// ErrLimit matches the error of a script that passed a limit. If the cause of a
-// run's context matches it, that is reported as a limit too, at the loop's line.
-var ErrLimit = machine.ErrLimit
-
+// limitError is the error of a script that passed a limit. It matches [machine.ErrLimit].
 type limitError struct {
 	text    string
 	gradual bool // many steps led to it, so a loop may be at fault
 }
 
 func (e *limitError) Error() string        { return e.text }
-func (e *limitError) Is(target error) bool { return target == ErrLimit }
+func (e *limitError) Is(target error) bool { return target == machine.ErrLimit }
 
 func (l Limits) passed(flag string, gradual bool, format string, limit any) error {
 	text := fmt.Sprintf(format, limit)

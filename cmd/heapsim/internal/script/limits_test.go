@@ -119,7 +119,7 @@ func TestAWatcherCanSetALimitOfItsOwn(t *testing.T) {
 	in, err := script.New("t.star", script.Config{Out: io.Discard, OnMachine: func(m *machine.Machine) {
 		m.Watch(func(*machine.Step) {
 			if m.Changes() == 100 {
-				stop(fmt.Errorf("100 calls is %w", script.ErrLimit))
+				stop(fmt.Errorf("100 calls is %w", machine.ErrLimit))
 			}
 		})
 	}})

@@ -2,7 +2,6 @@ package script
 
 import (
 	"bytes"
-	"math/bits"
 
 	"go.starlark.net/starlark"
 
@@ -40,7 +39,7 @@ func writer(op machine.Op) func(*invocation) starlark.Value {
 	}
 }
 
-func (in *Interpreter) wordSize() uint64 { return uint64(bits.Len64(in.maxWord) / 8) }
+func (in *Interpreter) wordSize() uint64 { return in.machine.Heap.Layout().Word }
 
 func readPtr(c *invocation) starlark.Value {
 	return &pointer{Ptr: c.read(machine.ReadPtr, c.pointer(0), c.in.wordSize()).Ptr, in: c.in}
@@ -112,10 +111,4 @@ func (c *invocation) text(i int) []byte {
 	return text
 }
 
-func isAddress(value starlark.Value) bool {
-	switch value.(type) {
-	case *pointer, starlark.Int:
-		return true
-	}
-	return false
-}
+func isAddress(value starlark.Value) bool { return is[*pointer](value) || is[starlark.Int](value) }

@@ -53,9 +53,9 @@ func (in *Interpreter) nameOf(p tracker.Ptr) string {
 		// for them, or a script of many variables would take quadratic time.
 		switch allowance := 1_000_000 + in.thread.Steps/8; {
 		case n.effort == deep, n.effort == deepIfCheap && n.deepCost < allowance:
-			n.deepCost += in.scanNames(&n.deep, everything)
+			n.deepCost += in.scanNames(n.deep, everything)
 		case n.shallowCost < allowance:
-			n.shallowCost += in.scanNames(&n.shallow, aFew)
+			n.shallowCost += in.scanNames(n.shallow, aFew)
 		}
 	}
 	found, ok := n.latest[key]
@@ -70,11 +70,7 @@ func (in *Interpreter) nameOf(p tracker.Ptr) string {
 
 // scanNames notes every variable that is a pointer, and up to budget values
 // inside lists, dicts and structs. The shortest way to a block names it.
-func (in *Interpreter) scanNames(into *map[nameKey]name, budget uint64) (cost uint64) {
-	if *into == nil {
-		*into = map[nameKey]name{}
-	}
-	of := *into
+func (in *Interpreter) scanNames(of map[nameKey]name, budget uint64) (cost uint64) {
 	clear(of)
 	in.walkValues(budget, func(value starlark.Value, at path) bool {
 		cost++

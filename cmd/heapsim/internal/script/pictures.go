@@ -1,7 +1,6 @@
 package script
 
 import (
-	"fmt"
 	"strings"
 
 	"go.starlark.net/starlark"
@@ -13,34 +12,19 @@ import (
 
 // The functions that draw and explain.
 
-type display struct {
-	drawer   *draw.Drawer
-	printer  *explain.Printer
-	watching bool
-}
-
-// startDisplay prepares the pictures and the explanation for a new machine.
-func (in *Interpreter) startDisplay() {
-	level := in.config.Explain
-	if in.display.printer != nil {
-		level = in.display.printer.Level
-	}
-	in.display = display{drawer: draw.New(in.machine, in.config.Style), printer: &explain.Printer{Out: in.out, Style: in.config.Style, Unnumbered: in.config.Unnumbered}}
-	in.SetExplain(level)
-}
-
-// SetExplain sets the level of explanation, as a script's explain(level) does.
-func (in *Interpreter) SetExplain(level int) {
-	d := &in.display
-	d.printer.Level = level
-	if level != explain.Off && !d.watching && !in.config.Silent { // no sooner, since a watched machine is slower
-		d.watching = true
-		d.printer.Watch(in.machine)
+// setExplain sets the level of explanation.
+func (in *Interpreter) setExplain(level int) {
+	c := &in.config
+	if c.Explain = level; in.printer != nil {
+		in.printer.Level = level
+	} else if level != explain.Off && !c.Silent { // no sooner, since a watched machine is slower
+		in.printer = &explain.Printer{Out: &in.clock, Level: level, Style: c.Style, Unnumbered: c.Unnumbered}
+		in.printer.Watch(in.machine)
 	}
 }
 
 // Explain returns the level of explanation.
-func (in *Interpreter) Explain() int { return in.display.printer.Level }
+func (in *Interpreter) Explain() int { return in.config.Explain }
 
 func setExplain(c *invocation) starlark.Value {
 	level := uint64(explain.Decisions)
@@ -52,7 +36,7 @@ func setExplain(c *invocation) starlark.Value {
 	if level > explain.EachWord {
 		c.fail("the level is 0, 1 or 2")
 	} else if c.err == nil {
-		c.in.SetExplain(int(level))
+		c.in.setExplain(int(level))
 	}
 	return starlark.None
 }
@@ -61,14 +45,13 @@ func setExplain(c *invocation) starlark.Value {
 func (c *invocation) drawer() *draw.Drawer {
 	c.in.names.effort = max(c.in.names.effort, deepIfCheap)
 	c.in.charge(walkCost)
-	return c.in.display.drawer
+	return c.in.drawer
 }
 
 // show prints a picture. That has made its names safe, and may have colour.
 func (c *invocation) show(picture string) starlark.Value {
 	if c.err == nil {
-		fmt.Fprintln(c.in.out, picture)
-		c.in.charge(uint64(len(picture)) + outputCost)
+		c.in.printVerbatim(picture)
 	}
 	return starlark.None
 }

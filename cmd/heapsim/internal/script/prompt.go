@@ -3,6 +3,7 @@ package script
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"strings"
@@ -12,11 +13,12 @@ import (
 
 // What a prompt needs, besides [Interpreter.Eval].
 
-// Redo is Eval for an input that has run to its end before. It is bound to end
-// again, so the limits that depend on the host are lifted.
+// Redo is Eval for an input that has run to its end before, so it prints nothing.
+// It is bound to end again, so the limits that depend on the host are lifted.
 func (in *Interpreter) Redo(source string) error {
-	defer func(limits Limits) { in.config.Limits = limits }(in.config.Limits)
-	in.config.Limits.Time, in.config.Limits.Memory = math.MaxInt64, math.MaxUint64
+	c := &in.config
+	defer func(limits Limits, out io.Writer) { c.Limits, c.Out = limits, out }(c.Limits, c.Out)
+	c.Limits.Time, c.Limits.Memory, c.Out = math.MaxInt64, math.MaxUint64, io.Discard
 	_, err := in.Eval(context.Background(), source)
 	return err
 }
@@ -32,26 +34,9 @@ func (in *Interpreter) Names() starlark.StringDict {
 // Show returns a value as it would be written, or only its type if that would
 // fill the screen. No limit watches over it, so it is quick whatever the value.
 func Show(value starlark.Value) string {
-	if room := 2000; !fits(value, &room) {
+	meter := textMeter{limit: 2000, perValue: float64(len("1, "))}
+	if meter.add(value, nil, 0); meter.length > meter.limit {
 		return fmt.Sprintf("<%s, too long to show; print shows all>", value.Type())
 	}
 	return value.String()
-}
-
-func fits(value starlark.Value, room *int) bool {
-	*room -= len("1, ")
-	switch value := value.(type) {
-	case starlark.String, starlark.Bytes:
-		*room -= starlark.Len(value)
-	case starlark.Callable:
-	default:
-		if identity(value) != nil {
-			for item := range contents(value) {
-				if *room < 0 || !fits(item, room) {
-					return false
-				}
-			}
-		}
-	}
-	return *room >= 0
 }

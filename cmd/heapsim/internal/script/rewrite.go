@@ -103,7 +103,7 @@ func (r *rewriter) call(call *syntax.CallExpr) {
 		}
 		if !r.runsOnce { // a builtin of its own spares the call from asking where it is
 			name := fmt.Sprintf("$%s:%d:%d", b.Name(), call.Lparen.Line, call.Lparen.Col)
-			call.Fn = r.add(call.Lparen, name, &builtin{function: b.function, in: r.in, site: site})
+			call.Fn = r.add(call.Lparen, name, &builtin{b.Builtin, b.function, r.in, site})
 		}
 		if b.Name() == "expect" {
 			call.Fn = r.hook(call.Lparen, "$expect", r.in.enterExpect, call.Fn)

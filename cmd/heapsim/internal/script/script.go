@@ -20,6 +20,8 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/explain"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
@@ -63,9 +65,9 @@ type Interpreter struct {
 	machine *machine.Machine
 	maxWord uint64
 	chosen  [][]machine.Choice // by each call of heap()
-	display display
+	drawer  *draw.Drawer
+	printer *explain.Printer // nil until there is something to explain
 	thread  *starlark.Thread
-	out     io.Writer
 
 	// flagsFault is why the flags do not suit dlmalloc. Until heap() chooses an
 	// allocator, the machine is then a stand-in, and any use of it is this error.
@@ -98,13 +100,27 @@ type Interpreter struct {
 func New(file string, config Config) (*Interpreter, error) {
 	config.Limits = config.Limits.withDefaults()
 	in := &Interpreter{config: config, file: file, calls: map[position]*callSite{}, isGlobal: map[string]bool{}}
-	in.out, in.memoryBefore = untimedWriter{config.Out, &in.clock}, memoryInUse()
-	in.shared = in.predeclared()
+	in.names = names{shallow: map[nameKey]name{}, deep: map[nameKey]name{}}
+	in.shared, in.memoryBefore = in.predeclared(), memoryInUse()
 	// Flags such as --tags may be meant for an allocator that the script has yet to choose.
 	if in.flagsFault = in.startMachine(nil); in.flagsFault != nil && in.startMachine(standIn) != nil {
 		return nil, in.flagsFault
 	}
 	return in, nil
+}
+
+// Run runs a script on an interpreter of its own, and returns an [*Error] if the script
+// is at fault. There is an outcome all the same, unless it could not start or was abandoned.
+func Run(ctx context.Context, file, source string, config Config) (*report.Outcome, error) {
+	in, err := New(file, config)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	if err = in.Run(ctx, source); in.abandoned {
+		return nil, err
+	}
+	return in.Finish(), err
 }
 
 // startMachine makes the machine, in place of one that has not been used.
@@ -132,7 +148,8 @@ func (in *Interpreter) startMachine(chosen [][]machine.Choice) error {
 	for _, site := range in.calls {
 		site.id = 0 // those were the old tracker's
 	}
-	in.startDisplay()
+	in.drawer, in.printer = draw.New(m, in.config.Style), nil
+	in.setExplain(in.config.Explain)
 	if in.config.OnMachine != nil {
 		in.config.OnMachine(m)
 	}
@@ -216,7 +233,11 @@ func (in *Interpreter) print(text string) {
 	if !in.config.Verbatim {
 		text = words.PrintableLines(text)
 	}
-	fmt.Fprintln(in.out, text)
+	in.printVerbatim(text)
+}
+
+func (in *Interpreter) printVerbatim(text string) {
+	fmt.Fprintln(&in.clock, text)
 	in.charge(uint64(len(text)) + outputCost)
 }
 

@@ -68,13 +68,14 @@ func countItems(values ...starlark.Value) (count float64) {
 // their size, since a list may hold the same list many times over.
 type textMeter struct {
 	length, limit float64 // it stops at the limit
+	perValue      float64 // what each value adds, besides its text or its digits
 	asKey         bool    // it goes only where hashing does: into tuples and structs
 	err           error
 }
 
 // add counts value, which lies inside the lists and dicts of outer.
 func (m *textMeter) add(value starlark.Value, outer []starlark.Value, depth int) {
-	m.length += 8
+	m.length += m.perValue
 	switch value.(type) {
 	case starlark.String, starlark.Bytes, starlark.Int:
 		m.length += sizeOf(value)
@@ -105,7 +106,7 @@ func (m *textMeter) add(value starlark.Value, outer []starlark.Value, depth int)
 // textSize returns the bytes that it takes to write values as text. If they
 // nest too deeply, it cancels the script.
 func (in *Interpreter) textSize(asKey bool, values ...starlark.Value) float64 {
-	meter := textMeter{limit: float64(in.config.Limits.Memory) / textGrowth, asKey: asKey}
+	meter := textMeter{limit: float64(in.config.Limits.Memory) / textGrowth, perValue: 8, asKey: asKey}
 	for _, value := range values {
 		meter.add(value, nil, 0)
 	}

@@ -7,10 +7,11 @@ import (
 	"io"
 	"runtime"
 	"runtime/metrics"
-	"sync"
 	"time"
 
 	"go.starlark.net/starlark"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 	limits := in.config.Limits
 	in.cancelled.Store(nil)
-	in.clock.restart()
+	in.clock.restart(in.config.Out)
 	checkTime := func() (running time.Duration) {
 		if running = in.clock.read(); running > limits.Time {
 			in.cancel(limits.tooSlow())
@@ -65,24 +66,26 @@ func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	for watches := 0; watches < watchesBeforeAbandoning; {
+	for watches, watched := 0, time.Duration(0); watches < watchesBeforeAbandoning; {
 		select {
 		case err := <-done:
 			return err
 		case <-ticker.C:
 		}
-		if checkTime(); in.cancelled.Load() != nil && !in.clock.isPaused() {
-			watches++
+		if running := checkTime(); in.cancelled.Load() != nil && running > watched+watchInterval/2 { // else it was waiting to print
+			watches, watched = watches+1, running
 		}
 	}
 	in.abandoned = true
+	in.clock.restart(io.Discard) // the script is still running, and may yet print
 	reason := *in.cancelled.Load()
 	return &Error{File: in.file, Cause: reason.Error(), err: reason}
 }
 
-// interruption returns why ctx has ended. A cause that its owner gave counts as a limit.
+// interruption returns why ctx has ended. A cause that matches [machine.ErrLimit] is
+// reported like the script's own limits, at the loop's line.
 func interruption(ctx context.Context) error {
-	if cause := context.Cause(ctx); errors.Is(cause, ErrLimit) {
+	if cause := context.Cause(ctx); errors.Is(cause, machine.ErrLimit) {
 		return cause
 	}
 	return ctx.Err()
@@ -132,54 +135,4 @@ func memoryInUse() uint64 {
 	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(samples)
 	return samples[0].Value.Uint64()
-}
-
-// clock measures the time for which a script has run.
-type clock struct {
-	mu      sync.Mutex
-	running time.Duration
-	last    time.Time
-	paused  bool
-}
-
-func (c *clock) restart() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.running, c.last = 0, time.Now()
-}
-
-func (c *clock) read() time.Duration {
-	const longestGap = 2 * time.Second // a longer one means that the process was suspended
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	gap := time.Since(c.last)
-	if c.last = c.last.Add(gap); !c.paused {
-		c.running += min(gap, longestGap)
-	}
-	return c.running
-}
-
-func (c *clock) setPaused(paused bool) {
-	c.read()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.paused = paused
-}
-
-func (c *clock) isPaused() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.paused
-}
-
-// untimedWriter pauses a clock while the script waits for its reader, such as a pager.
-type untimedWriter struct {
-	w     io.Writer
-	clock *clock
-}
-
-func (u untimedWriter) Write(text []byte) (int, error) {
-	u.clock.setPaused(true)
-	defer u.clock.setPaused(false)
-	return u.w.Write(text)
 }
