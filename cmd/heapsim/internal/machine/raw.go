@@ -200,7 +200,7 @@ func (*raw) Survives(p tracker.Ptr, result *Result) bool {
 
 // stopFor goes on after a realloc that meets damage, which is refused like a bad free.
 func (*raw) stopFor(call *Call, err error) error {
-	if call.Op == Realloc {
+	if call.Op == Realloc && errors.Is(err, heap.ErrCorrupt) {
 		return nil
 	}
 	return stopFor(call, err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.starlark.net/starlark"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
@@ -126,4 +127,10 @@ func TestAWatcherCanSetALimitOfItsOwn(t *testing.T) {
 	require.NoError(t, err)
 	defer in.Close()
 	assert.EqualError(t, in.Run(ctx, "while True:\n  malloc(1)"), "t.star:1: this loop seems endless: 100 calls is a limit")
+}
+
+func TestShowCountsTheDigitsOfAnInteger(t *testing.T) {
+	huge := starlark.MakeInt(1).Lsh(1 << 20)
+	assert.Equal(t, "<int, too long to show; print shows all>", script.Show(huge))
+	assert.Equal(t, "18446744073709551616", script.Show(starlark.MakeInt(1).Lsh(64)))
 }
