@@ -25,6 +25,7 @@ package bins
 import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/chunk/inline"
 )
 
 // Bins is the 64 bins of one heap.
@@ -40,7 +41,7 @@ type Bins struct {
 func New(mem *chunk.Memory, events *event.Stream) Bins {
 	b := Bins{mem: mem, events: events}
 	for bin := range FirstTree {
-		b.startRing(bin.Head())
+		Core[chunk.General]{&b}.startRing(bin.Head())
 	}
 	for bin := FirstTree; bin < Count; bin++ {
 		mem.Set(bin.Head(), chunk.Left, 0)
@@ -58,47 +59,54 @@ func (b Bins) Clone(mem *chunk.Memory, events *event.Stream) Bins {
 func (b *Bins) Occupied() Map { return b.occupied }
 
 // Front returns the newest chunk of a small bin that holds one. Like the
-// result of [Bins.BestFit], it is not verified until it is removed.
+// result of [Core.BestFit], it is not verified until it is removed.
 func (b *Bins) Front(bin Bin) chunk.Span {
 	return chunk.Span{Chunk: b.mem.Link(bin.Head(), chunk.Fd), Size: 8 * uint64(bin)}
 }
 
-// Insert files a free chunk in the bin for its size. It joins a ring directly
-// after its anchor: a small bin's head, or the trie's node of that size.
-// (dlmalloc: insert_chunk)
-func (b *Bins) Insert(s chunk.Span) error {
-	m, c, bin := b.mem, s.Chunk, For(s.Size)
+// Insert makes s a free chunk, and files it in the bin for its size. In a small bin
+// it goes to the front. (dlmalloc: insert_chunk)
+func (b Core[M]) Insert(s chunk.Span) error {
+	m := b.mem()
+	m.MarkFree(s)
+	event.Emit(b.events(), event.Marked{Span: s, State: chunk.Binned})
+	if s.Size >= MinTreeSize {
+		return b.insertLarge(s)
+	}
+	bin := For(s.Size)
 	b.occupied.set(bin)
-	anchor, place := bin.Head(), AtFront
-	if bin.IsTree() {
-		var err error
-		if anchor, err = b.findOrAddNode(s, bin); anchor == 0 { // s is the first of its size, and now a leaf
-			return err
-		}
-		m.Set(c, chunk.Parent, 0)
-		place = InRing
+	front := m.Link(bin.Head(), chunk.Fd)
+	if !m.Holds(front) {
+		return b.cannotJoin(s, bin.Head())
 	}
-
-	after := m.Link(anchor, chunk.Fd)
-	if !m.Holds(after) || bin.IsTree() && m.Link(after, chunk.Bk) != anchor {
-		b.Abandon(s)
-		return b.brokenRing(anchor, chunk.Fd, chunk.Bk)
-	}
-	m.Set(c, chunk.Fd, uint64(after))
-	m.Set(c, chunk.Bk, uint64(anchor))
-	m.Set(anchor, chunk.Fd, uint64(c))
-	m.Set(after, chunk.Bk, uint64(c))
-	if b.events.Observed() {
-		b.listed(s, place, anchor)
-	}
+	b.join(s, bin.Head(), front, AtFront)
 	return nil
+}
+
+// join puts s in a ring, between two neighbours.
+func (b Core[M]) join(s chunk.Span, before, after chunk.Chunk, place Place) {
+	inline.Do(func() {
+		m := b.mem()
+		m.Set(s.Chunk, chunk.Fd, uint64(after))
+		m.Set(s.Chunk, chunk.Bk, uint64(before))
+		m.Set(before, chunk.Fd, uint64(s.Chunk))
+		m.Set(after, chunk.Bk, uint64(s.Chunk))
+		if b.events().Observed() {
+			b.listed(s, place, before)
+		}
+	})
+}
+
+func (b Core[M]) cannotJoin(s chunk.Span, before chunk.Chunk) error {
+	b.Abandon(s)
+	return b.brokenRing(before, chunk.Fd, chunk.Bk)
 }
 
 // Remove takes a free chunk out of its bin, once its tags and its ring agree
 // that it is there. The ring is doubly linked so that this takes no search,
 // wherever in it a coalescing free finds its neighbour. (dlmalloc: unlink_chunk)
-func (b *Bins) Remove(s chunk.Span) error {
-	m, c := b.mem, s.Chunk
+func (b Core[M]) Remove(s chunk.Span) error {
+	m, c := b.mem(), s.Chunk
 	if !b.isChunk(c) || !m.Fits(c, s.Size) || m.Head(c) != chunk.FreeTag(s.Size) || m.Get(s.Next(), chunk.PrevFoot) != s.Size {
 		return b.notFree(s)
 	}
@@ -118,7 +126,7 @@ func (b *Bins) Remove(s chunk.Span) error {
 		return b.removeNode(s, before)
 	}
 	b.occupied.clearIf(For(s.Size), before == after) // only the head is left
-	if b.events.Observed() {
+	if b.events().Observed() {
 		b.unlisted(s)
 	}
 	return nil
@@ -126,19 +134,19 @@ func (b *Bins) Remove(s chunk.Span) error {
 
 // Abandon makes a free chunk a ring of one, in no bin. A call that gives up
 // half-way leaves its chunk so, since stale links would look like more damage.
-func (b *Bins) Abandon(s chunk.Span) {
+func (b Core[M]) Abandon(s chunk.Span) {
 	b.startRing(s.Chunk)
 	if s.Size >= MinTreeSize {
-		b.mem.Set(s.Chunk, chunk.Left, 0)
-		b.mem.Set(s.Chunk, chunk.Right, 0)
-		b.mem.Set(s.Chunk, chunk.Parent, 0)
+		b.mem().Set(s.Chunk, chunk.Left, 0)
+		b.mem().Set(s.Chunk, chunk.Right, 0)
+		b.mem().Set(s.Chunk, chunk.Parent, 0)
 	}
 }
 
 // startRing makes c a ring of one.
-func (b *Bins) startRing(c chunk.Chunk) {
-	b.mem.Set(c, chunk.Fd, uint64(c))
-	b.mem.Set(c, chunk.Bk, uint64(c))
+func (b Core[M]) startRing(c chunk.Chunk) {
+	b.mem().Set(c, chunk.Fd, uint64(c))
+	b.mem().Set(c, chunk.Bk, uint64(c))
 }
 
 // isChunk reports whether a link leads into the heap proper.

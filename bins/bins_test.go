@@ -29,7 +29,7 @@ func TestForAndMinSizeAgree(t *testing.T) {
 func TestBestFitIsTheSmallestThatFits(t *testing.T) {
 	const slots, spacing = 200, 4096
 	mem := chunk.NewMemory(make([]byte, chunk.Reserved+slots*spacing), chunk.NewLayout(32, 8, false))
-	b := bins.New(&mem, new(event.Stream))
+	b := bins.Core[chunk.Plain32]{Bins: new(bins.New(&mem, new(event.Stream)))}
 	random := rand.New(rand.NewPCG(3, 4))
 	treeSize := func() uint64 { return 256 + 8*random.Uint64N(300) }
 	sizes := make([]uint64, slots) // 0 where there is no chunk
@@ -38,7 +38,6 @@ func TestBestFitIsTheSmallestThatFits(t *testing.T) {
 		s := chunk.Span{Chunk: chunk.Chunk(chunk.Reserved + i*spacing), Size: sizes[i]}
 		if s.Size == 0 {
 			s.Size = treeSize()
-			mem.MarkFree(s)
 			require.NoError(t, b.Insert(s))
 		} else {
 			require.NoError(t, b.Remove(s))

@@ -46,7 +46,7 @@ func (b *Bins) CheckLinks(s chunk.Span) *chunk.Fault {
 		return nil
 	}
 	for side := chunk.Left; side <= chunk.Right; side++ {
-		if child, ok := b.node(slot{c, side}); !ok || child != 0 && m.Link(child, chunk.Parent) != c {
+		if child, ok := (slot{c, side}).node(m.Words(0)); !ok || child != 0 && m.Link(child, chunk.Parent) != c {
 			return b.badChild(slot{c, side})
 		}
 	}

@@ -38,14 +38,14 @@ type Replaced struct {
 	WasLeaf    bool // Heir was a leaf below Node, and not its ring mate
 }
 
-// Searching is a stage of [Bins.BestFit].
+// Searching is a stage of [Core.BestFit].
 type Searching struct {
 	event.Decision
 	Bin   Bin
 	Stage Stage
 }
 
-// Stage is one of the three places where [Bins.BestFit] looks.
+// Stage is one of the three places where [Core.BestFit] looks.
 type Stage uint8
 
 // The stages of a search.

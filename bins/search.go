@@ -14,7 +14,7 @@ import (
 //  3. failing both, in the next bin that holds a chunk.
 //
 // (dlmalloc: the searches of tmalloc_large and tmalloc_small)
-func (b *Bins) BestFit(need uint64) (best chunk.Span, err error) {
+func (b Core[M]) BestFit(need uint64) (best chunk.Span, err error) {
 	bin := For(need)
 	if bin.IsTree() && b.occupied.Has(bin) {
 		var passed slot
@@ -22,7 +22,7 @@ func (b *Bins) BestFit(need uint64) (best chunk.Span, err error) {
 			return best, err
 		}
 		if passed.parent != 0 {
-			event.Emit(b.events, Searching{Bin: bin, Stage: PassedSubtree})
+			event.Emit(b.events(), Searching{Bin: bin, Stage: PassedSubtree})
 			if best, err = b.smallest(passed, need, best); err != nil {
 				return best, err
 			}
@@ -33,7 +33,7 @@ func (b *Bins) BestFit(need uint64) (best chunk.Span, err error) {
 		if !ok {
 			return best, nil
 		}
-		event.Emit(b.events, Searching{Bin: next, Stage: NextBin})
+		event.Emit(b.events(), Searching{Bin: next, Stage: NextBin})
 		if best, err = b.smallest(rootOf(next), need, best); err != nil {
 			return best, err
 		}
@@ -46,12 +46,12 @@ func (b *Bins) BestFit(need uint64) (best chunk.Span, err error) {
 
 // descend follows the bits of need. It returns the best fit on the way and,
 // unless that is exact, the deepest right child that it did not enter.
-func (b *Bins) descend(bin Bin, need uint64) (best chunk.Span, passed slot, err error) {
-	m := b.mem
-	event.Emit(b.events, Searching{Bin: bin, Stage: OwnBin})
+func (b Core[M]) descend(bin Bin, need uint64) (best chunk.Span, passed slot, err error) {
+	m := b.mem()
+	event.Emit(b.events(), Searching{Bin: bin, Stage: OwnBin})
 	at := rootOf(bin)
 	for bit := bin.FirstBit(&m.Layout); ; bit-- {
-		node, ok := b.node(at)
+		node, ok := at.node(m)
 		if !ok || bit < 0 {
 			return best, passed, b.badChild(at)
 		}
@@ -63,7 +63,7 @@ func (b *Bins) descend(bin Bin, need uint64) (best chunk.Span, passed slot, err 
 		if improves(here, best, need) {
 			best = here
 		}
-		event.Emit(b.events, Examined{Span: here, Need: need, Best: best == here})
+		event.Emit(b.events(), Examined{Span: here, Need: need, Best: best == here})
 		if here.Size == need {
 			return best, slot{}, nil
 		}
@@ -71,18 +71,18 @@ func (b *Bins) descend(bin Bin, need uint64) (best chunk.Span, passed slot, err 
 		if at.side == chunk.Left && m.Link(node, chunk.Right) != 0 {
 			passed = slot{node, chunk.Right}
 		}
-		if b.events.Observed() {
-			event.Emit(b.events, Stepped{From: here, Key: need, Bit: bit, Side: at.side})
+		if b.events().Observed() {
+			event.Emit(b.events(), Stepped{From: here, Key: need, Bit: bit, Side: at.side})
 		}
 	}
 }
 
 // smallest improves on best from the subtree at a slot. A subtree's smallest
 // chunk is always on the path that keeps left, though not always at its end.
-func (b *Bins) smallest(at slot, need uint64, best chunk.Span) (chunk.Span, error) {
-	m := b.mem
+func (b Core[M]) smallest(at slot, need uint64, best chunk.Span) (chunk.Span, error) {
+	m := b.mem()
 	for range maxDepth {
-		node, ok := b.node(at)
+		node, ok := at.node(m)
 		if !ok {
 			break
 		}
@@ -94,7 +94,7 @@ func (b *Bins) smallest(at slot, need uint64, best chunk.Span) (chunk.Span, erro
 		if improves(here, best, need) {
 			best = here
 		}
-		event.Emit(b.events, Examined{Span: here, Need: need, Best: best == here})
+		event.Emit(b.events(), Examined{Span: here, Need: need, Best: best == here})
 		at = slot{node, chunk.Left}
 		if m.Link(node, chunk.Left) == 0 {
 			at.side = chunk.Right

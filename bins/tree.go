@@ -3,6 +3,7 @@ package bins
 import (
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/chunk/inline"
 )
 
 // maxDepth bounds every walk down a trie, since each step uses up one bit of
@@ -24,65 +25,75 @@ func sideFor(size uint64, bit int) chunk.Field {
 
 // node returns the chunk at a slot, or 0 if it is empty, and whether the
 // link is one that may be followed.
-func (b *Bins) node(at slot) (chunk.Chunk, bool) {
-	c := b.mem.Link(at.parent, at.side)
-	return c, b.mem.Holds(c)
+func (at slot) node(m chunk.Words) (chunk.Chunk, bool) {
+	c := m.Link(at.parent, at.side)
+	return c, m.Holds(c)
 }
 
-// findOrAddNode walks down by the bits of a size, and returns the node that
-// has it. If it comes to an empty slot first, s becomes a leaf there, and the
-// result is 0. (dlmalloc: insert_large_chunk)
-func (b *Bins) findOrAddNode(s chunk.Span, bin Bin) (chunk.Chunk, error) {
-	m := b.mem
+// insertLarge walks down by the bits of a size. If it comes to an empty slot, s becomes
+// a leaf there, and if to a node of that size, s follows it in its ring.
+// (dlmalloc: insert_large_chunk)
+func (b Core[M]) insertLarge(s chunk.Span) error {
+	m, bin := b.mem(), For(s.Size)
+	b.occupied.set(bin)
 	m.Set(s.Chunk, chunk.Index, uint64(bin.Index()))
 	m.Set(s.Chunk, chunk.Left, 0)
 	m.Set(s.Chunk, chunk.Right, 0)
 
 	at := rootOf(bin)
 	for bit := bin.FirstBit(&m.Layout); ; bit-- {
-		node, ok := b.node(at)
+		node, ok := at.node(m)
 		if !ok || bit < 0 {
 			b.Abandon(s)
-			return 0, b.badChild(at)
+			return b.badChild(at)
 		}
 		if node == 0 {
 			b.startRing(s.Chunk)
 			b.hang(s.Chunk, at)
-			if b.events.Observed() {
+			if b.events().Observed() {
 				b.listed(s, placeOf(at), at.parent)
 			}
-			return 0, nil
+			return nil
 		}
 		here := chunk.Span{Chunk: node, Size: m.Head(node).Size()}
 		if here.Size == s.Size {
-			return node, nil
+			m.Set(s.Chunk, chunk.Parent, 0)
+			after := m.Link(node, chunk.Fd)
+			if !m.Holds(after) || m.Link(after, chunk.Bk) != node {
+				return b.cannotJoin(s, node)
+			}
+			b.join(s, node, after, InRing)
+			return nil
 		}
 		at = slot{node, sideFor(s.Size, bit)}
-		if b.events.Observed() {
-			event.Emit(b.events, Stepped{From: here, Key: s.Size, Bit: bit, Side: at.side})
+		if b.events().Observed() {
+			event.Emit(b.events(), Stepped{From: here, Key: s.Size, Bit: bit, Side: at.side})
 		}
 	}
 }
 
 // hang links c and a slot to each other.
-func (b *Bins) hang(c chunk.Chunk, at slot) {
-	b.mem.Set(at.parent, at.side, uint64(c))
-	b.mem.Set(c, chunk.Parent, uint64(at.parent))
+func (b Core[M]) hang(c chunk.Chunk, at slot) {
+	inline.Do(func() {
+		m := b.mem()
+		m.Set(at.parent, at.side, uint64(c))
+		m.Set(c, chunk.Parent, uint64(at.parent))
+	})
 }
 
 // removeNode takes s, which has left its ring, out of the trie. Its heir is the
 // chunk that was before it in the ring or, if it was alone there, a leaf. Any
 // chunk below a node shares the node's path, so nothing needs rebalancing.
 // (dlmalloc: unlink_large_chunk)
-func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
-	m, c, bin := b.mem, s.Chunk, For(s.Size)
+func (b Core[M]) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
+	m, c, bin := b.mem(), s.Chunk, For(s.Size)
 	alone := heir == c
 	if alone {
 		if heir, err = b.detachLeaf(c); err != nil {
 			return err
 		}
 	} else if m.Link(c, chunk.Parent) == 0 { // a ring mate, and no node
-		if b.events.Observed() {
+		if b.events().Observed() {
 			b.unlisted(s)
 		}
 		return nil
@@ -92,10 +103,10 @@ func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 		return err
 	}
 	b.occupied.clearIf(bin, m.Link(bin.Head(), chunk.Left) == 0)
-	if b.events.Observed() {
+	if b.events().Observed() {
 		b.unlisted(s)
 		if heir != 0 {
-			event.Emit(b.events, Replaced{Node: c, Heir: heir, WasLeaf: alone})
+			event.Emit(b.events(), Replaced{Node: c, Heir: heir, WasLeaf: alone})
 		}
 	}
 	return nil
@@ -103,23 +114,24 @@ func (b *Bins) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 
 // detachLeaf unlinks and returns the leaf below c that is reached by going
 // right wherever possible. It returns 0 if c has no children.
-func (b *Bins) detachLeaf(c chunk.Chunk) (chunk.Chunk, error) {
+func (b Core[M]) detachLeaf(c chunk.Chunk) (chunk.Chunk, error) {
+	m := b.mem()
 	var at slot
 	for range maxDepth {
 		below := slot{c, chunk.Right}
-		if b.mem.Link(c, chunk.Right) == 0 {
+		if m.Link(c, chunk.Right) == 0 {
 			below.side = chunk.Left
 		}
-		child, ok := b.node(below)
+		child, ok := below.node(m)
 		switch {
-		case !ok || child != 0 && b.mem.Link(child, chunk.Parent) != c:
+		case !ok || child != 0 && m.Link(child, chunk.Parent) != c:
 			return 0, b.badChild(below)
 		case child != 0:
 			at, c = below, child
 		case at.parent == 0:
 			return 0, nil
 		default:
-			b.mem.Set(at.parent, at.side, 0)
+			m.Set(at.parent, at.side, 0)
 			return c, nil
 		}
 	}
@@ -127,8 +139,8 @@ func (b *Bins) detachLeaf(c chunk.Chunk) (chunk.Chunk, error) {
 }
 
 // replace gives heir, which may be 0, the parent and the children of node.
-func (b *Bins) replace(node, heir chunk.Chunk) error {
-	m := b.mem
+func (b Core[M]) replace(node, heir chunk.Chunk) error {
+	m := b.mem()
 	at := slot{m.Link(node, chunk.Parent), chunk.Left}
 	if m.Holds(at.parent) && m.Link(at.parent, chunk.Left) != node {
 		at.side = chunk.Right
@@ -142,7 +154,7 @@ func (b *Bins) replace(node, heir chunk.Chunk) error {
 	}
 	b.hang(heir, at)
 	for side := chunk.Left; side <= chunk.Right; side++ {
-		child, ok := b.node(slot{node, side})
+		child, ok := slot{node, side}.node(m)
 		if !ok || child != 0 && m.Link(child, chunk.Parent) != node {
 			return b.badChild(slot{node, side})
 		}

@@ -55,15 +55,14 @@ func TestTheShapeOfATrie(t *testing.T) {
 		"the last one empties the bin":                {"ab", "ab", ""},
 	} {
 		mem := chunk.NewMemory(make([]byte, chunk.Reserved+128*1024), chunk.NewLayout(32, 8, false))
-		b := bins.New(&mem, new(event.Stream))
+		b := bins.Core[chunk.Plain32]{Bins: new(bins.New(&mem, new(event.Stream)))}
 		for _, inserted := range c.insert {
-			mem.MarkFree(spanOf(inserted))
 			require.NoError(t, b.Insert(spanOf(inserted)))
 		}
 		for _, removed := range c.remove {
 			require.NoError(t, b.Remove(spanOf(removed)))
 		}
-		assert.Equal(t, c.want, shape(t, &b), name)
+		assert.Equal(t, c.want, shape(t, b.Bins), name)
 		_, faults := b.Check()
 		assert.Empty(t, faults, name)
 	}

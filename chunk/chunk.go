@@ -80,7 +80,7 @@ type Span struct {
 }
 
 // Next returns the chunk that follows s.
-func (s Span) Next() Chunk { return s.Chunk.Plus(s.Size) }
+func (s Span) Next() Chunk { return s.Chunk + Chunk(s.Size) }
 
 // Split returns the first size bytes of s, and the rest.
 func (s Span) Split(size uint64) (low, high Span) {

@@ -14,10 +14,8 @@ type Memory struct {
 	Layout
 	limit Chunk // every chunk below this has all its fields in the arena
 
-	start unsafe.Pointer // of the arena
-	// directWord is Word while Set may store directly, and 0 while it must call
-	// onSet first. So one comparison both picks the size and tests for an observer.
-	directWord uint8
+	start     unsafe.Pointer // of the arena
+	plainBits int            // of a word, while nobody observes; else 0
 
 	onSet func(c Chunk, f Field, value uint64)
 	bytes []byte
@@ -33,10 +31,10 @@ func NewMemory(arena []byte, layout Layout) Memory {
 	return m
 }
 
-// OnSet has f called before each later [Memory.Set], unless f is nil.
+// OnSet has f called before each later Set, unless f is nil.
 func (m *Memory) OnSet(f func(c Chunk, f Field, value uint64)) {
-	if m.onSet, m.directWord = f, 0; f == nil && !Sparse {
-		m.directWord = uint8(m.Word)
+	if m.onSet, m.plainBits = f, 0; f == nil {
+		m.plainBits = 8 * int(m.Word)
 	}
 }
 
@@ -57,10 +55,8 @@ func (m *Memory) Fits(c Chunk, size uint64) bool {
 	return size >= m.MinSize && size < uint64(m.limit-c)
 }
 
-// Link returns a word of c that holds a chunk's address.
-func (m *Memory) Link(c Chunk, f Field) Chunk { return Chunk(m.Get(c, f)) }
-
-func (m *Memory) setSlowly(c Chunk, f Field, value uint64) {
+// Set is [Words.Set], checked, and for any mode.
+func (m *Memory) Set(c Chunk, f Field, value uint64) {
 	if m.onSet != nil {
 		m.onSet(c, f, value)
 	}

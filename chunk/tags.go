@@ -1,5 +1,7 @@
 package chunk
 
+import "github.com/heapsim/heapsim/chunk/inline"
+
 // Tag is the value of a head word: a size, with flags in its low three bits.
 type Tag uint64
 
@@ -36,6 +38,9 @@ func FreeTag(size uint64) Tag { return Tag(size) | PINUSE }
 func (l *Layout) Fencepost() Tag { return Tag(l.Word) | PINUSE | CINUSE }
 
 // Head returns the head of c.
+func (w Words) Head(c Chunk) Tag { return Tag(w.Link(c, Head)) }
+
+// Head is [Words.Head].
 func (m *Memory) Head(c Chunk) Tag { return Tag(m.Get(c, Head)) }
 
 // MarkLive writes the tags of a live chunk, with the given flags.
@@ -47,9 +52,11 @@ func (m *Memory) MarkLive(s Span, flags Tag) {
 }
 
 // MarkFree writes the head and the foot of a free chunk.
-func (m *Memory) MarkFree(s Span) {
-	m.Set(s.Chunk, Head, uint64(FreeTag(s.Size)))
-	m.Set(s.Next(), PrevFoot, s.Size)
+func (w Words) MarkFree(s Span) {
+	inline.Do(func() {
+		w.Set(s.Chunk, Head, uint64(FreeTag(s.Size)))
+		w.Set(s.Next(), PrevFoot, s.Size)
+	})
 }
 
 // SizeIn is [Tag.Size] for any allocator's head.

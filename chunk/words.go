@@ -7,28 +7,53 @@ import "unsafe"
 // or comes from the state of an allocator that is not closed. A [Sparse] build checks
 // each one, and the tests and the fuzzers run under that too.
 
-// Get returns one word of c, which the arena must hold. The field must be one of
-// dlmalloc's. For any other word there is [Memory.Peek].
-func (m *Memory) Get(c Chunk, f Field) uint64 {
-	if Sparse {
-		return m.Load(m.FieldAddr(c, f))
-	}
-	if m.Word == 4 {
-		return uint64(*(*uint32)(unsafe.Add(m.start, c+4*Chunk(f))))
-	}
-	return *(*uint64)(unsafe.Add(m.start, c+8*Chunk(f)))
+// Words is a [Memory] as dlmalloc uses it within one call. In a plain [Mode], each
+// Get and Set compiles to one load or store.
+type Words struct {
+	*Memory
+	start unsafe.Pointer
+	bits  int // as from PlainBits
 }
+
+// Words returns m in the [Mode] of this length, which it must be in.
+func (m *Memory) Words(bits int) Words {
+	if bits == 0 {
+		bits = m.PlainBits()
+	}
+	return Words{m, m.start, bits}
+}
+
+// Link returns one word of c, which the arena must hold, as a chunk's address. The
+// field must be one of dlmalloc's. For any other word there is [Memory.Peek].
+func (w Words) Link(c Chunk, f Field) Chunk {
+	if Sparse {
+		return Chunk(w.Load(w.FieldAddr(c, f)))
+	}
+	if w.bits == 32 || w.bits == 0 && w.Word == 4 {
+		return Chunk(*(*uint32)(unsafe.Add(w.start, c+4*Chunk(f))))
+	}
+	return *(*Chunk)(unsafe.Add(w.start, c+8*Chunk(f)))
+}
+
+// Get is Link for a word that holds a number.
+func (w Words) Get(c Chunk, f Field) uint64 { return uint64(w.Link(c, f)) }
+
+// Link is [Words.Link].
+func (m *Memory) Link(c Chunk, f Field) Chunk { return Words{m, m.start, 0}.Link(c, f) }
+
+// Get is [Words.Get].
+func (m *Memory) Get(c Chunk, f Field) uint64 { return uint64(Words{m, m.start, 0}.Link(c, f)) }
 
 // Set writes one word of c, which the arena must hold. dlmalloc writes every tag
 // and link here.
-func (m *Memory) Set(c Chunk, f Field, value uint64) {
-	switch m.directWord {
-	case 4:
-		*(*uint32)(unsafe.Add(m.start, c+4*Chunk(f))) = uint32(value)
-	case 8:
-		*(*uint64)(unsafe.Add(m.start, c+8*Chunk(f))) = value
+func (w Words) Set(c Chunk, f Field, value uint64) {
+	switch w.bits {
+	case 32:
+		*(*uint32)(unsafe.Add(w.start, c+4*Chunk(f))) = uint32(value)
+	case 64:
+		*(*uint64)(unsafe.Add(w.start, c+8*Chunk(f))) = value
 	default:
-		call((*Memory).setSlowly, m, c, f, value)
+		call((*Memory).Set, w.Memory, c, f, value)
 	}
 }
 

@@ -12,6 +12,15 @@ import (
 // chunks touch, so one look to each side is enough. Free(0) does nothing.
 // (dlmalloc: dlfree)
 func (h *Heap) Free(p Addr) error {
+	if s, head, ok := h.ordinaryChunk(p); ok {
+		switch h.mem.PlainBits() {
+		case 32:
+			return core[chunk.Plain32]{h}.release(s, head, true)
+		case 64:
+			return core[chunk.Plain64]{h}.release(s, head, true)
+		}
+	}
+	// What is left is an observed heap, NULL, a direct mapping or a mistake.
 	if p == 0 {
 		return nil
 	}
@@ -34,8 +43,8 @@ func (h *Heap) Free(p Addr) error {
 //
 // With mayTrim it may go on to give memory back to the system. (dlmalloc: the
 // body of dlfree or, without mayTrim, dispose_chunk)
-func (h *Heap) release(s span, head chunk.Tag, mayTrim bool) error {
-	m := &h.mem
+func (h core[M]) release(s span, head chunk.Tag, mayTrim bool) error {
+	m := h.mem()
 	if !head.PrevInUse() {
 		var err error
 		if s, err = h.mergePrevious(s); err != nil {
@@ -46,10 +55,10 @@ func (h *Heap) release(s span, head chunk.Tag, mayTrim bool) error {
 	next := s.Next()
 	switch nextHead := m.Head(next); {
 	case nextHead.InUse():
-		event.Emit(&h.events, decision.FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
+		event.Emit(h.events(), decision.FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
 		m.Set(next, chunk.Head, uint64(nextHead&^chunk.PINUSE))
 	case next == h.top.Chunk:
-		event.Emit(&h.events, decision.FoundNext{Span: h.top, State: Top})
+		event.Emit(h.events(), decision.FoundNext{Span: h.top, State: Top})
 		if isDV {
 			h.dv = span{}
 		}
@@ -59,14 +68,14 @@ func (h *Heap) release(s span, head chunk.Tag, mayTrim bool) error {
 		}
 		return nil
 	case next == h.dv.Chunk:
-		event.Emit(&h.events, decision.FoundNext{Span: h.dv, State: DV})
+		event.Emit(h.events(), decision.FoundNext{Span: h.dv, State: DV})
 		s, isDV = h.merge(s, h.dv), true
 	default:
 		after := span{Chunk: next, Size: nextHead.Size()}
-		event.Emit(&h.events, decision.FoundNext{Span: after, State: Binned})
-		if err := h.bins.Remove(after); err != nil {
+		event.Emit(h.events(), decision.FoundNext{Span: after, State: Binned})
+		if err := h.bins().Remove(after); err != nil {
 			if !head.PrevInUse() && !isDV {
-				h.bins.Abandon(span{Chunk: s.Chunk, Size: m.Head(s.Chunk).Size()})
+				h.bins().Abandon(span{Chunk: s.Chunk, Size: m.Head(s.Chunk).Size()})
 			}
 			return err
 		}
@@ -76,7 +85,7 @@ func (h *Heap) release(s span, head chunk.Tag, mayTrim bool) error {
 		h.setDV(s)
 		return nil
 	}
-	err := h.putInBin(s)
+	err := h.bins().Insert(s)
 	if h.v286 && s.Size >= bins.MinTreeSize && mayTrim && err == nil {
 		return h.countTreeFree()
 	}
@@ -85,8 +94,8 @@ func (h *Heap) release(s span, head chunk.Tag, mayTrim bool) error {
 
 // mergePrevious merges s with the free chunk that its prev_foot leads to. That
 // one leaves its bin, or stays dv for now.
-func (h *Heap) mergePrevious(s span) (span, error) {
-	m, c := &h.mem, s.Chunk
+func (h core[M]) mergePrevious(s span) (span, error) {
+	m, c := h.mem(), s.Chunk
 	size := m.Get(c, chunk.PrevFoot)
 	before := span{Chunk: c - chunk.Chunk(size), Size: size}
 	if size < m.MinSize || size > uint64(c-chunk.Reserved) || size%8 != 0 {
@@ -97,10 +106,10 @@ func (h *Heap) mergePrevious(s span) (span, error) {
 			chunk.FreeTag(size), c, size)
 	}
 	if before.Chunk == h.dv.Chunk {
-		event.Emit(&h.events, decision.FoundPrevious{Span: before, State: DV})
+		event.Emit(h.events(), decision.FoundPrevious{Span: before, State: DV})
 	} else {
-		event.Emit(&h.events, decision.FoundPrevious{Span: before, State: Binned})
-		if err := h.bins.Remove(before); err != nil {
+		event.Emit(h.events(), decision.FoundPrevious{Span: before, State: Binned})
+		if err := h.bins().Remove(before); err != nil {
 			return s, err
 		}
 	}
@@ -109,14 +118,14 @@ func (h *Heap) mergePrevious(s span) (span, error) {
 
 // giveBack releases a part that realloc or memalign has cut off. In 2.8.3
 // that is a call of free; 2.8.6 never trims here.
-func (h *Heap) giveBack(part span, flags chunk.Tag) error {
-	h.mem.MarkLive(part, flags)
-	event.Emit(&h.events, decision.GivingBack{Span: part})
+func (h core[M]) giveBack(part span, flags chunk.Tag) error {
+	h.mem().MarkLive(part, flags)
+	event.Emit(h.events(), decision.GivingBack{Span: part})
 	return h.release(part, flags, !h.v286)
 }
 
 // cutTail shortens the live chunk s to size, and gives the rest back.
-func (h *Heap) cutTail(s span, size uint64, flags chunk.Tag) error {
+func (h core[M]) cutTail(s span, size uint64, flags chunk.Tag) error {
 	kept, tail := h.split(s, size)
 	h.markLive(kept, flags)
 	return h.giveBack(tail, inUse)

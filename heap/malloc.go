@@ -6,10 +6,23 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/chunk/inline"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
-// Malloc returns a pointer to at least size bytes. It takes the first of:
+// Malloc returns a pointer to at least size bytes. Where C would return NULL, the
+// error is an [ErrOutOfMemory].
+func (h *Heap) Malloc(size uint64) (Addr, error) {
+	switch h.mem.PlainBits() {
+	case 32:
+		return core[chunk.Plain32]{h}.malloc(size)
+	case 64:
+		return core[chunk.Plain64]{h}.malloc(size)
+	}
+	return core[chunk.General]{h}.malloc(size)
+}
+
+// malloc takes the first of:
 //
 //  1. for a small request, a chunk of just its size, or 8 bytes more;
 //  2. the best fit in the bins, unless dv is the better choice;
@@ -19,26 +32,25 @@ import (
 //
 // Reusing freed chunks comes first and top last, because top is the only chunk
 // that can grow, or shrink back to the system. (dlmalloc: dlmalloc)
-func (h *Heap) Malloc(size uint64) (Addr, error) {
-	if size >= h.mem.MaxRequest {
+func (h core[M]) malloc(size uint64) (Addr, error) {
+	if size >= h.mem().MaxRequest {
 		return 0, h.fail(ErrOverflow)
 	}
-	need := h.mem.SizeFor(size)
-	event.Emit(&h.events, event.Requested{Bytes: size, Need: need})
+	need := h.mem().SizeFor(size)
+	event.Emit(h.events(), event.Requested{Bytes: size, Need: need})
 
 	if need < bins.MinTreeSize {
 		// 1. Eight spare bytes are too few for a chunk, so neither bin needs a split.
 		own := bins.For(need)
-		if near := h.bins.Occupied().Small() >> own.Index(); near&0b11 != 0 {
+		if near := h.bins().Occupied().Small() >> own.Index(); near&0b11 != 0 {
 			bin := own + bins.Bin(^near&1) // the next one, if its own is empty
-			return h.fromExactBin(h.bins.Front(bin))
+			return h.fromExactBin(h.bins().Front(bin))
 		}
 		// 2. While dv lasts it wins, so a run of small requests gets neighbouring addresses.
-		larger := need > h.dv.Size && h.bins.Occupied()>>own.Index() != 0
-		if h.events.Observed() {
-			h.reportMiss(need, larger)
+		if h.events().Observed() {
+			h.reportMiss(need)
 		}
-		if larger {
+		if need > h.dv.Size && h.bins().Occupied()>>own.Index() != 0 {
 			return h.fromLargerBin(need)
 		}
 	} else {
@@ -56,7 +68,7 @@ func (h *Heap) Malloc(size uint64) (Addr, error) {
 	if dv := h.dv; need <= dv.Size {
 		h.choose(decision.FromDV, dv)
 		h.setDV(h.cut(dv, need, inUse))
-		return h.mem.Payload(dv.Chunk), nil
+		return h.mem().Payload(dv.Chunk), nil
 	}
 	// 4. Strictly less, since top must always exist.
 	if need < h.top.Size {
@@ -68,33 +80,33 @@ func (h *Heap) Malloc(size uint64) (Addr, error) {
 }
 
 // fromExactBin serves a small request with a whole chunk.
-func (h *Heap) fromExactBin(free span) (Addr, error) {
+func (h core[M]) fromExactBin(free span) (Addr, error) {
 	h.choose(decision.FromExactBin, free)
-	if err := h.bins.Remove(free); err != nil {
+	if err := h.bins().Remove(free); err != nil {
 		return 0, err
 	}
-	h.mem.Set(free.Next(), chunk.Head, uint64(h.mem.Head(free.Next())|chunk.PINUSE))
+	h.mem().Set(free.Next(), chunk.Head, uint64(h.mem().Head(free.Next())|chunk.PINUSE))
 	h.markLive(free, inUse)
-	return h.mem.Payload(free.Chunk), nil
+	return h.mem().Payload(free.Chunk), nil
 }
 
 // reportMiss emits the reasons why a small request goes on from rule 1.
-func (h *Heap) reportMiss(need uint64, larger bool) {
+func (h *Heap) reportMiss(need uint64) {
 	event.Emit(&h.events, decision.Missed{Source: decision.FromExactBin, Bin: bins.For(need)})
 	if need <= h.dv.Size {
 		event.Emit(&h.events, decision.PreferredDV{DV: h.dv})
-	} else if !larger {
+	} else if _, larger := h.bins.Occupied().Next(bins.For(need)); !larger {
 		event.Emit(&h.events, decision.Missed{Source: decision.FromLargerBin})
 	}
 }
 
 // fromLargerBin serves a small request from the smallest chunk in the next bin that
 // has one. (dlmalloc, for a tree bin: tmalloc_small)
-func (h *Heap) fromLargerBin(need uint64) (Addr, error) {
-	if bin, _ := h.bins.Occupied().Next(bins.For(need)); !bin.IsTree() {
-		return h.fromBin(decision.FromLargerBin, h.bins.Front(bin), need)
+func (h core[M]) fromLargerBin(need uint64) (Addr, error) {
+	if bin, _ := h.bins().Occupied().Next(bins.For(need)); !bin.IsTree() {
+		return h.fromBin(decision.FromLargerBin, h.bins().Front(bin), need)
 	}
-	smallest, err := h.bins.BestFit(need)
+	smallest, err := h.bins().BestFit(need)
 	if err != nil {
 		return 0, err
 	}
@@ -104,14 +116,14 @@ func (h *Heap) fromLargerBin(need uint64) (Addr, error) {
 // bestLargeFit returns the tree bins' best fit, or the zero span if there is none
 // or dv fits as tightly. Large requests are rare and waste much when placed
 // badly, so they are worth an exact search. (dlmalloc: tmalloc_large)
-func (h *Heap) bestLargeFit(need uint64) (span, error) {
-	best, err := h.bins.BestFit(need)
+func (h core[M]) bestLargeFit(need uint64) (span, error) {
+	best, err := h.bins().BestFit(need)
 	switch {
 	case err != nil:
 	case best.Size == 0:
-		event.Emit(&h.events, decision.Missed{Source: decision.FromTree, Bin: bins.For(need)})
+		event.Emit(h.events(), decision.Missed{Source: decision.FromTree, Bin: bins.For(need)})
 	case need <= h.dv.Size && h.dv.Size <= best.Size:
-		event.Emit(&h.events, decision.PreferredDV{DV: h.dv, Rival: best})
+		event.Emit(h.events(), decision.PreferredDV{DV: h.dv, Rival: best})
 		return span{}, nil
 	}
 	return best, err
@@ -119,9 +131,9 @@ func (h *Heap) bestLargeFit(need uint64) (span, error) {
 
 // fromBin cuts need bytes from a chunk that is in a bin. After a small request
 // the rest becomes dv, for the next small ones; otherwise it goes back to a bin.
-func (h *Heap) fromBin(source decision.Source, free span, need uint64) (Addr, error) {
+func (h core[M]) fromBin(source decision.Source, free span, need uint64) (Addr, error) {
 	h.choose(source, free)
-	err := h.bins.Remove(free)
+	err := h.bins().Remove(free)
 	if err != nil {
 		return 0, err
 	}
@@ -130,20 +142,22 @@ func (h *Heap) fromBin(source decision.Source, free span, need uint64) (Addr, er
 	case need < bins.MinTreeSize:
 		err = h.replaceDV(rest)
 	default:
-		err = h.putInBin(rest)
+		err = h.bins().Insert(rest)
 	}
 	if err != nil {
 		return 0, err
 	}
-	return h.mem.Payload(free.Chunk), nil
+	return h.mem().Payload(free.Chunk), nil
 }
 
 // choose counts and reports where a request is served from.
-func (h *Heap) choose(source decision.Source, free span) {
+func (h core[M]) choose(source decision.Source, free span) {
 	h.served[source]++
-	if h.events.Observed() {
-		event.Emit(&h.events, decision.Chose{Span: free, Source: source, DV: h.dv})
-	}
+	inline.Do(func() {
+		if h.events().Observed() {
+			event.Emit(h.events(), decision.Chose{Span: free, Source: source, DV: h.dv})
+		}
+	})
 }
 
 // allocate is Malloc for the calls that go on to cut the chunk up.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/inline"
 )
 
 // From a pointer that the user hands in, to its chunk.
@@ -28,25 +29,32 @@ func (h *Heap) usable(s span, head chunk.Tag) uint64 {
 	return s.Size - h.mem.Overhead
 }
 
+// ordinaryChunk reports whether p leads to the sound tags of a live chunk in a segment.
+// If p cannot be any chunk's pointer, s is the zero span. (dlmalloc: ok_address, ok_inuse)
+func (h *Heap) ordinaryChunk(p Addr) (s span, head chunk.Tag, ok bool) {
+	inline.Do(func() {
+		m := &h.mem
+		if c := m.ChunkOf(p); c >= chunk.Reserved && m.Holds(c) && uint64(p)&(m.Align-1) == 0 {
+			head = m.Head(c)
+			s = span{Chunk: c, Size: head.Size()}
+			ok = head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() &&
+				(head.PrevInUse() || m.Get(c, chunk.PrevFoot)&chunk.IsMapped == 0) &&
+				(!m.Footers || m.Get(s.Next(), chunk.PrevFoot) == chunk.Footer)
+		}
+	})
+	return s, head, ok
+}
+
 // liveChunk returns the chunk that a user's pointer belongs to. Like the real
 // allocator it has only the tags to go by, so it catches many bad pointers,
 // and cannot catch all.
 func (h *Heap) liveChunk(p Addr) (span, chunk.Tag, error) {
-	m := &h.mem
-	c := m.ChunkOf(p)
-	if c < chunk.Reserved || !m.Holds(c) || uint64(p)&(m.Align-1) != 0 {
-		return span{}, 0, h.refuse(p, nil)
-	}
-	head := m.Head(c)
-	s := span{Chunk: c, Size: head.Size()}
-	if head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() && !m.Footers {
+	s, head, ok := h.ordinaryChunk(p)
+	if ok {
 		return s, head, nil
+	} else if s.Chunk == 0 {
+		return s, head, h.refuse(p, nil)
 	}
-	return h.unusualChunk(s, head)
-}
-
-// unusualChunk is the rest of liveChunk: for footers, direct mappings and damage.
-func (h *Heap) unusualChunk(s span, head chunk.Tag) (span, chunk.Tag, error) {
 	m, c := &h.mem, s.Chunk
 	var fault *chunk.Fault
 	switch {
@@ -58,7 +66,7 @@ func (h *Heap) unusualChunk(s span, head chunk.Tag) (span, chunk.Tag, error) {
 		fault = h.checkLastChunk(c)
 	case !m.Head(s.Next()).PrevInUse():
 		fault = m.Fault(s.Next(), chunk.Head, "PINUSE set, since it follows the live chunk %v", c)
-	case m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
+	case m.Footers && m.Get(s.Next(), chunk.PrevFoot) != chunk.Footer:
 		fault = h.wrongFooter(s)
 	}
 	if fault != nil {

@@ -13,6 +13,16 @@ import (
 // If damage only shows when the spare bytes are freed, the resizing stands, and
 // Realloc returns the pointer as well as the error.
 func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
+	switch h.mem.PlainBits() {
+	case 32:
+		return core[chunk.Plain32]{h}.realloc(p, size)
+	case 64:
+		return core[chunk.Plain64]{h}.realloc(p, size)
+	}
+	return core[chunk.General]{h}.realloc(p, size)
+}
+
+func (h core[M]) realloc(p Addr, size uint64) (Addr, error) {
 	if p == 0 {
 		return h.Malloc(size)
 	}
@@ -20,11 +30,11 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 	if err != nil {
 		return 0, err
 	}
-	if size >= h.mem.MaxRequest {
+	if size >= h.mem().MaxRequest {
 		return 0, h.fail(ErrOverflow)
 	}
-	need := h.mem.SizeFor(size)
-	event.Emit(&h.events, decision.Resizing{Span: s, Bytes: size, Need: need})
+	need := h.mem().SizeFor(size)
+	event.Emit(h.events(), decision.Resizing{Span: s, Bytes: size, Need: need})
 
 	usable := h.usable(s, head)
 	var resized chunk.Chunk
@@ -35,7 +45,7 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 	}
 	switch {
 	case resized != 0:
-		return h.mem.Payload(resized), err
+		return h.mem().Payload(resized), err
 	case err != nil:
 		return 0, err
 	}
@@ -45,35 +55,35 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 // resizeInPlace returns s.Chunk, or 0 if the chunk has to move. It never
 // looks at the chunk before: growing downwards would mean a copy anyway.
 // (dlmalloc: try_realloc_chunk, or internal_realloc in 2.8.3)
-func (h *Heap) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk, error) {
-	m := &h.mem
+func (h core[M]) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk, error) {
+	m := h.mem()
 	if s.Size >= need {
 		if s.Size-need < m.MinSize {
-			event.Emit(&h.events, decision.Planned{Plan: decision.Keep})
+			event.Emit(h.events(), decision.Planned{Plan: decision.Keep})
 			return s.Chunk, nil
 		}
-		event.Emit(&h.events, decision.Planned{Plan: decision.Shrink})
+		event.Emit(h.events(), decision.Planned{Plan: decision.Shrink})
 		return s.Chunk, h.cutTail(s, need, flags)
 	}
 
 	next := h.chunkAt(s.Next())
 	after, state := next.Span, next.State
-	event.Emit(&h.events, decision.FoundNext{Span: after, State: state})
+	event.Emit(h.events(), decision.FoundNext{Span: after, State: state})
 	together := s.Size + after.Size
 	switch {
 	case state == Live:
-		event.Emit(&h.events, decision.Planned{Plan: decision.MoveBlocked})
+		event.Emit(h.events(), decision.Planned{Plan: decision.MoveBlocked})
 		return 0, nil
 	case together < need || state == Top && together == need:
-		event.Emit(&h.events, decision.Planned{Plan: decision.MoveTooSmall})
+		event.Emit(h.events(), decision.Planned{Plan: decision.MoveTooSmall})
 		return 0, nil
 	case state != Top && !h.v286:
-		event.Emit(&h.events, decision.Planned{Plan: decision.MoveOnlyTop})
+		event.Emit(h.events(), decision.Planned{Plan: decision.MoveOnlyTop})
 		return 0, nil
 	}
-	event.Emit(&h.events, decision.Planned{Plan: decision.Grow})
+	event.Emit(h.events(), decision.Planned{Plan: decision.Grow})
 	if state == Binned {
-		if err := h.bins.Remove(after); err != nil {
+		if err := h.bins().Remove(after); err != nil {
 			return 0, err
 		}
 	}
@@ -82,7 +92,7 @@ func (h *Heap) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chunk,
 
 // growInto keeps need bytes of a live chunk that has taken in the free one
 // after it. The rest goes where that one was.
-func (h *Heap) growInto(both span, state State, need uint64, flags chunk.Tag) error {
+func (h core[M]) growInto(both span, state State, need uint64, flags chunk.Tag) error {
 	switch state {
 	case Top:
 		h.cutTop(both, need, flags)

@@ -115,7 +115,7 @@ func (h *Heap) closeSegment(segment *Segment, oldTop span) error {
 	if left.Size == 0 {
 		return nil
 	}
-	return h.putInBin(left)
+	return h.core.bins().Insert(left)
 }
 
 // fence returns what follows the record of a closed segment.

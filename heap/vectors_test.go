@@ -16,6 +16,7 @@ import (
 
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/event"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -28,26 +29,32 @@ func TestVectors(t *testing.T) {
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			lines := readLines(t, file)
-			h := newHeap(t, parseSettings(t, lines[0]))
-			for i := 1; i < len(lines); i++ {
-				switch line := lines[i]; {
-				case strings.HasPrefix(line, "#"):
-				case strings.HasPrefix(line, "state "):
-					end := i + 1
-					for end < len(lines) && isPictureLine(lines[end]) {
-						end++
-					}
-					require.Equal(t, mappingsSorted(lines[i:end]), mappingsSorted(picture(t, h)), "line %d", i+1)
-					require.Empty(t, h.Check(), "line %d", i+1)
-					i = end - 1
-				default:
-					call, want, _ := strings.Cut(line, " = ")
-					if got := perform(t, h, strings.Fields(call)); got != want {
-						t.Fatalf("line %d: %s = %s, want %s", i+1, call, got, want)
-					}
-				}
-			}
+			replayVector(t, lines, nil)
+			replayVector(t, lines, func(event.Event) {}) // which runs the copy for chunk.General
 		})
+	}
+}
+
+func replayVector(t *testing.T, lines []string, observer event.Observer) {
+	h := newHeap(t, parseSettings(t, lines[0]))
+	h.Observe(observer)
+	for i := 1; i < len(lines); i++ {
+		switch line := lines[i]; {
+		case strings.HasPrefix(line, "#"):
+		case strings.HasPrefix(line, "state "):
+			end := i + 1
+			for end < len(lines) && isPictureLine(lines[end]) {
+				end++
+			}
+			require.Equal(t, mappingsSorted(lines[i:end]), mappingsSorted(picture(t, h)), "line %d", i+1)
+			require.Empty(t, h.Check(), "line %d", i+1)
+			i = end - 1
+		default:
+			call, want, _ := strings.Cut(line, " = ")
+			if got := perform(t, h, strings.Fields(call)); got != want {
+				t.Fatalf("line %d: %s = %s, want %s", i+1, call, got, want)
+			}
+		}
 	}
 }
 

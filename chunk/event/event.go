@@ -32,7 +32,8 @@ func (Decision) isEvent() {}
 // an observer must not use it.
 type Observer func(Event)
 
-// Stream carries one allocator's events to its observer, if it has one.
+// Stream carries one allocator's events to its observer, if it has one. A nil
+// *Stream has none.
 type Stream struct{ observer Observer }
 
 // Observe sends all later events to observer, with a [Wrote] for each word that
@@ -50,12 +51,12 @@ func (s *Stream) Observe(mem *chunk.Memory, observer Observer) {
 
 // Observed reports whether anyone receives events. An event of more than four
 // fields is built even for nobody, so a hot path asks this first.
-func (s *Stream) Observed() bool { return s.observer != nil }
+func (s *Stream) Observed() bool { return s != nil && s.observer != nil }
 
 // Emit sends an event. It is generic so that the event becomes an interface
 // value, which allocates, only when there is an observer.
 func Emit[E Event](s *Stream, event E) {
-	if s.observer != nil {
+	if s != nil && s.observer != nil {
 		send(s.observer, event)
 	}
 }

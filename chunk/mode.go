@@ -1,0 +1,21 @@
+package chunk
+
+// Mode is what is known of a [Memory] when code is compiled. Go compiles generic code
+// once for each mode. So the allocator is written once, and yet the copy that usually
+// runs never asks how long a word is, or whether anyone observes.
+type Mode interface{ Plain32 | Plain64 | General }
+
+// The modes. Each is an array, since generic code can have its length as a constant.
+type (
+	Plain32 [32]struct{} // words of 32 bits, and no observer
+	Plain64 [64]struct{} // words of 64 bits, and no observer
+	General [0]struct{}  // right for any memory
+)
+
+// PlainBits returns 32 if m is in mode [Plain32], 64 if in [Plain64], and else 0.
+func (m *Memory) PlainBits() int {
+	if Sparse {
+		return 0
+	}
+	return m.plainBits
+}
