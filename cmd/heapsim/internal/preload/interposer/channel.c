@@ -20,8 +20,7 @@ struct channel *channel;
 static uint32_t known_tail; /* a copy that spares a look at heapsim's cache line */
 static uint32_t objects, stacks;
 
-/* The lock holds its owner's number, and a bit that says that others wait. */
-enum { CONTENDED = 1, THREAD_STEP = 2 };
+/* The lock holds its owner's number, or 0. */
 static uint32_t lock, threads;
 static __thread uint32_t self __attribute__((tls_model("initial-exec")));
 extern char __libc_single_threaded WEAK;
@@ -40,14 +39,27 @@ static bool futex(uint32_t *word, int operation, uint32_t value, const struct ti
   return late;
 }
 
-static bool try_lock(uint32_t from, uint32_t to) {
-  return __atomic_compare_exchange_n(&lock, &from, to, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+static bool try_lock(void) {
+  uint32_t nobody = 0;
+  return __atomic_compare_exchange_n(&lock, &nobody, self, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
-static bool holding(void) { return self && (__atomic_load_n(&lock, __ATOMIC_RELAXED) & ~CONTENDED) == self; }
+/* A thread that finds the lock taken naps, and nobody wakes it. A hold is so
+ * short that a wake-up call would cost many times as much, and so would passing
+ * the ring's cache lines from core to core at every call. */
+static __attribute__((noinline)) void wait_for_lock(void) {
+  enum { FIRST_NAP = 1000, LONGEST_NAP = 1000 * 1000 }; /* in nanoseconds */
+  struct timespec nap = {.tv_nsec = FIRST_NAP};
+  do {
+    futex(&(uint32_t){0}, FUTEX_WAIT_PRIVATE, 0, &nap); /* unlike nanosleep, it is no point of cancellation */
+    if (nap.tv_nsec < LONGEST_NAP) nap.tv_nsec *= 2;
+  } while (!try_lock());
+}
+
+static bool holding(void) { return self && __atomic_load_n(&lock, __ATOMIC_RELAXED) == self; }
 
 void hold_channel(struct hold *hold) {
-  if (!self) self = __atomic_add_fetch(&threads, THREAD_STEP, __ATOMIC_RELAXED);
+  if (!self) self = __atomic_add_fetch(&threads, 1, __ATOMIC_RELAXED);
   if ((hold->nested = holding())) {
     sigset_t all;
     sigfillset(&all);
@@ -55,18 +67,12 @@ void hold_channel(struct hold *hold) {
   } else if (single_threaded()) {
     __atomic_store_n(&lock, self, __ATOMIC_RELAXED);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  } else if (!try_lock(0, self)) {
-    while (!try_lock(0, self | CONTENDED)) {
-      uint32_t seen = LOAD(lock);
-      if (seen && try_lock(seen, seen | CONTENDED)) futex(&lock, FUTEX_WAIT_PRIVATE, seen | CONTENDED, &patience);
-    }
+  } else if (!try_lock()) {
+    wait_for_lock();
   }
 }
 
-static void unlock(void) {
-  if (single_threaded()) __atomic_store_n(&lock, 0, __ATOMIC_RELEASE);
-  else if (__atomic_exchange_n(&lock, 0, __ATOMIC_RELEASE) & CONTENDED) futex(&lock, FUTEX_WAKE_PRIVATE, 1, 0);
-}
+static void unlock(void) { __atomic_store_n(&lock, 0, __ATOMIC_RELEASE); }
 
 void release_channel(struct hold *hold) {
   if (hold->nested) sigprocmask(SIG_SETMASK, &hold->signals, 0);
