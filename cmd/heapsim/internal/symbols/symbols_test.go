@@ -114,4 +114,7 @@ func TestTableKeepsEachBuildOfAProgramApart(t *testing.T) {
 	assert.Equal(t, "scale", table.Stack([]uint64{2<<offsetBits | second.Offset})[0].Function)
 	assert.True(t, table.IsOwn(1<<offsetBits|first.Offset))
 	assert.False(t, table.IsOwn(3<<offsetBits|0x1000))
+
+	table.AddObject(4, "/cache/heapsim-interposer.so (deleted)")
+	assert.Empty(t, table.Frame(4<<offsetBits|0x1000), "the library was replaced while the program ran")
 }

@@ -12,6 +12,9 @@ import (
 // word, as in the unwinder's stack.h.
 const offsetBits = 40
 
+// OwnLibrary is the name of the library that heapsim preloads.
+const OwnLibrary = "heapsim-interposer.so"
+
 // A Table turns the frames that a running program sends into stacks. It is for
 // one goroutine at a time, but tables can share a resolver.
 type Table struct {
@@ -45,7 +48,8 @@ func (t *Table) Frame(frame uint64) callstack.Stack {
 	}
 	in := t.objects[uint32(frame>>offsetBits)]
 	at := callstack.Frame{Object: in.path, Offset: frame % (1 << offsetBits)}
-	if name := path.Base(in.path); !strings.HasPrefix(name, "heapsim-") || !callstack.IsLibrary(name) {
+	// The kernel adds " (deleted)" if another run has just built the library too.
+	if !strings.HasPrefix(path.Base(in.path), OwnLibrary) {
 		address := at.Offset
 		if in.object != nil {
 			address += in.object.base

@@ -50,18 +50,20 @@ void forget_mappings(void) {
 
 struct search {
   uintptr_t pc;
-  uintptr_t base;           /* where the file that is being listed begins */
-  unsigned long long inode; /* of that file */
+  uintptr_t base;                   /* where the file that is being listed begins */
+  unsigned long long device, inode; /* of that file */
   struct mapping *found;
 };
 
-/* match reads "START-END MODE OFFSET DEVICE INODE PATH", and says whether it holds pc. */
+/* match reads "START-END MODE OFFSET MAJOR:MINOR INODE PATH", and says whether it holds pc. */
 static bool match(struct search *search, char *line) {
   uintptr_t start = strtoull(line, &line, 16), end = strtoull(line + 1, &line, 16);
-  for (int field = 0; field < 3; field++) line += 1 + strcspn(line + 1, " ");
+  for (int field = 0; field < 2; field++) line += 1 + strcspn(line + 1, " ");
+  unsigned long long device = strtoull(line, &line, 16) << 32;
+  device |= strtoull(line + 1, &line, 16);
   unsigned long long inode = strtoull(line, &line, 10);
-  if (inode != 0 && inode != search->inode) {
-    search->inode = inode;
+  if (inode != 0 && (inode != search->inode || device != search->device)) {
+    search->device = device, search->inode = inode;
     search->base = start;
   }
   if (search->pc < start || search->pc >= end) return false;
