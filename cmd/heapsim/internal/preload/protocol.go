@@ -83,7 +83,7 @@ type Call struct {
 
 const (
 	callBytes   = 32
-	ringBytes   = 1 << 21
+	ringBytes   = 1 << 19
 	maxTail     = 4096
 	secretBytes = 26
 )

@@ -62,10 +62,10 @@ func (l *link) answer(box *mailbox) {
 		wake(&box.senderSleeps)
 		l.noteCPU()
 	}
-	// The next call usually comes sooner than a sleep and a wake would take. But
-	// on the sender's own processor, spinning would only keep it from running.
+	// With an arena, the next call usually comes sooner than a sleep and a wake would
+	// take. But on the sender's own processor, spinning would only keep it from running.
 	const spins = 4000
-	if senderCPU != l.channel.heapsimCPU.Load() {
+	if l.arena != nil && senderCPU != l.channel.heapsimCPU.Load() {
 		for i := 0; i < spins && box.asked.Load() == asked; i++ {
 			relax()
 		}

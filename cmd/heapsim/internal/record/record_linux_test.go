@@ -111,6 +111,7 @@ func TestHabits(t *testing.T) {
 	}{
 		"double-free": {134, []string{"bad free at habits.c:44"}},
 		"bad-realloc": {134, []string{first, "bad realloc at habits.c:46"}},
+		"reused":      {3, []string{first, "50000 at habits.c:84", "bad free at habits.c:85"}},
 		"killed":      {137, []string{first}},
 		"daemon":      {3, []string{first, copied}},
 		"exec":        {3, []string{first, copied}},

@@ -120,7 +120,7 @@ void release(enum family family, void *block, void *caller) {
   enum mode now = current_mode();
   if (now == CLEANING) {
     call.kind = KEPT;
-    if (block && block != exception_pool) hold_and_ask(&call, 0, 0);
+    if (block && block != exception_pool) post(&(struct hold){0}, &call, 0, 0); /* the original holds the channel for its copy */
     return;
   }
   if (now > ALONE && (!block || block != exception_pool)) {

@@ -39,21 +39,48 @@ static bool futex(uint32_t *word, int operation, uint32_t value, const struct ti
   return late;
 }
 
+static void relax(void) {
+#if defined __x86_64__ || defined __i386__
+  __builtin_ia32_pause();
+#elif defined __aarch64__
+  __asm__ volatile("isb");
+#endif
+}
+
 static bool try_lock(void) {
   uint32_t nobody = 0;
   return __atomic_compare_exchange_n(&lock, &nobody, self, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
-/* A thread that finds the lock taken naps, and nobody wakes it. A hold is so
- * short that a wake-up call would cost many times as much, and so would passing
- * the ring's cache lines from core to core at every call. */
+static uint64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+/* A hold is so short that a wake-up call would cost many times as much. So a
+ * thread that finds the lock taken spins or naps, and nobody wakes it.
+ *
+ * Threads that take turns at every call pass the ring's cache lines from core to
+ * core. If they do little but allocate, it is quicker to leave one to work alone.
+ * Each nap shows whether that is so, by how fast the ring fills meanwhile. */
 static __attribute__((noinline)) void wait_for_lock(void) {
-  enum { FIRST_NAP = 1000, LONGEST_NAP = 1000 * 1000 }; /* in nanoseconds */
-  struct timespec nap = {.tv_nsec = FIRST_NAP};
+  enum { SPINS = 100, WAITS_BETWEEN_NAPS = 256, BUSY_NS_PER_MESSAGE = 300, FIRST_NAP_NS = 1000, LONGEST_NAP_NS = 1000 * 1000 };
+  static __thread unsigned waits_to_spin __attribute__((tls_model("initial-exec")));
+  if (waits_to_spin > 0) {
+    waits_to_spin--;
+    for (int i = 0; i < SPINS; i++, relax())
+      if (!LOAD(lock) && try_lock()) return;
+  }
+  uint64_t start = nanoseconds();
+  uint32_t head = LOAD(channel->head), never_changed = 0;
+  struct timespec nap = {.tv_nsec = FIRST_NAP_NS};
   do {
-    futex(&(uint32_t){0}, FUTEX_WAIT_PRIVATE, 0, &nap); /* unlike nanosleep, it is no point of cancellation */
-    if (nap.tv_nsec < LONGEST_NAP) nap.tv_nsec *= 2;
+    futex(&never_changed, FUTEX_WAIT_PRIVATE, 0, &nap); /* unlike nanosleep, it is no point of cancellation */
+    if (nap.tv_nsec < LONGEST_NAP_NS) nap.tv_nsec *= 2;
   } while (!try_lock());
+  uint64_t messages = (LOAD(channel->head) - head) / sizeof(struct message);
+  waits_to_spin = nanoseconds() - start > messages * BUSY_NS_PER_MESSAGE ? WAITS_BETWEEN_NAPS : 0;
 }
 
 static bool holding(void) { return self && __atomic_load_n(&lock, __ATOMIC_RELAXED) == self; }
@@ -101,14 +128,6 @@ static void wake_heapsim(bool in_any_case) {
 }
 
 static bool answered(struct mailbox *box) { return LOAD(box->answered) == box->asked; }
-
-static void relax(void) {
-#if defined __x86_64__ || defined __i386__
-  __builtin_ia32_pause();
-#elif defined __aarch64__
-  __asm__ volatile("isb");
-#endif
-}
 
 /* await waits for the answer in a mailbox, and returns false if none will come. */
 bool await(struct mailbox *box) {

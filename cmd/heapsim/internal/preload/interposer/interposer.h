@@ -50,7 +50,10 @@ extern struct allocator {
   size_t (*malloc_usable_size)(void *);
   int (*malloc_trim)(size_t);
   int (*mallopt)(int, int);
+  bool is_glibc;
 } real;
+
+bool in_same_object(void *, void *);
 
 /* NEXT is the function that one of ours stands in front of. */
 void *find_next(void **cache, const char *name);

@@ -24,13 +24,8 @@ static bool replaced;
 
 static const char *const names[];
 
-static bool is_ours(void *function) {
-  Dl_info ours, its;
-  return dladdr((void *)is_ours, &ours) && dladdr(function, &its) && its.dli_fbase == ours.dli_fbase;
-}
-
 void watch_operators(void) {
-  for (const char *const *name = names; *name; name++) replaced |= !is_ours(dlsym(RTLD_DEFAULT, *name));
+  for (const char *const *name = names; *name; name++) replaced |= !in_same_object(watch_operators, dlsym(RTLD_DEFAULT, *name));
   for (int array = 0; array < 2; array++) {
     for (int aligned = 0; aligned < 2; aligned++) {
       current_new[array][aligned] = dlsym(RTLD_DEFAULT, new_names[array][aligned]);

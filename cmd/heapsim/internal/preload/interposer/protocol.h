@@ -39,7 +39,7 @@ struct message {
   uint64_t argument, size, result;
 };
 
-enum { RING_BYTES = 1 << 21, MAX_TAIL = 4096 };
+enum { RING_BYTES = 1 << 19, MAX_TAIL = 4096 };
 
 /* A shelf holds chunks for the sizes that round up to one multiple of STOCK_STEP. See quick.c. */
 enum { FREED_BYTE = 0xDD, GUARD_BYTE = 0xFD, QUICK_FREE_BYTES = 16 << 10, STOCK_BYTES = 2048, STOCK_STEP = 8, SHELF_DEPTH = 255 };

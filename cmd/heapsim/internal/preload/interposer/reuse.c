@@ -14,6 +14,10 @@ enum { PLACES = 1021 };
 /* Small blocks are always kept, and others within an allowance. */
 enum { SMALL = 1024, ALLOWANCE = 4 << 20 };
 
+/* A large block is cut down to a stub that is too big for glibc's caches, in
+ * which it would go on dividing the free space after its release. */
+enum { STUB = 1100 };
+
 static struct place {
   void *block;
   size_t kept; /* its size plus one, or 0 if the allocator still has it */
@@ -37,5 +41,7 @@ bool keep_if_recent(void *block, size_t size) {
   if (!block || place->block != block || (size > SMALL && kept_bytes + size > ALLOWANCE)) return false;
   kept_bytes += size + 1 - place->kept;
   place->kept = size + 1;
+  /* Only the address is wanted, and glibc never moves a block to shrink it. */
+  if (size > STUB && real.is_glibc) real.realloc(block, STUB);
   return true;
 }

@@ -10,7 +10,10 @@
 
 #include <errno.h>
 
-enum { SET_BITS = 10, WAYS = 4 };
+/* A trail is large, and a miss costs only a walk. So there are more sets only
+ * for a program that goes on missing. */
+enum { FIRST_SETS = 1 << 5, MOST_SETS = 1 << 10, WAYS = 4, MISSES_PER_SET = 256 };
+static struct growth growth = {.mask = FIRST_SETS - 1};
 
 /* A set holds the latest trails of the calls that hash to it. Whoever finds it
  * busy does without. That is rare, since each thread has its own values of sp. */
@@ -19,9 +22,9 @@ static struct set {
   uint32_t stacks[WAYS];
   uint8_t latest, oldest;
   bool busy;
-} __attribute__((aligned(64))) sets[1 << SET_BITS];
+} __attribute__((aligned(64))) sets[MOST_SETS];
 
-static struct trail trails[1 << SET_BITS][WAYS];
+static struct trail trails[MOST_SETS][WAYS];
 
 /* It stops at the first difference, and so reads only what a walk would read. */
 static bool is_unchanged(const struct trail *trail) {
@@ -66,13 +69,14 @@ static inline __attribute__((always_inline)) struct walk start_here(void) {
 __attribute__((noinline)) uint32_t current_stack(void *caller) {
   struct walk walk = start_here();
   uint64_t key = mix(mix(first_key(TRAIL_OF_CALL), (uintptr_t)caller), walk.sp);
-  struct set *set = &sets[key >> (64 - SET_BITS)];
+  struct set *set = &sets[place_in(&growth, key)];
   struct trail *ways = trails[set - sets];
   if (__atomic_test_and_set(&set->busy, __ATOMIC_ACQUIRE)) return walk_and_number(&walk, (uintptr_t)caller);
 
   unsigned way = set->latest, tried = 0;
   while (tried < WAYS && !(set->keys[way] == key && is_unchanged(&ways[way]))) way = (way + 1) % WAYS, tried++;
   if (tried == WAYS) {
+    count_addition(&growth, MOST_SETS, MISSES_PER_SET);
     way = set->oldest++ % WAYS;
     walk.trail = &ways[way];
     walk.trail->sp = walk.sp;

@@ -17,6 +17,11 @@ void *find_next(void **cache, const char *name) {
   return *cache;
 }
 
+bool in_same_object(void *a, void *b) {
+  Dl_info first, second;
+  return dladdr(a, &first) && dladdr(b, &second) && first.dli_fbase == second.dli_fbase;
+}
+
 static enum mode join(void) {
   /* The mode moves to a page that fork clears, however fork is called. */
   enum mode *page = map_zeros(0, sizeof *page);
@@ -38,6 +43,8 @@ static void start(void) {
 #define FIND(name) real.name = dlsym(RTLD_NEXT, #name)
   FIND(malloc), FIND(calloc), FIND(realloc), FIND(free), FIND(memalign);
   FIND(malloc_usable_size), FIND(malloc_trim), FIND(mallopt);
+  extern const char *gnu_get_libc_version(void) WEAK;
+  real.is_glibc = in_same_object(real.realloc, gnu_get_libc_version);
   watch_operators();
   enum mode joined = join();
   if (joined == RECORDING) real.free(real.malloc(1)); /* so that its fork handlers come before ours */

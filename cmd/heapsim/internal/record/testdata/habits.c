@@ -78,6 +78,11 @@ int main(int argc, char **argv) {
     execl(argv[0], argv[0], "daemon", NULL);
   } else if (!strcmp(habit, "plugins")) {
     for (int i = 2; i < argc; i++) rename(argv[i], argv[2]), use_plugin(argv[2]);
+  } else if (!strcmp(habit, "reused")) {
+    char *large = malloc(50000);
+    free(large);
+    malloc(50000); /* which glibc would put in the same place */
+    free(large);
   }
   return 3;
 }
