@@ -52,11 +52,11 @@ func cachePath(source fs.FS, name string, flags []string) string {
 	hash := sha256.New()
 	system, _ := os.ReadFile("/etc/os-release") // machines with different C libraries may share a home
 	fmt.Fprintln(hash, runtime.GOARCH, flags, string(system))
-	names, _ := fs.Glob(source, "*")
-	for _, name := range names {
-		text, _ := fs.ReadFile(source, name)
-		hash.Write(text)
-	}
+	_ = fs.WalkDir(source, ".", func(name string, _ fs.DirEntry, _ error) error {
+		text, _ := fs.ReadFile(source, name) // a folder has none
+		_, err := fmt.Fprintf(hash, "%s %d\n%s", name, len(text), text)
+		return err
+	})
 	path := filepath.Join(cache, "heapsim", fmt.Sprintf("%x", hash.Sum(nil)[:8]), name)
 	if os.MkdirAll(filepath.Dir(path), 0o700) != nil || othersCanReplace(path) {
 		return ""

@@ -26,3 +26,13 @@ func TestACacheThatOthersCanWriteIsNotUsed(t *testing.T) {
 		assert.Empty(t, path())
 	}
 }
+
+func TestEveryFileIsPartOfTheKey(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	path := func(name, text string) string {
+		return cachePath(fstest.MapFS{name: {Data: []byte(text)}}, "driver.o", nil)
+	}
+	assert.Equal(t, path("gnu/stubs.h", "a"), path("gnu/stubs.h", "a"))
+	assert.NotEqual(t, path("gnu/stubs.h", "a"), path("gnu/stubs.h", "b"))
+	assert.NotEqual(t, path("gnu/stubs.h", "a"), path("gnu/other.h", "a"))
+}
