@@ -25,7 +25,7 @@ import (
 
 // A Resolver finds source locations, and keeps what it has read for the next
 // question. Its zero value looks for each object under the name in the frame.
-// It is safe for concurrent use.
+// Its own methods are safe for concurrent use.
 type Resolver struct {
 	// Dir is a second place to look for objects, such as the trace's folder.
 	Dir string
@@ -36,6 +36,7 @@ type Resolver struct {
 
 	mu      sync.Mutex
 	objects map[version]*object // nil for those that cannot be read
+	found   map[string]*object  // by the name in a frame
 	sources map[string]string   // the short path of each source file
 }
 
@@ -57,6 +58,8 @@ func (r *Resolver) UseBinary(name string) (err error) {
 // first. There is always one: if the object cannot be read, or has been built
 // again since, it is the given frame, with the function that its symbol names.
 func (r *Resolver) Resolve(at callstack.Frame) callstack.Stack {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if o := r.find(at.Object); o != nil {
 		// Older versions of mtrace give the address itself, not an offset.
 		for _, address := range []uint64{o.base + at.Offset, at.Offset} {
@@ -71,13 +74,13 @@ func (r *Resolver) Resolve(at callstack.Frame) callstack.Stack {
 // ResolveAddress is Resolve for an address in a program that is not position
 // independent, and that is known to be the one that ran.
 func (r *Resolver) ResolveAddress(program string, address uint64) callstack.Stack {
-	return r.frames(r.open(program), address, callstack.Frame{Object: program, Offset: address})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.frames(r.find(program), address, callstack.Frame{Object: program, Offset: address})
 }
 
 // frames looks an address up in o, which may be nil.
 func (r *Resolver) frames(o *object, address uint64, at callstack.Frame) callstack.Stack {
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	at.Function = readable(at.Symbol)
 	stack := callstack.Stack{at}
 	if o != nil {
@@ -94,26 +97,36 @@ func (r *Resolver) frames(o *object, address uint64, at callstack.Frame) callsta
 func (r *Resolver) source(file string) string {
 	short, known := r.sources[file]
 	if !known {
-		if r.sources == nil {
-			r.sources = map[string]string{}
-		}
 		short = words.Printable(callstack.ShortPath(file))
-		r.sources[file] = short
+		remember(&r.sources, file, short)
 	}
 	return short
 }
 
+// find looks for each name once, since the files of a log do not change while it is read.
 func (r *Resolver) find(name string) *object {
 	base := path.Base(name)
 	if r.binary != nil && (base == r.binaryName || !callstack.IsLibrary(base) && !callstack.IsLibrary(r.binaryName)) {
 		return r.binary
 	}
-	for _, candidate := range []string{name, filepath.Join(r.Dir, name), filepath.Join(r.Dir, base)} {
-		if o := r.open(candidate); o != nil {
-			return o
+	o, sought := r.found[name]
+	if !sought {
+		for _, candidate := range []string{name, filepath.Join(r.Dir, name), filepath.Join(r.Dir, base)} {
+			if o = r.open(candidate); o != nil {
+				break
+			}
 		}
+		remember(&r.found, name, o)
 	}
-	return nil
+	return o
+}
+
+// remember adds to a map, which it makes if need be.
+func remember[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
 }
 
 // open returns the object that now has this name, or nil.
@@ -122,16 +135,11 @@ func (r *Resolver) open(name string) *object {
 	if err != nil {
 		return nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	v := version{name, info.Size(), info.ModTime().UnixNano()}
 	o, tried := r.objects[v]
 	if !tried {
-		if r.objects == nil {
-			r.objects = map[version]*object{}
-		}
 		o, _ = openObject(name, r.debugRoot)
-		r.objects[v] = o
+		remember(&r.objects, v, o)
 	}
 	return o
 }

@@ -15,8 +15,8 @@ const offsetBits = 40
 // OwnLibrary is the name of the library that heapsim preloads.
 const OwnLibrary = "heapsim-interposer.so"
 
-// A Table turns the frames that a running program sends into stacks. It is for
-// one goroutine at a time, but tables can share a resolver.
+// A Table turns the frames that a running program sends into stacks. Tables can
+// share a resolver, but then only one of them may be in use at a time.
 type Table struct {
 	resolver *Resolver
 	objects  map[uint32]loaded
