@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -58,4 +59,20 @@ func TestTerminationLeavesNoTemporaryFile(t *testing.T) {
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestTerminationDuringACompile(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("heapsim runs programs only on Linux")
+	}
+	for name, args := range map[string][]string{"the program's": {"main.c"}, "the library's": {"record", "-o", "out", "true"}} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			require.NoError(t, os.WriteFile(dir+"/main.c", nil, 0o600))
+			require.NoError(t, os.WriteFile(dir+"/cc", []byte("#!/bin/sh\nkill -TERM $PPID\nexec sleep 60\n"), 0o700))
+			cmd := exec.CommandContext(t.Context(), "heapsim", args...)
+			cmd.Dir, cmd.Env = dir, append(os.Environ(), "PATH="+dir+":"+os.Getenv("PATH"), "XDG_CACHE_HOME="+dir)
+			assert.EqualError(t, cmd.Run(), "exit status 143")
+		})
+	}
 }

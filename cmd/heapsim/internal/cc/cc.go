@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // ErrFailed is the error of a compiler that has said for itself what is wrong.
@@ -47,6 +48,7 @@ func Build(ctx context.Context, messages io.Writer, output string, sources []str
 	}
 	command := exec.CommandContext(ctx, compiler, slices.Concat(args, flags)...)
 	command.Stdout, command.Stderr = messages, messages
+	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) } // so that it removes its temporary files
 	err := command.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); ctx.Err() != nil {
 		return ctx.Err()

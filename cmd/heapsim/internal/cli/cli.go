@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
@@ -112,7 +113,9 @@ func (a *app) complain(err error) {
 	_ = a.buffer.Flush() // to keep the order; Main reports a failure
 	if errors.Is(err, context.Canceled) {
 		fmt.Fprintln(a.stderr, "interrupted")
-		a.worsen(statusInterrupted)
+		if a.worsen(statusInterrupted); errors.Is(err, preload.ErrTerminated) {
+			a.worsen(statusTerminated)
+		}
 		return
 	}
 	fmt.Fprintln(a.stderr, words.PrintableLines(err.Error()))

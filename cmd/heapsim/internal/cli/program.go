@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -129,10 +128,8 @@ func (a *app) build(ctx context.Context, sources []string, output string) error 
 			return fmt.Errorf("%s: %w", source, errors.Unwrap(err))
 		}
 	}
-	// From here on it is the program that decides what a signal means.
-	ctx, stop := signal.NotifyContext(ctx, endingSignals()...)
-	defer stop()
-	return cc.Build(ctx, a.stderr, output, sources, "-pthread", "-lm")
+	// Once it is built, it is the program that decides what a signal means.
+	return a.untilSignal(ctx, func(ctx context.Context) error { return cc.Build(ctx, a.stderr, output, sources, "-pthread", "-lm") })
 }
 
 // runProgram runs a program and reports on it. Standard output is the program's.

@@ -12,33 +12,38 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 )
 
-// interruptible makes a command's body, whose context is cancelled by a signal
-// that asks the process to end. Work that cannot notice that, such as a read
-// from a terminal, has a second before the process ends.
+// interruptible makes a command's body, which runs [app.untilSignal].
 func (a *app) interruptible(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		ctx, stop := signal.NotifyContext(cmd.Context(), endingSignals()...)
-		defer stop()
-		terminated := make(chan os.Signal, 1)
-		signal.Notify(terminated, syscall.SIGTERM)
-		status := func() int {
-			signal.Stop(terminated) // which waits until a signal has reached every channel
-			if len(terminated) > 0 {
-				return statusTerminated
-			}
-			return statusInterrupted
-		}
-		disarm := context.AfterFunc(ctx, func() {
-			time.Sleep(time.Second)
-			files.Exit(status())
-		})
-		defer disarm()
-		err := body(ctx, args)
-		if status() == statusTerminated {
-			a.worsen(statusTerminated)
-		}
-		return err
+		return a.untilSignal(cmd.Context(), func(ctx context.Context) error { return body(ctx, args) })
 	}
+}
+
+// untilSignal does work whose context is cancelled by a signal that asks the
+// process to end. Work that cannot notice that, such as a read from a terminal,
+// has a second before the process ends.
+func (a *app) untilSignal(parent context.Context, work func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(parent, endingSignals()...)
+	defer stop()
+	terminated := make(chan os.Signal, 1)
+	signal.Notify(terminated, syscall.SIGTERM)
+	status := func() int {
+		signal.Stop(terminated) // which waits until a signal has reached every channel
+		if len(terminated) > 0 {
+			return statusTerminated
+		}
+		return statusInterrupted
+	}
+	disarm := context.AfterFunc(ctx, func() {
+		time.Sleep(time.Second)
+		files.Exit(status())
+	})
+	defer disarm()
+	err := work(ctx)
+	if status() == statusTerminated {
+		a.worsen(statusTerminated)
+	}
+	return err
 }
 
 // endingSignals returns the signals that ask the process to end. Under nohup a

@@ -14,11 +14,16 @@
 package preload
 
 import (
+	"context"
+	"fmt"
 	"io"
 	"syscall"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 )
+
+// ErrTerminated is the [context.Canceled] of a run that got SIGTERM before its program started.
+var ErrTerminated = fmt.Errorf("terminated: %w", context.Canceled)
 
 // A Program is what to run, and who is to hear of its calls.
 type Program struct {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -23,12 +24,10 @@ import (
 // crashes is not an error. Signals that ask heapsim to end are passed on to the
 // program, which decides. If ctx is cancelled, the program is made to end.
 func Run(ctx context.Context, program Program) (Result, error) {
+	// One that is ignored, as under nohup, must be so in the program too.
+	ending := slices.DeleteFunc([]os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP}, signal.Ignored)
 	signals := make(chan os.Signal, 8)
-	for _, s := range []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup, which the program must inherit
-			signal.Notify(signals, s)
-		}
-	}
+	signal.Notify(signals, ending...)
 	defer signal.Stop(signals)
 
 	temp := os.TempDir()
@@ -40,10 +39,15 @@ func Run(ctx context.Context, program Program) (Result, error) {
 		return Result{}, err
 	}
 	defer os.RemoveAll(scratch)
-	library, err := buildLibrary(ctx, scratch)
-	if len(signals) > 0 {
-		return Result{}, context.Canceled
-	} else if err != nil {
+	building, stop := signal.NotifyContext(ctx, ending...)
+	library, err := buildLibrary(building, scratch)
+	if stop(); len(signals) > 0 { // stop waits until a signal has reached every channel
+		err = context.Canceled
+		if <-signals == unix.SIGTERM {
+			err = ErrTerminated
+		}
+	}
+	if err != nil {
 		return Result{}, err
 	}
 	_ = os.Remove(scratch) // if it is empty, so that a kill leaves nothing behind
