@@ -2,7 +2,9 @@ package lab
 
 import (
 	"bytes"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -38,6 +40,18 @@ func TestPageShowsBlocksAndWords(t *testing.T) {
 	tab.Mentions("#story", fmt.Sprintf("%02x to 0x", result.run.Damage.Expected))
 	tab.Mentions("#story", "00, in p2")
 	tab.Mentions("#story", "payload-changed")
+}
+
+func TestBlocksOfOneSizeKeepTheirOwnPayloads(t *testing.T) {
+	a := open(t, poor(t, "classic", "NONE"), Options{})
+	recording, _, err := a.Record(t.Context(), test(t, a, parse(t, "a 0 17\na 1 18\n")))
+	require.NoError(t, err)
+	unzipped, err := gzip.NewReader(bytes.NewReader(recording.Batches[0].Packed))
+	require.NoError(t, err)
+	changes, err := io.ReadAll(unzipped)
+	require.NoError(t, err)
+	assert.Contains(t, string(changes), `["payload",17]`)
+	assert.Contains(t, string(changes), `["payload",18]`)
 }
 
 func TestPageOfALongRun(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 // shape is all that a chunk's parts depend on.
 type shape struct {
 	size, asked uint64
-	skew        uint8 // of its start from a word's, which only a student's allocator can have
 	state       heap.State
 	linked      bool
 }
@@ -24,7 +23,10 @@ const mostShapes = 8192
 
 // partsOf is [tables.divide], but its result must not be changed.
 func (t *tables) partsOf(s chunk.Span, state heap.State, linked bool) []shownPart {
-	key := shape{size: s.Size, skew: uint8(uint64(s.Chunk) % t.layout.Word), state: state, linked: linked}
+	if t.layout.PayloadOffset == 0 { // a student's allocator, whose parts follow from what it has written
+		return t.divide(s, state, linked)
+	}
+	key := shape{size: s.Size, state: state, linked: linked}
 	if state == heap.Live || state == heap.Mapped {
 		block, ok := t.machine.Tracker.StatusAt(t.layout.Payload(s.Chunk))
 		if key.asked = block.Size; !ok && t.machine.KeptBack(t.layout.Payload(s.Chunk)) {
