@@ -204,10 +204,7 @@ func (t *story) answered() {
 // accessed tells of a read or a write, in which the allocator has no part.
 func (t *story) accessed() {
 	step := t.step
-	verb, p := "read", step.Call.Ptr
-	if step.Op.Stores() {
-		verb = "write"
-	}
+	verb, p := either(step.Op.Stores(), "write", "read"), step.Call.Ptr
 	where := p.String()
 	if block, ok := t.machine.Tracker.Lookup(p); ok {
 		where += fmt.Sprintf(", offset %d of block %s", int64(p.Addr()-block.Addr), block.Label())

@@ -41,8 +41,10 @@ func (t *dlmalloc) tell(ev event.Event) {
 		t.searching(e)
 	case bins.Examined:
 		t.examined(e)
-	case bins.Stepped, event.Listed:
-		t.filed(e)
+	case bins.Stepped:
+		t.walkedDown(e)
+	case event.Listed:
+		t.inserted(e, false)
 	case event.Unlisted:
 		t.removed(e)
 

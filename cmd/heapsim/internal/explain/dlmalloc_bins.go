@@ -61,22 +61,14 @@ func (t *dlmalloc) examined(e bins.Examined) {
 }
 
 func turn(step bins.Stepped) string {
-	if step.Side == chunk.Left {
-		return fmt.Sprintf("bit %d of %d is 0, so left", step.Bit, step.Key)
-	}
-	return fmt.Sprintf("bit %d of %d is 1, so right", step.Bit, step.Key)
+	return fmt.Sprintf("bit %d of %d is %s", step.Bit, step.Key, either(step.Side == chunk.Left, "0, so left", "1, so right"))
 }
 
-// filed tells of a chunk's way into its bin, from the first event of that on.
-func (t *dlmalloc) filed(first event.Event) {
-	step, stepped := first.(bins.Stepped)
-	if !stepped {
-		t.inserted(first.(event.Listed), false)
-		return
-	}
+// walkedDown tells of a chunk's way down its trie, from the first step on.
+func (t *dlmalloc) walkedDown(step bins.Stepped) {
 	bin := bins.For(step.Key)
 	t.say("it belongs in %v (sizes %s): walk down by %d = %[3]b", bin, t.sizes(bin), step.Key)
-	for ; stepped; step, stepped = accept[bins.Stepped](t.story) {
+	for stepped := true; stepped; step, stepped = accept[bins.Stepped](t.story) {
 		t.say("%s is in the way; %s", t.span(step.From), turn(step))
 	}
 	if e, ok := accept[event.Listed](t.story); ok {

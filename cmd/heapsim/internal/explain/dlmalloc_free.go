@@ -30,9 +30,7 @@ func (t *dlmalloc) split(e event.Split) {
 	} else if _, ok := t.acceptMark(heap.Binned); ok {
 		fate = "stay free"
 	} else if _, ok := t.acceptMark(heap.DV); ok {
-		if fate = "become dv"; t.cutFrom == "dv" {
-			fate = "stay dv"
-		}
+		fate = either(t.cutFrom == "dv", "stay dv", "become dv")
 	}
 	t.say("split: %d bytes for %s, and the other %d %s", low.Size, t.recipient(), high.Size, fate)
 }
@@ -60,10 +58,7 @@ func (t *dlmalloc) marked(e event.Marked) {
 func (t *dlmalloc) takenWhole(s chunk.Span) {
 	t.served = true
 	t.concerns(s)
-	usedUp := ""
-	if t.cutFrom == "dv" {
-		usedUp = ", and there is no dv now"
-	}
+	usedUp := either(t.cutFrom == "dv", ", and there is no dv now", "")
 	if s.Size == t.need {
 		t.say("nothing is left over: all %d bytes go to %s%s", s.Size, t.recipient(), usedUp)
 	} else {
@@ -102,19 +97,13 @@ func (t *dlmalloc) freeing(e event.Freeing) {
 
 func (t *dlmalloc) foundPrevious(e decision.FoundPrevious) {
 	t.concerns(e.Span)
-	which := ""
-	if t.tookDV = e.State == heap.DV; t.tookDV {
-		which = ", which is dv"
-	}
-	t.say("prev_foot is %d, so that chunk starts %[1]d bytes back, at %v%s", e.Size, e.Chunk, which)
+	t.tookDV = e.State == heap.DV
+	t.say("prev_foot is %d, so that chunk starts %[1]d bytes back, at %v%s", e.Size, e.Chunk, either(t.tookDV, ", which is dv", ""))
 }
 
 func (t *dlmalloc) foundNext(e decision.FoundNext) {
-	if t.nextIsLive = e.State == heap.Live; t.nextIsLive {
-		t.say("%s, so no merge forwards", t.nextChunk(e))
-	} else {
-		t.say("%s", t.nextChunk(e))
-	}
+	t.nextIsLive = e.State == heap.Live
+	t.say("%s%s", t.nextChunk(e), either(t.nextIsLive, ", so no merge forwards", ""))
 }
 
 // nextChunk says what was found after the chunk being freed or grown.

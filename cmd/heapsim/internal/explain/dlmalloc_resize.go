@@ -74,10 +74,7 @@ func (t *dlmalloc) aligned(e decision.Aligned) {
 
 func (t *dlmalloc) startCarving(e decision.Carving) {
 	t.need, t.interim, t.carving = e.Total, true, e.Count
-	extras := "head"
-	if t.guard != 0 {
-		extras = "head and guard"
-	}
+	extras := either(t.guard != 0, "head and guard", "head")
 	t.say("%s, each with its %s and rounded up, will take %d bytes, found in one search", words.Count(e.Count, "element"), extras, e.Total)
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
@@ -13,11 +14,7 @@ import (
 
 func (t *dlmalloc) requested(e event.Requested) {
 	t.served, t.cutFrom = false, ""
-	kind := ": a small request"
-	if bins.For(e.Need).IsTree() {
-		kind = ": a large request"
-	}
-	t.say("%s%s", t.request(e), kind)
+	t.say("%s: a %s request", t.request(e), either(bins.For(e.Need).IsTree(), "large", "small"))
 }
 
 func (t *dlmalloc) missed(e decision.Missed) {
@@ -94,7 +91,12 @@ func (t *dlmalloc) chose(e decision.Chose) {
 	case decision.FromLargerBin:
 		t.say("%v is the next with a chunk; its front one is %s", bin, t.span(e.Span))
 	case decision.FromTree:
-		t.choseFromTree(e)
+		if e.DV.Size >= t.need {
+			t.concerns(e.DV)
+			t.say("the best fit is %s, which is tighter than dv (%d bytes)", t.span(e.Span), e.DV.Size)
+		} else {
+			t.say("the best fit is %s", t.span(e.Span))
+		}
 	case decision.FromDV:
 		t.cutFrom = "dv"
 		t.say("dv, %s, is big enough", t.span(e.Span))
@@ -102,19 +104,12 @@ func (t *dlmalloc) chose(e decision.Chose) {
 		t.cutFrom = "top"
 		t.say("%s, but top, %s, is big enough", t.lackOfDV(e.DV), t.span(e.Span))
 	case decision.FromMapping:
-		t.choseMapping(e)
+		t.acceptMark(heap.Mapped)
+		t.mapped = true
+		t.say("they hold one chunk, %s, which has no neighbours", t.span(e.Span))
 	default: // new space, which the sentence before has told of
 		if split, ok := accept[event.Split](t.story); ok {
 			t.split(split)
 		}
-	}
-}
-
-func (t *dlmalloc) choseFromTree(e decision.Chose) {
-	if e.DV.Size >= t.need {
-		t.concerns(e.DV)
-		t.say("the best fit is %s, which is tighter than dv (%d bytes)", t.span(e.Span), e.DV.Size)
-	} else {
-		t.say("the best fit is %s", t.span(e.Span))
 	}
 }

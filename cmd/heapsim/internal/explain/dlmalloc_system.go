@@ -34,18 +34,10 @@ func (t *dlmalloc) tellOfSystem(ev event.Event) {
 	}
 }
 
-func (t *dlmalloc) choseMapping(e decision.Chose) {
-	t.acceptMark(heap.Mapped)
-	t.mapped = true
-	t.say("they hold one chunk, %s, which has no neighbours", t.span(e.Span))
-}
-
 func (t *dlmalloc) growing(e decision.Growing) {
 	how := ""
-	if !e.Contiguous && t.machine.Settings.Heap.NoMmap {
-		how = "; sbrk has failed before, so ask it for a whole segment"
-	} else if !e.Contiguous {
-		how = "; sbrk has failed before, so use mmap"
+	if !e.Contiguous {
+		how = "; sbrk has failed before, so " + either(t.machine.Settings.Heap.NoMmap, "ask it for a whole segment", "use mmap")
 	}
 	t.say("the heap must grow, in steps of %d, until top can hold %d bytes and a margin of %d%s", e.Unit, e.Need, e.Pad, how)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
@@ -74,12 +75,10 @@ func (t *story) request(e event.Requested) string {
 
 // sizing shows how the bytes asked of the allocator came to a chunk size.
 func (t *story) sizing(bytes, need uint64) string {
-	tags := t.terms.Head
-	if t.layout.Footers {
-		tags += " and footer"
-	}
-	sum := fmt.Sprintf("%d + %d for the %s", bytes, t.layout.Overhead, tags)
-	if t.guard != 0 {
+	var sum string
+	if tags := t.terms.Head + either(t.layout.Footers, " and footer", ""); t.guard == 0 {
+		sum = fmt.Sprintf("%d + %d for the %s", bytes, t.layout.Overhead, tags)
+	} else {
 		sum = fmt.Sprintf("%d + %d (guard) + %d (%s)", bytes-t.guard, t.guard, t.layout.Overhead, tags)
 	}
 	switch added := need - bytes - t.layout.Overhead; {
@@ -97,10 +96,8 @@ func (t *story) chunkOf(size uint64) string {
 	for spokenFirst >= 1000 {
 		spokenFirst /= 1000
 	}
-	if fmt.Sprint(size)[0] == '8' || spokenFirst == 11 || spokenFirst == 18 {
-		return fmt.Sprintf("an %d-byte %s", size, t.terms.Chunk)
-	}
-	return fmt.Sprintf("a %d-byte %s", size, t.terms.Chunk)
+	vowel := strconv.FormatUint(size, 10)[0] == '8' || spokenFirst == 11 || spokenFirst == 18
+	return fmt.Sprintf("%s %d-byte %s", either(vowel, "an", "a"), size, t.terms.Chunk)
 }
 
 // label returns the program's name for a live chunk, or "".

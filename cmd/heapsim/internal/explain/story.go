@@ -124,6 +124,14 @@ func (t *story) say(format string, args ...any) {
 	t.told, t.about = t.read, nil
 }
 
+// either picks one of two phrases for a sentence.
+func either(condition bool, ifSo, otherwise string) string {
+	if condition {
+		return ifSo
+	}
+	return otherwise
+}
+
 // recipient is who the chunk being cut is for.
 func (t *story) recipient() string {
 	if t.interim {

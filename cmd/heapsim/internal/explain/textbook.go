@@ -5,7 +5,6 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/heap/textbook"
@@ -18,13 +17,15 @@ type book struct {
 	search   bookSearch
 	aligning textbook.Aligning // zero unless this is a memalign
 	carved   bool              // memalign has its oversized block, and frees what it cuts off
+	grown    bool              // the block to coalesce is new from sbrk, and not one that was freed
+	payload  uint64            // the bytes that the program asked for
 }
 
 // tell makes the sentences that begin with an event.
 func (t *book) tell(ev event.Event) {
 	switch e := ev.(type) {
 	case event.Requested:
-		t.search, t.carved = bookSearch{}, false
+		t.search, t.carved, t.payload = bookSearch{}, false, e.Bytes-t.guard
 		t.tellFact(e)
 	case textbook.Searching:
 		t.searching(e)
@@ -70,6 +71,7 @@ func (t *book) growing(e textbook.Growing) {
 }
 
 func (t *book) grew() {
+	t.grown = true
 	free, _ := t.acceptMark(heap.Binned)
 	epilogue, _ := t.acceptMark(chunk.Epilogue)
 	t.say("the old epilogue becomes the header of a free block, %s, and a new epilogue goes at %v", t.span(free), epilogue.Chunk)
@@ -94,14 +96,11 @@ func (t *book) split(e event.Split) {
 // marked tells of new tags that no split or free has accounted for.
 func (t *book) marked(e event.Marked) {
 	if e.State != heap.Live {
-		t.say("%s of the coalesced block, %s", t.writeTags(), t.span(e.Span))
+		t.say("write the %s of the coalesced block, %s", either(t.options.Tags == textbook.HeaderOnly, "header", "header and footer"), t.span(e.Span))
 		return
 	}
 	t.concerns(e.Span)
-	next := ""
-	if t.options.Tags == textbook.FreeFooter {
-		next = "; set bit 1 of the next header"
-	}
+	next := either(t.options.Tags == textbook.FreeFooter, "; set bit 1 of the next header", "")
 	if spare := e.Size - t.need; spare == 0 {
 		t.say("an exact fit: all %d bytes are allocated for %s%s", e.Size, t.recipient(), next)
 	} else {
@@ -119,15 +118,8 @@ func (t *book) placed(s chunk.Span) {
 	if t.carved = t.interim; t.interim {
 		return
 	}
-	payload := t.step.Size
-	switch t.step.Op {
-	case machine.Calloc:
-		payload *= t.step.Count
-	case machine.Strdup:
-		payload = uint64(len(t.step.Call.Data)) + 1
-	}
 	t.concerns(s)
-	t.say("internal fragmentation: %d in the block - %d of payload = %s", s.Size, payload, words.Count(s.Size-payload, "byte"))
+	t.say("internal fragmentation: %d in the block - %d of payload = %s", s.Size, t.payload, words.Count(s.Size-t.payload, "byte"))
 }
 
 func (t *book) listed(e event.Listed) {

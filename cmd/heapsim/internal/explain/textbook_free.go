@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
@@ -14,6 +13,7 @@ import (
 // Freeing a block, and the four cases of coalescing.
 
 func (t *book) freeing(e event.Freeing) {
+	t.grown = false
 	if !t.carved && t.leavingQuarantine(e) {
 		return
 	}
@@ -31,20 +31,12 @@ func (t *book) freeing(e event.Freeing) {
 	}
 }
 
-// writeTags words the writing of a free block's tags.
-func (t *book) writeTags() string {
-	if t.options.Tags == textbook.HeaderOnly {
-		return "write the header"
-	}
-	return "write the header and footer"
-}
-
 func (t *book) coalescing(e textbook.Coalescing) {
 	t.concerns(e.Span)
 	before, after := t.previousBlock(e), "the next block is allocated"
 	if e.After.Size != 0 {
 		after = fmt.Sprintf("the next block, %s, is free", t.span(e.After))
-	} else if heap.Addr(e.Next().Plus(t.layout.Word)) == t.machine.Heap.Break() || is[event.Grew](t.latestCause()) {
+	} else if heap.Addr(e.Next().Plus(t.layout.Word)) == t.machine.Heap.Break() || t.grown {
 		after = "the next is the epilogue, which counts as allocated"
 	}
 	outcome := [...]string{1: "nothing to coalesce", "coalesce with the next", "coalesce with the previous", "coalesce all three"}[e.Case()]
@@ -54,16 +46,6 @@ func (t *book) coalescing(e textbook.Coalescing) {
 		t.say("case %d: %s, and %s: %s", e.Case(), before, after, outcome)
 	}
 	t.coalesceRun()
-}
-
-// latestCause returns the free or the growth that made the block being coalesced.
-func (t *book) latestCause() event.Event {
-	for _, ev := range slices.Backward(t.step.Events[:t.read]) {
-		if is[event.Grew](ev) || is[event.Freeing](ev) {
-			return ev
-		}
-	}
-	return nil
 }
 
 func (t *book) previousBlock(e textbook.Coalescing) string {

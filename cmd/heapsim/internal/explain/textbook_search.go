@@ -68,14 +68,12 @@ func (t *book) visited(e textbook.Visited) {
 	case fit == textbook.BestFit && e.Size == t.need:
 		verdict = "an exact fit, which nothing can beat"
 	case fit == textbook.BestFit:
-		verdict = map[bool]string{true: "the best fit so far", false: "big enough, but no better"}[e.Best]
+		verdict = either(e.Best, "the best fit so far", "big enough, but no better")
 	case fit == textbook.WorstFit:
-		verdict = map[bool]string{true: "the largest so far", false: "big enough, but no larger"}[e.Best]
+		verdict = either(e.Best, "the largest so far", "big enough, but no larger")
 	}
-	if t.options.List == textbook.Implicit && e.Size < t.need {
-		verdict = "free, but " + verdict
-	} else if t.options.List == textbook.Implicit {
-		verdict = "free, and " + verdict
+	if t.options.List == textbook.Implicit {
+		verdict = either(e.Size < t.need, "free, but ", "free, and ") + verdict
 	}
 	t.say("%s%s is %s", lead, t.span(e.Span), verdict)
 }
