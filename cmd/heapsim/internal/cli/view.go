@@ -74,7 +74,7 @@ for bad usage or input.`,
 	}
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write the page, or a figure, to `FILE`")
 	cmd.Flags().IntVar(&flags.call, "call", 0, "draw the figure after call `N`, counted from 1")
-	cmd.Flags().Var(rangeFlag{&flags.calls}, "calls", "show only these calls, as in 5000-9000, 5000- or -9000")
+	cmd.Flags().Var(rangeFlag(&flags.calls), "calls", "show only these calls, as in 5000-9000, 5000- or -9000")
 	addMaxCallsFlag(cmd, &flags.calls.MaxCalls)
 	addSettingFlags(cmd, &flags.chosen)
 	addLimitFlags(cmd, &flags.limits)
@@ -205,21 +205,18 @@ func traceDriver(file string, calls *trace.Calls, flags []machine.Choice) view.D
 	}
 }
 
-type rangeFlag struct{ calls *view.Range }
-
-func (f rangeFlag) String() string { return "" }
-func (f rangeFlag) Type() string   { return "FROM-TO" }
-
-func (f rangeFlag) Set(text string) error {
-	from, to, isRange := strings.Cut(strings.ReplaceAll(text, ",", ""), "-")
-	ends := [2]int{}
-	for i, end := range []string{from, to} {
-		n, err := strconv.Atoi(strings.TrimSpace(end))
-		if !isRange || end != "" && (err != nil || n < max(1, ends[0])) {
-			return errors.New("give a first and a last call, counted from 1, as in 5000-9000")
+func rangeFlag(calls *view.Range) textFlag {
+	return textFlag{"FROM-TO", "", func(text string) error {
+		from, to, isRange := strings.Cut(strings.ReplaceAll(text, ",", ""), "-")
+		ends := [2]int{}
+		for i, end := range []string{from, to} {
+			n, err := strconv.Atoi(strings.TrimSpace(end))
+			if !isRange || end != "" && (err != nil || n < max(1, ends[0])) {
+				return errors.New("give a first and a last call, counted from 1, as in 5000-9000")
+			}
+			ends[i] = n
 		}
-		ends[i] = n
-	}
-	f.calls.First, f.calls.Last = ends[0], ends[1]
-	return nil
+		calls.First, calls.Last = ends[0], ends[1]
+		return nil
+	}}
 }

@@ -34,7 +34,9 @@ func (dr *Drawer) Bins() string {
 			b.implicitList(dr.survey())
 		}
 	}
-	b.listDamage(dr.damage())
+	if dr.anyDamage || dr.mayHaveNewDamage() {
+		b.listDamage(dr.survey())
+	}
 	return b.String()
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
 
 // Drawer draws one machine. Each picture is lines of text, with no final newline.
@@ -54,14 +53,6 @@ func (dr *Drawer) surveyForPlace() *Survey {
 	return dr.latest
 }
 
-// damage returns a sentence for each damaged place.
-func (dr *Drawer) damage() []string {
-	if dr.anyDamage || dr.mayHaveNewDamage() {
-		return dr.survey().damage
-	}
-	return nil
-}
-
 func (dr *Drawer) isCurrent() bool { return dr.latest != nil && dr.latestAt == dr.machine.Changes() }
 
 func (dr *Drawer) mayHaveNewDamage() bool { return dr.strays != dr.machine.StrayWrites() }
@@ -90,12 +81,9 @@ func (p *picture) flow(paint func(string) string, lead, text string) {
 // damageShown is how many damaged places a picture spells out.
 const damageShown = 6
 
-func (p *picture) listDamage(damage []string) {
-	for _, text := range damage[:min(len(damage), damageShown)] {
+func (p *picture) listDamage(s *Survey) {
+	for _, text := range s.Damage(damageShown, "damaged place") {
 		p.flow(p.style.Bad, "! ", text)
-	}
-	if more := len(damage) - damageShown; more > 0 {
-		p.add(p.style.Bad, "! and %s", words.Count(more, "more damaged place"))
 	}
 }
 

@@ -210,7 +210,7 @@ func (d *dump) footer(t tally) {
 		legend += "  *: changed."
 	}
 	d.add(d.style.Faint, "%s", legend)
-	d.listDamage(d.damage)
+	d.listDamage(d.Survey)
 }
 
 // fragmentation gives the textbook's two kinds of waste, where there is any.

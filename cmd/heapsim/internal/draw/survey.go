@@ -91,8 +91,14 @@ func (s *Survey) Chunks() iter.Seq2[heap.ChunkInfo, bool] {
 // IsFaulty reports whether the word at addr is a tag or a link that is wrong.
 func (s *Survey) IsFaulty(addr heap.Addr) bool { return s.faulty[addr] }
 
-// Damage returns a sentence for each damaged place.
-func (s *Survey) Damage() []string { return s.damage }
+// Damage returns a sentence for each of the first few damaged places, and then
+// one that counts the rest with noun.
+func (s *Survey) Damage(most int, noun string) []string {
+	if len(s.damage) <= most {
+		return s.damage
+	}
+	return append(s.damage[:most:most], "and "+words.Count(len(s.damage)-most, "more "+noun))
+}
 
 func (s *Survey) addFault(fault *chunk.Fault) {
 	text := fault.Error()

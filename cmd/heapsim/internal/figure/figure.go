@@ -101,13 +101,8 @@ func newFigure(m *machine.Machine, title string, focus heap.Addr, name string) *
 	f.heads = r.heads(f.boxes)
 	f.subtitle = fmt.Sprintf("%s; %d-byte words; a heap of %s", m.Heap.Describe().Name, m.Heap.Layout().Word, words.Count(m.Heap.Footprint(), "byte"))
 	f.notes = f.legend(m.Heap)
-	const faultsShown = 3
-	faults := r.survey.Damage()
-	for _, fault := range faults[:min(len(faults), faultsShown)] {
+	for _, fault := range r.survey.Damage(faultsShown, "fault") {
 		f.notes = append(f.notes, "! "+fault)
-	}
-	if len(faults) > faultsShown {
-		f.notes = append(f.notes, "! and "+words.Count(len(faults)-faultsShown, "more fault"))
 	}
 	return f
 }

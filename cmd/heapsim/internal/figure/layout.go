@@ -23,7 +23,6 @@ const (
 // those that lead back in lanes below, so that no arrow crosses a box. To pass
 // a row, the first kind go by the right margin, and the second by the left.
 type row struct {
-	boxes []*placed
 	lanes [2]lanes // by side
 	y     int
 }
@@ -51,6 +50,7 @@ type arrow struct {
 }
 
 type layout struct {
+	boxes   []*placed
 	rows    []*row
 	arrows  []*arrow
 	margins [2]lanes // by side
@@ -92,7 +92,7 @@ func (l *layout) fillRows(boxes []box, gap int) {
 			l.rows, x = append(l.rows, &row{}), 0
 		}
 		p.row, p.x = len(l.rows)-1, x
-		l.rows[p.row].boxes = append(l.rows[p.row].boxes, p)
+		l.boxes = append(l.boxes, p)
 		l.width, x = max(l.width, x+p.width), x+p.width+gap
 	}
 }
@@ -100,20 +100,16 @@ func (l *layout) fillRows(boxes []box, gap int) {
 // findArrows leaves out a link to a block that has no box. Its cell has the address.
 func (l *layout) findArrows() {
 	targets := map[chunk.Chunk]*placed{}
-	for _, r := range l.rows {
-		for _, p := range r.boxes {
-			targets[p.chunk] = p
-		}
+	for _, p := range l.boxes {
+		targets[p.chunk] = p
 	}
-	for _, r := range l.rows {
-		for _, p := range r.boxes {
-			x := p.x
-			for _, c := range p.cells {
-				if to := targets[c.link]; c.link != 0 && to != nil {
-					l.arrows = append(l.arrows, newArrow(p, to, x+c.width()/2, c.backwards))
-				}
-				x += c.width()
+	for _, p := range l.boxes {
+		x := p.x
+		for _, c := range p.cells {
+			if to := targets[c.link]; c.link != 0 && to != nil {
+				l.arrows = append(l.arrows, newArrow(p, to, x+c.width()/2, c.backwards))
 			}
+			x += c.width()
 		}
 	}
 }

@@ -14,6 +14,7 @@ const (
 	atEachEnd      = 3
 	besideFocus    = 5
 	mostUnreadable = 5
+	faultsShown    = 3 // in the notes, for a heap of any size
 )
 
 // An overview is the whole heap to scale, without the space between its segments.

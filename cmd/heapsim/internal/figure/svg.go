@@ -48,10 +48,8 @@ func (f *Figure) WriteSVG(w io.Writer) error {
 	}
 
 	fmt.Fprintf(c, `<g transform="translate(%d %d)" text-anchor="middle">`+"\n", left, y)
-	for _, r := range l.rows {
-		for _, p := range r.boxes {
-			c.box(p, r.y)
-		}
+	for _, p := range l.boxes {
+		c.box(p, l.rows[p.row].y)
 	}
 	for _, a := range l.arrows {
 		c.arrow(l, a)
