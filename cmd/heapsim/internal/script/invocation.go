@@ -163,7 +163,9 @@ func (c *invocation) do() *machine.Result {
 		return &c.result
 	}
 	m, call := c.in.machine, &c.call
-	call.Site = c.in.siteID(c.site)
+	if call.Site = c.site.id; call.Site == 0 {
+		call.Site = c.in.siteID(c.site)
+	}
 	if m.Watched() {
 		call.Line, call.Func = c.site.line, c.function.Name
 		call.Target, call.PtrName = c.site.target, c.site.firstArgument

@@ -15,7 +15,7 @@ type callSite struct {
 	target        string // what the result is assigned to
 	firstArgument string
 	unused        bool           // the result is dropped, so the call is there to print
-	id            tracker.SiteID // 0 until the call is first made
+	id            tracker.SiteID // 0 until it is known to stay the same
 }
 
 func (in *Interpreter) siteAt(at syntax.Position) *callSite {
@@ -30,15 +30,14 @@ func (in *Interpreter) siteAt(at syntax.Position) *callSite {
 
 // siteID returns the tracker's site for the builtin that is running.
 func (in *Interpreter) siteID(site *callSite) tracker.SiteID {
-	depth := max(1, in.machine.Settings.StackDepth)
-	if site.id == 0 || depth > 1 {
-		if stack := in.stack(depth); len(stack) == 1 && stack[0].Function == "" {
-			site.id = tracker.Line(site.line)
-		} else {
-			site.id = in.machine.Tracker.Site(stack...)
-		}
+	depth, id := max(1, in.machine.Settings.StackDepth), tracker.Line(site.line)
+	if stack := in.stack(depth); len(stack) != 1 || stack[0].Function != "" {
+		id = in.machine.Tracker.Site(stack...)
 	}
-	return site.id
+	if depth == 1 { // else the callers may differ the next time
+		site.id = id
+	}
+	return id
 }
 
 // stack returns up to depth of the script's frames, innermost first.
