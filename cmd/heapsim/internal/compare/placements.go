@@ -29,7 +29,7 @@ type placements struct {
 // pair is where one block lies in this run, and in the baseline.
 type pair struct{ ours, theirs heap.Addr }
 
-func logTo(log *spool.Spool) placements { return placements{out: bufio.NewWriter(log)} }
+func logTo(log *spool.Spool) placements { return placements{out: bufio.NewWriterSize(log, 64<<10)} }
 
 func follow(log *spool.Spool, byOrder bool) placements {
 	p := placements{in: bufio.NewReader(log.Reader())}

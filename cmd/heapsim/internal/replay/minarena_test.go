@@ -17,7 +17,7 @@ import (
 
 func filled(t *testing.T, text string) *trace.Calls {
 	t.Helper()
-	calls := read(t, text, 0).Keep()
+	calls := read(t, text, 0)
 	require.NoError(t, calls.Fill(t.Context()))
 	return calls
 }

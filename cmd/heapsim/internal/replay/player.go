@@ -1,7 +1,7 @@
 // Package replay makes the calls of a recorded program again, on a simulated
 // heap.
 //
-// A [Player] takes calls from a [Source] and makes them on a machine. It keeps
+// A [Player] takes calls from a [trace.Cursor] and makes them on a machine. It keeps
 // the one thing that the trace cannot know: which simulated pointer stands for
 // each of the program's blocks.
 package replay
@@ -14,19 +14,12 @@ import (
 	"maps"
 	"math"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/table"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
 )
-
-// A Source yields calls, as a [*trace.Reader] or a [*trace.Cursor] does.
-type Source interface {
-	NextBatch() ([]trace.Call, error)
-	Stack(trace.StackID) callstack.Stack
-}
 
 // A Block is one of the program's live blocks.
 type Block struct {
@@ -49,7 +42,7 @@ const hugeBlock = math.MaxUint32
 type Player struct {
 	Machine *machine.Machine
 
-	source  Source
+	source  *trace.Cursor
 	file    string
 	largest uint64       // request that the machine's word can hold
 	batch   []trace.Call // taken from the source, and not yet played
@@ -68,13 +61,13 @@ type Player struct {
 }
 
 // NewPlayer returns a player of the trace called file, on a fresh machine.
-func NewPlayer(file string, source Source, m *machine.Machine) *Player {
-	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord, hugeSizes: map[int]uint64{}}
+func NewPlayer(file string, source *trace.Cursor, m *machine.Machine) *Player {
+	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord, hugeSizes: map[int]uint64{}, call: machine.Call{Value: writtenByte}}
 }
 
 // Fork returns a player that goes on from here with other calls, as a child process
 // does. It has a copy of the machine, which the caller must close.
-func (p *Player) Fork(source Source) (*Player, error) {
+func (p *Player) Fork(source *trace.Cursor) (*Player, error) {
 	m, err := p.Machine.Clone(nil)
 	if err != nil {
 		return nil, err
@@ -137,26 +130,72 @@ const lookAheadCalls = 64
 // lookAhead brings into the cache what the next frees will need. In a large heap
 // each would otherwise wait for memory three times over, one after the other.
 func (p *Player) lookAhead(calls []trace.Call) {
-	const fitsTheCache = 1 << 13
-	if p.blocks.Len() < fitsTheCache {
+	const fitsTheCache = 256 << 10
+	if p.bytes < fitsTheCache {
 		return
 	}
 	var pointers [lookAheadCalls]tracker.Ptr
 	n := 0
 	for i := range calls {
-		pointers[n] = p.blocks.At(max(calls[i].Block, calls[i].Result)).ptr
-		n += min(calls[i].Block, 1)
+		c := &calls[i]
+		pointers[n] = p.blocks.At(max(c.Block, c.Result)).ptr
+		n += min(c.Block, 1)
 	}
 	p.Machine.Tracker.Prefetch(pointers[:n])
 }
 
+// step makes a call on the machine, and brings the table of blocks up to date.
 func (p *Player) step(c *trace.Call) error {
-	p.steps++
+	if p.steps++; c.Failed && !c.Overflows() || !c.Op.IsCall() {
+		p.stepAside(c)
+		return nil
+	}
+	call, given, size := &p.call, p.blocks.At(c.Block), c.Bytes()
+	call.Op, call.Family, call.Line, call.Ptr = machineOps[c.Op], families[c.Family], c.Line, given.ptr
+	call.Size, call.Count, call.Align = c.Size, c.Count, c.Align
+	if call.Site = *p.sites.At(int(c.Stack)); call.Site == 0 {
+		call.Site = p.siteOf(c.Stack, c.Line)
+	}
+	if c.Pointer > trace.Live || c.Op == trace.Realloc || call.PtrName != "" {
+		p.translateUnusual(c)
+	}
+	if size > p.largest && call.Op.Allocates() && !c.Pointer.Bad() && !c.Failed {
+		// The program's word was wider, so this is no overflow of its making.
+		return p.refusal(c, heap.ErrOverflow)
+	}
+	if err := p.Machine.Do(call, &p.result); err != nil {
+		return err
+	}
+	if err := p.result.Err; err != nil && errors.Is(err, heap.ErrOutOfMemory) && !c.Failed {
+		return p.refusal(c, err)
+	}
+
+	site, ptr := call.Site, p.result.Ptr
+	if c.Pointer == trace.Live && given.size != 0 && c.Op != trace.Write {
+		p.bytes -= p.sizeOf(c.Block, given)
+		given.size, site = 0, given.site
+		if c.Result != c.Block && ptr == given.ptr {
+			ptr = p.Machine.Tracker.Moved(ptr) // the program's old pointer is stale, so ours must be
+		}
+	}
+	if c.Result != 0 {
+		made := p.blocks.At(c.Result)
+		if made.ptr, made.site, made.size = ptr, site, 0; !ptr.IsNull() {
+			p.bytes += size
+			if made.size = uint32(min(size+1, hugeBlock)); made.size == hugeBlock {
+				p.hugeSizes[c.Result] = size
+			}
+		}
+	}
+	return nil
+}
+
+// stepAside takes a step that makes no call on the machine.
+func (p *Player) stepAside(c *trace.Call) {
 	switch {
-	case c.Failed && !c.Overflows():
-		p.countFailed(c)
-	case c.Op.IsCall():
-		return p.play(c)
+	case c.Failed && !c.Unfinished:
+		p.failed.FailedCalls++
+		*callCount(&p.failed, c.Op)++
 	case c.Op == trace.Fork:
 		p.parents = len(p.earlier) + len(p.Machine.Tracker.Findings())
 	case c.Op == trace.Exec:
@@ -164,7 +203,6 @@ func (p *Player) step(c *trace.Call) error {
 		p.Machine.Reset()
 		p.blocks, p.bytes, p.failed = table.Of[entry]{}, 0, tracker.Stats{}
 	}
-	return nil
 }
 
 // StepHalfway plays the next call, a realloc that moves its block, as far as
@@ -178,61 +216,11 @@ func (p *Player) StepHalfway() error {
 	return p.step(&trace.Call{Op: trace.Malloc, Size: c.Size, Result: p.blocks.Len(), Stack: c.Stack, Line: c.Line})
 }
 
-func (p *Player) play(c *trace.Call) error {
-	p.translate(c)
-	if c.Bytes() > p.largest && p.call.Op.Allocates() && !c.Pointer.Bad() && !c.Failed {
-		// The program's word was wider, so this is no overflow of its making.
-		return p.refusal(c, heap.ErrOverflow)
-	}
-	if err := p.Machine.Do(&p.call, &p.result); err != nil {
-		return err
-	}
-	if err := p.result.Err; err != nil && errors.Is(err, heap.ErrOutOfMemory) && !c.Failed {
-		return p.refusal(c, err)
-	}
-	if c.Op != trace.Write {
-		p.keep(c)
-	}
-	return nil
-}
-
-// keep brings the table of blocks up to date after a call.
-func (p *Player) keep(c *trace.Call) {
-	ptr, site := p.result.Ptr, p.call.Site
-	if c.Pointer == trace.Live {
-		if old := p.blocks.At(c.Block); old.size != 0 {
-			p.bytes -= p.sizeOf(c.Block, old)
-			old.size, site = 0, old.site
-			if c.Result != c.Block && ptr == old.ptr {
-				ptr = p.Machine.Tracker.Moved(ptr) // the program's old pointer is stale, so ours must be
-			}
-		}
-	}
-	if c.Result == 0 {
-		return
-	}
-	made := p.blocks.At(c.Result)
-	if made.ptr, made.site, made.size = ptr, site, 0; !ptr.IsNull() {
-		size := c.Bytes()
-		p.bytes += size
-		if made.size = uint32(min(size+1, hugeBlock)); made.size == hugeBlock {
-			p.hugeSizes[c.Result] = size
-		}
-	}
-}
-
 func (p *Player) sizeOf(slot int, live *entry) uint64 {
 	if live.size == hugeBlock {
 		return p.hugeSizes[slot]
 	}
 	return uint64(live.size - 1)
-}
-
-func (p *Player) countFailed(c *trace.Call) {
-	if !c.Unfinished {
-		p.failed.FailedCalls++
-		*callCount(&p.failed, c.Op)++
-	}
 }
 
 func callCount(stats *tracker.Stats, op trace.Op) *uint64 {

@@ -14,11 +14,11 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-func read(t *testing.T, text string, pid int) *trace.Reader {
+func read(t *testing.T, text string, pid int) *trace.Calls {
 	t.Helper()
 	reader, err := trace.NewReader("t", strings.NewReader(text), trace.Options{PID: pid})
 	require.NoError(t, err)
-	return reader
+	return reader.Keep()
 }
 
 // settings takes choices such as "bits=64".
@@ -34,7 +34,7 @@ func settings(t *testing.T, choices ...string) machine.Settings {
 	return s
 }
 
-func play(t *testing.T, source replay.Source, s machine.Settings) (*replay.Player, error) {
+func play(t *testing.T, source *trace.Cursor, s machine.Settings) (*replay.Player, error) {
 	t.Helper()
 	m, err := machine.New("t", s)
 	require.NoError(t, err)
@@ -78,7 +78,7 @@ func TestMistakesReachTheTracker(t *testing.T) {
 		"a parent's mistake":       {calls: "malloc 8 0x500 0; free 0x501 0; fork 2; in 2; malloc 3 0x600 0", pid: 11, live: 11},
 	} {
 		t.Run(name, func(t *testing.T) {
-			player, err := play(t, read(t, recording(c.calls), c.pid), settings(t))
+			player, err := play(t, read(t, recording(c.calls), c.pid).All(), settings(t))
 			require.NoError(t, err)
 			report := player.Report(tracker.ReportOptions{})
 			if c.finding == "" {
@@ -93,7 +93,7 @@ func TestMistakesReachTheTracker(t *testing.T) {
 }
 
 func TestReallocToZeroFreesOnARawHeapToo(t *testing.T) {
-	player, err := play(t, read(t, "a 0 100\nr 0 0\n", 0), settings(t, "raw=true"))
+	player, err := play(t, read(t, "a 0 100\nr 0 0\n", 0).All(), settings(t, "raw=true"))
 	require.NoError(t, err)
 	info, err := player.Machine.Dlmalloc.Mallinfo()
 	require.NoError(t, err)
@@ -108,7 +108,7 @@ func TestRefusalNamesTheFlags(t *testing.T) {
 		recording("calloc 65536 65537 0x500 0"):   "t:5: calloc(65536, 65537): no room for 4,295,032,832 bytes",
 		recording("memalign 8589934592 1 0x80 0"): "try --bits 64 --arena 16GiB",
 	} {
-		player, err := play(t, read(t, text, 0), settings(t))
+		player, err := play(t, read(t, text, 0).All(), settings(t))
 		var refusal *replay.Refusal
 		require.ErrorAs(t, err, &refusal)
 		assert.ErrorContains(t, err, want)
@@ -118,7 +118,7 @@ func TestRefusalNamesTheFlags(t *testing.T) {
 
 func TestASummaryHasTheSameLeakGroups(t *testing.T) {
 	const log = "@ a:[0x1] + 0x10 0x8\n@ a:[0x2] + 0x20 0x9\n@ a:[0x1] + 0x30 0x1\n@ a:[0x3] < 0x10\n@ a:[0x3] > 0x40 0x8\n+ 0x50 0x20\n"
-	player, err := play(t, read(t, log, 0), settings(t))
+	player, err := play(t, read(t, log, 0).All(), settings(t))
 	require.NoError(t, err)
 	groups := player.Report(tracker.ReportOptions{}).Groups
 	require.Len(t, groups, 3)
@@ -127,7 +127,7 @@ func TestASummaryHasTheSameLeakGroups(t *testing.T) {
 
 func TestFailedCallsAreCountedAndAnOverflowIsAFinding(t *testing.T) {
 	text := recording("malloc 99 0x0 0; memalign 64 99 0x0 0; calloc 9223372036854775807 4 0x0 0; malloc 1 ? 0")
-	player, err := play(t, read(t, text, 0), settings(t))
+	player, err := play(t, read(t, text, 0).All(), settings(t))
 	require.NoError(t, err)
 	report := player.Report(tracker.ReportOptions{})
 	assert.Equal(t, tracker.Stats{MallocCalls: 1, CallocCalls: 1, AlignedCalls: 1, FailedCalls: 3}, report.Stats)
@@ -136,7 +136,7 @@ func TestFailedCallsAreCountedAndAnOverflowIsAFinding(t *testing.T) {
 }
 
 func TestAValgrindLogShowsMismatchedPartners(t *testing.T) {
-	player, err := play(t, read(t, "--7-- _Znam(8) = 0x10\n--7-- _ZdlPv(0x10)\n--7-- _Znwm(8) = 0x20\n--7-- _ZdlPvm(0x20)\n", 0), settings(t))
+	player, err := play(t, read(t, "--7-- _Znam(8) = 0x10\n--7-- _ZdlPv(0x10)\n--7-- _Znwm(8) = 0x20\n--7-- _ZdlPvm(0x20)\n", 0).All(), settings(t))
 	require.NoError(t, err)
 	report := player.Report(tracker.ReportOptions{})
 	require.Len(t, report.Mistakes, 1)
@@ -154,6 +154,6 @@ func TestAnInterruptEndsTheRun(t *testing.T) {
 			cancel()
 		}
 	})
-	require.ErrorIs(t, replay.NewPlayer("t", read(t, "a 0 1\na 1 1\na 2 1\n", 0), m).Run(ctx, nil), context.Canceled)
+	require.ErrorIs(t, replay.NewPlayer("t", read(t, "a 0 1\na 1 1\na 2 1\n", 0).All(), m).Run(ctx, nil), context.Canceled)
 	assert.EqualValues(t, 2, m.Stats().MallocCalls)
 }

@@ -23,13 +23,10 @@ var machineOps = [...]machine.Op{
 
 var families = [...]tracker.Type{trace.New: tracker.OperatorNew, trace.NewArray: tracker.OperatorNewArray}
 
-// translate turns a trace's call into the machine's.
-func (p *Player) translate(c *trace.Call) {
+// translateUnusual completes the machine's call for a realloc or a bad pointer.
+func (p *Player) translateUnusual(c *trace.Call) {
 	call := &p.call
-	call.Op, call.Site, call.Line = machineOps[c.Op], p.siteOf(c.Stack, c.Line), c.Line
-	call.Size, call.Count, call.Align, call.Value = c.Size, c.Count, c.Align, writtenByte
-	call.Ptr, call.PtrName, call.Family = p.blocks.At(c.Block).ptr, "", families[c.Family]
-	switch c.Pointer {
+	switch call.PtrName = ""; c.Pointer {
 	case trace.Interior:
 		call.Ptr = call.Ptr.Add(int64(c.Offset))
 	case trace.Wild:

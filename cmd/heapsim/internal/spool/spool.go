@@ -9,88 +9,66 @@ import (
 	"sync"
 )
 
-const (
-	pieceSize    = 64 << 10
-	piecesInCore = 128
-)
+// inMemory is how many bytes need no file.
+const inMemory = 8 << 20
 
 // A Spool grows at its end, and is read anywhere, by any goroutine. The zero
 // value is empty. Close it when done.
 type Spool struct {
 	mu     sync.RWMutex
-	pieces [][]byte // the first bytes, which stay in memory
+	memory []byte   // the first bytes
 	file   *os.File // those after them
-	stored int64    // bytes in those two
-	last   []byte   // the piece being filled
+	size   int64
 }
 
-// Append adds bytes to the end, and returns the offset of the first.
-func (s *Spool) Append(p []byte) (offset int64, err error) {
+// Write adds bytes to the end. It has no buffer, so write many at once.
+func (s *Spool) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	offset = s.stored + int64(len(s.last))
-	for len(p) > 0 {
-		n := min(len(p), pieceSize-len(s.last))
-		if s.last, p = append(s.last, p[:n]...), p[n:]; len(s.last) < pieceSize {
-			break
-		}
-		if err := s.storeLast(); err != nil {
-			return 0, fmt.Errorf("cannot keep a long trace in a temporary file (TMPDIR says where): %w", err)
+	if s.memory == nil {
+		s.memory = make([]byte, 0, inMemory) // pages cost nothing until they are used
+	}
+	fits := min(len(p), inMemory-len(s.memory))
+	if s.memory = append(s.memory, p[:fits]...); fits < len(p) {
+		if err := s.writeToFile(p[fits:]); err != nil {
+			return fits, fmt.Errorf("cannot keep a long trace in a temporary file (TMPDIR says where): %w", err)
 		}
 	}
-	return offset, nil
-}
-
-// Write is Append as an [io.Writer].
-func (s *Spool) Write(p []byte) (int, error) {
-	if _, err := s.Append(p); err != nil {
-		return 0, err
-	}
+	s.size += int64(len(p))
 	return len(p), nil
 }
 
-func (s *Spool) storeLast() (err error) {
-	if len(s.pieces) < piecesInCore {
-		s.pieces, s.last = append(s.pieces, s.last), make([]byte, 0, pieceSize)
-		s.stored += pieceSize
-		return nil
-	}
+func (s *Spool) writeToFile(p []byte) (err error) {
 	if s.file == nil {
 		if s.file, err = os.CreateTemp("", "heapsim-"); err != nil {
 			return err
 		}
 		_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; Windows refuses until Close
 	}
-	if _, err = s.file.Write(s.last); err == nil {
-		s.stored, s.last = s.stored+pieceSize, s.last[:0]
-	}
+	_, err = s.file.Write(p)
 	return err
 }
 
 // ReadAt implements [io.ReaderAt].
-func (s *Spool) ReadAt(p []byte, offset int64) (n int, err error) {
+func (s *Spool) ReadAt(p []byte, offset int64) (int, error) {
 	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for more := 0; n < len(p) && err == nil; n += more {
-		switch at := offset + int64(n); {
-		case at >= s.stored+int64(len(s.last)):
-			return n, io.EOF
-		case at >= s.stored:
-			more = copy(p[n:], s.last[at-s.stored:])
-		case at < piecesInCore*pieceSize:
-			more = copy(p[n:], s.pieces[at/pieceSize][at%pieceSize:])
-		default:
-			more, err = s.file.ReadAt(p[n:n+int(min(int64(len(p)-n), s.stored-at))], at-piecesInCore*pieceSize)
-		}
+	memory, file := s.memory, s.file
+	s.mu.RUnlock()
+	n := copy(p, memory[min(offset, int64(len(memory))):])
+	if n == len(p) {
+		return n, nil
+	} else if file == nil {
+		return n, io.EOF
 	}
-	return n, err
+	more, err := file.ReadAt(p[n:], offset+int64(n)-inMemory)
+	return n + more, err
 }
 
 // Size returns how many bytes have been written.
 func (s *Spool) Size() int64 {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.stored + int64(len(s.last))
+	return s.size
 }
 
 // Reader returns all that has been written.
@@ -104,5 +82,5 @@ func (s *Spool) Close() {
 		s.file.Close()
 		os.Remove(s.file.Name())
 	}
-	s.pieces, s.file, s.stored, s.last = nil, nil, 0, nil
+	s.memory, s.file, s.size = nil, nil, 0
 }

@@ -19,13 +19,13 @@ func useTempDir(t *testing.T, dir string) {
 func TestBytesComeBackFromMemoryAndFromTheFile(t *testing.T) {
 	dir := t.TempDir()
 	useTempDir(t, dir)
-	for _, size := range []int{0, 100, pieceSize, pieceSize*(piecesInCore+20) + 7} {
+	for _, size := range []int{0, 100, inMemory, inMemory + 1<<20 + 7} {
 		written := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(written)
 		var s Spool
 		_, err := io.Copy(&s, struct{ io.Reader }{bytes.NewReader(written)})
 		require.NoError(t, err)
-		assert.Equal(t, size > pieceSize*piecesInCore, s.file != nil)
+		assert.Equal(t, size > inMemory, s.file != nil)
 		for range 2 {
 			read, err := io.ReadAll(s.Reader())
 			require.NoError(t, err)
@@ -41,9 +41,6 @@ func TestBytesComeBackFromMemoryAndFromTheFile(t *testing.T) {
 func TestNoPlaceForTheFile(t *testing.T) {
 	useTempDir(t, t.TempDir()+"/missing")
 	var s Spool
-	var err error
-	for range piecesInCore + 1 {
-		_, err = s.Write(make([]byte, pieceSize))
-	}
+	_, err := s.Write(make([]byte, inMemory+1))
 	assert.ErrorContains(t, err, "TMPDIR")
 }

@@ -113,7 +113,7 @@ func (b *blocks) freeOneOfTwo(later int32, op Op) (freed int32) {
 	earlier, name := b.hides[later], b.at(later).name
 	delete(b.hides, later)
 	if op != Realloc {
-		b.byName.set(name, earlier)
+		*b.byName.entry(name) = earlier
 		b.forget(later)
 		return later
 	}

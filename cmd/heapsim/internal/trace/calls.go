@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// Calls are the calls of one process, kept in about ten bytes each until the
+// Calls are the calls of one process, kept in about eight bytes each until the
 // Reader is closed. That is how a trace is played again though it came down a
 // pipe: up to its peak, in another arena, or under another allocator.
 //
@@ -18,28 +18,28 @@ import (
 type Calls struct {
 	Index int // of the process, in [Reader.Processes], if it is not the followed one
 
-	mu     sync.Mutex // for cursors
-	reader *Reader
-	unread bool // the reader has more
-	forked bool // they go on from the parent's heap
-	notes  []string
-	pieces []piece
-	open   encoder // the calls after the last piece
+	mu       sync.Mutex // for cursors
+	reader   *Reader
+	unread   bool // the reader has more
+	forked   bool // they go on from the parent's heap
+	notes    []string
+	sections []section
+	open     encoder // the calls after the last section
 
-	lastExec int // the piece that follows it
+	lastExec int // the section that follows it
 	mistakes bool
 }
 
-// A piece is where some encoded calls are in the spool.
-type piece struct {
+// A section is where some encoded calls are in the spool.
+type section struct {
 	offset     int64
 	size       int32
 	endsInExec bool
-	mistakes   bool // it has one, or an earlier piece has
+	mistakes   bool // it has one, or an earlier section has
 }
 
-// pieceSize is under a thousand calls, so that decoded they stay in the cache.
-const pieceSize = 8 << 10
+// sectionSize is worth a write to a file, yet small enough for each process to have one open.
+const sectionSize = 16 << 10
 
 // Keep returns the calls of the followed process. Take none from the reader
 // itself, before or after.
@@ -47,15 +47,15 @@ func (r *Reader) Keep() *Calls {
 	// The calls are encoded by the goroutine that reads ahead, which then hands
 	// over a tenth of the bytes.
 	encoded := &Calls{reader: r}
-	var batch []Call
-	r.pieces.fill = func(pieces []piece) (_ []piece, err error) {
-		const piecesAtOnce = 16
-		for encoded.pieces = pieces; len(encoded.pieces) < piecesAtOnce && err == nil; {
-			batch, err = r.readBatch(batch)
+	r.sections.fill = func(sections []section) (_ []section, err error) {
+		const sectionsAtOnce = 8
+		for encoded.sections = sections; len(encoded.sections) < sectionsAtOnce && err == nil; {
+			var batch []Call
+			batch, err = r.readBatch()
 			err = cmp.Or(encoded.add(batch), err)
 		}
 		err = cmp.Or(encoded.flush(false), err)
-		return encoded.pieces, err
+		return encoded.sections, err
 	}
 	return &Calls{reader: r, unread: true}
 }
@@ -98,40 +98,40 @@ func (c *Calls) HasMistakes() bool { return c.mistakes }
 // Fill reads the rest of the trace.
 func (c *Calls) Fill(ctx context.Context) error {
 	for n := 0; ctx.Err() == nil; {
-		pieces, err := c.piecesUpTo(n)
-		if err != nil || len(pieces) == n {
+		sections, err := c.sectionsUpTo(n)
+		if err != nil || len(sections) == n {
 			return err
 		}
-		n = len(pieces)
+		n = len(sections)
 	}
 	return ctx.Err()
 }
 
-// piecesUpTo returns the pieces so far, with number n among them if there is one.
-func (c *Calls) piecesUpTo(n int) (_ []piece, err error) {
+// sectionsUpTo returns the sections so far, with number n among them if there is one.
+func (c *Calls) sectionsUpTo(n int) (_ []section, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for c.unread && n == len(c.pieces) && err == nil {
+	for c.unread && n == len(c.sections) && err == nil {
 		err = c.read()
 	}
-	return c.pieces, err
+	return c.sections, err
 }
 
-// read takes some more pieces from the reader. An error comes after the pieces before it.
+// read takes some more sections from the reader. An error comes after the sections before it.
 func (c *Calls) read() error {
-	pieces, err := c.reader.pieces.next()
-	for _, piece := range pieces {
-		c.addPiece(piece)
+	sections, err := c.reader.sections.next()
+	for _, section := range sections {
+		c.addSection(section)
 	}
-	if c.unread = !errors.Is(err, io.EOF); !c.unread || len(pieces) > 0 {
+	if c.unread = !errors.Is(err, io.EOF); !c.unread || len(sections) > 0 {
 		return nil
 	}
 	return err
 }
 
-func (c *Calls) addPiece(p piece) {
-	if c.pieces, c.mistakes = append(c.pieces, p), p.mistakes; p.endsInExec {
-		c.lastExec = len(c.pieces)
+func (c *Calls) addSection(s section) {
+	if c.sections, c.mistakes = append(c.sections, s), s.mistakes; s.endsInExec {
+		c.lastExec = len(c.sections)
 	}
 }
 
@@ -139,7 +139,7 @@ func (c *Calls) add(calls []Call) error {
 	for i := range calls {
 		call := &calls[i]
 		c.mistakes = c.mistakes || call.Pointer.Bad() || call.Op == Write || call.Overflows()
-		if c.open.add(call); len(c.open.bytes) >= pieceSize || call.Op == Exec {
+		if c.open.add(call); len(c.open.bytes) >= sectionSize || call.Op == Exec {
 			if err := c.flush(call.Op == Exec); err != nil {
 				return err
 			}
@@ -153,11 +153,11 @@ func (c *Calls) flush(endsInExec bool) error {
 	if len(c.open.bytes) == 0 {
 		return nil
 	}
-	offset, err := c.reader.spool.Append(c.open.bytes)
-	if err != nil {
+	offset := c.reader.spool.Size()
+	if _, err := c.reader.spool.Write(c.open.bytes); err != nil {
 		return err
 	}
-	c.addPiece(piece{offset, int32(len(c.open.bytes)), endsInExec, c.mistakes})
+	c.addSection(section{offset, int32(len(c.open.bytes)), endsInExec, c.mistakes})
 	c.open = encoder{bytes: c.open.bytes[:0]}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -70,7 +71,8 @@ func (p *courseParser) parse(line []byte) error {
 		return err
 	}
 	c := p.push(op)
-	if c.Address = id; op != Free {
+	c.Address = bits.RotateLeft64(id, alignmentBits) // spaced as addresses are, to suit the index
+	if op != Free {
 		c.Size = p.lastSize
 	}
 	return nil

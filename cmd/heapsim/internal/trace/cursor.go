@@ -20,19 +20,12 @@ func (c *Calls) LastProgram() *Cursor { return &Cursor{calls: c, next: c.lastExe
 // A Cursor reads kept calls in order.
 type Cursor struct {
 	calls   *Calls
-	next    int // piece; the open calls count as one after the last
+	next    int // section; the open calls count as one after the last
 	bytes   []byte
-	batch   []Call
-	unread  []Call
-	decoded uint64 // calls, up to the end of batch
+	decoder decoder // of bytes
+	batch   [batchCalls]Call
+	unread  []Call // put back, to be the next batch
 	stack   callstack.Stack
-}
-
-// From returns a second cursor, which goes on after the first n of this one's
-// calls. That place must be within the latest batch.
-func (c *Cursor) From(n uint64) *Cursor {
-	rest := slices.Clone(c.batch[len(c.batch)-int(c.decoded-n):])
-	return &Cursor{calls: c.calls, next: c.next, batch: rest, unread: rest, decoded: c.decoded}
 }
 
 // Stack is [Reader.Stack], but the frames are valid only until more are asked for.
@@ -41,31 +34,41 @@ func (c *Cursor) Stack(id StackID) callstack.Stack {
 	return c.stack
 }
 
-// NextBatch is [Reader.NextBatch].
+// NextBatch returns some calls, which are valid until more are asked for. After
+// the last it returns [io.EOF]; any other error is an [*Error].
 func (c *Cursor) NextBatch() (calls []Call, err error) {
-	kept := c.calls
-	pieces, err := kept.piecesUpTo(c.next)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(c.unread) > 0:
+	if len(c.unread) > 0 {
 		calls, c.unread = c.unread, nil
 		return calls, nil
-	case c.next < len(pieces):
-		piece := pieces[c.next]
-		c.bytes = slices.Grow(c.bytes[:0], int(piece.size)+len(window{}))[:piece.size]
-		if _, err := kept.reader.spool.ReadAt(c.bytes, piece.offset); err != nil {
-			return nil, &Error{kept.reader.name, 0, fmt.Errorf("cannot read the kept calls again: %w", err)}
+	}
+	if c.decoder.at == len(c.decoder.bytes) {
+		if err := c.readSection(); err != nil {
+			return nil, err
 		}
-	case c.next == len(pieces) && len(kept.open.bytes) > 0:
-		c.bytes = slices.Grow(append(c.bytes[:0], kept.open.bytes...), len(window{}))
+	}
+	return c.decoder.decode(c.batch[:]), nil
+}
+
+func (c *Cursor) readSection() error {
+	kept := c.calls
+	sections, err := kept.sectionsUpTo(c.next)
+	switch {
+	case err != nil:
+		return err
+	case c.next < len(sections):
+		section := sections[c.next]
+		c.bytes = slices.Grow(c.bytes[:0], int(section.size))[:section.size]
+		if _, err := kept.reader.spool.ReadAt(c.bytes, section.offset); err != nil {
+			return &Error{kept.reader.name, 0, fmt.Errorf("cannot read the kept calls again: %w", err)}
+		}
+		c.decoder = decoder{bytes: c.bytes}
+	case c.next == len(sections) && len(kept.open.bytes) > 0:
+		c.decoder = decoder{bytes: kept.open.bytes}
 	default:
-		return nil, io.EOF
+		return io.EOF
 	}
 	c.next++
-	c.batch = decode(c.bytes, c.batch[:0])
-	c.decoded += uint64(len(c.batch))
-	return c.batch, nil
+	return nil
 }
 
 // Each visits the rest of the calls.

@@ -3,114 +3,108 @@ package trace
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 )
 
-// A kept call is a byte for its kind and its pointer's, two bytes with the
-// lengths of four numbers, and those numbers: its stack and family, its two slots
-// and its size. Varints would be as short, but cost a mispredicted branch each.
-//
-// An unusual call has more, as varints: the step from the last line, if that is
-// not 1, and the other fields.
-const unusualFlag = 1 << 7
+// A kept call is one word if it is a usual one: a malloc or a sound free, with
+// numbers that fit these fields. Each constant is the lowest bit of its field.
+const (
+	unusualBit = 0 // clear
+	freeBit    = 1
+	stepAt     = 2 // from the line of the call before
+	familyAt   = 4
+	stackAt    = 6
+	slotAt     = 26
+	sizeAt     = 50
+)
 
-// A window has room for the usual part of a call, though each number is moved as
-// a whole word. Its fixed size spares the checks of bounds.
-type window [40]byte
-
-// put writes a number at an offset, and returns how many bytes it needs.
-func (w *window) put(at uint, number uint64) uint {
-	binary.LittleEndian.PutUint64(w[at%32:], number)
-	return uint(bits.Len64(number)+7) / 8
-}
-
-func (w *window) get(at, length uint) uint64 {
-	return binary.LittleEndian.Uint64(w[at%32:]) & lowBytes[length%16]
-}
-
-var lowBytes = [16]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
+// field returns the bits of a word from low up to the next field's.
+func field(word uint64, low, next int) uint64 { return word >> low % (1 << (next - low)) }
 
 type encoder struct {
 	bytes []byte
-	line  int
+	line  int // of the latest call
+}
+
+type decoder struct {
+	bytes    []byte
+	at, line int
 }
 
 func (e *encoder) add(c *Call) {
-	start := len(e.bytes)
-	if cap(e.bytes)-start < len(window{}) {
-		e.bytes = slices.Grow(e.bytes, len(window{}))
-	}
-	out := (*window)(e.bytes[start : start+len(window{})])
-	origin := out.put(3, uint64(c.Stack)<<familyBits|uint64(c.Family))
-	block := out.put(3+origin, uint64(c.Block))
-	result := out.put(3+origin+block, uint64(c.Result))
-	size := out.put(3+origin+block+result, c.Size)
-	out[0], out[1], out[2] = byte(c.Op)|byte(c.Pointer)<<4, byte(origin|block<<4), byte(result|size<<4)
-	e.bytes = e.bytes[:start+int(3+origin+block+result+size)]
-	if c.Line != e.line+1 || c.Count|c.Align|c.Address|c.Offset|c.returned != 0 || c.Failed || c.Unfinished {
-		out[0] |= unusualFlag
-		e.addUnusual(c)
-	}
+	step, stack, slot := uint64(c.Line-e.line), uint64(c.Stack), uint64(c.Block|c.Result)
 	e.line = c.Line
+	misfit := step>>(familyAt-stepAt) | stack>>(slotAt-stackAt) | slot>>(sizeAt-slotAt) | c.Size>>(64-sizeAt) | c.Address | c.returned
+	if misfit != 0 || slot == 0 || c.Op != Malloc && (c.Op != Free || c.Pointer != Live) {
+		e.addUnusual(c, step)
+		return
+	}
+	word := uint64(min(c.Block, 1))<<freeBit | step<<stepAt | uint64(c.Family)<<familyAt | stack<<stackAt | slot<<slotAt | c.Size<<sizeAt
+	e.bytes = binary.LittleEndian.AppendUint64(e.bytes, word)
 }
 
-func (c *Call) rareNumbers() [5]*uint64 {
-	return [...]*uint64{&c.Count, &c.Align, &c.Address, &c.Offset, &c.returned}
-}
-
-// The byte that says which rare numbers follow has these above it.
+// An unusual call starts with two bytes, in which the unusual bit is set. They
+// have its flags, and a bit for each of its numbers that is not 0. Those follow
+// as varints.
 const (
-	failedFlag = 1 << (5 + iota)
-	unfinishedFlag
+	failedBit = 1 + iota
+	unfinishedBit
+	numbersAt
+	numberCount = 13
 )
 
-func (e *encoder) addUnusual(c *Call) {
-	flags := len(e.bytes)
-	e.bytes = binary.AppendVarint(append(e.bytes, 0), int64(c.Line-e.line))
-	for i, number := range c.rareNumbers() {
-		if *number != 0 {
-			e.bytes = binary.AppendUvarint(e.bytes, *number)
-			e.bytes[flags] |= 1 << i
+func (e *encoder) addUnusual(c *Call, step uint64) {
+	start, head := len(e.bytes), uint16(1<<unusualBit)
+	bytes := append(e.bytes, 0, 0)
+	for i, number := range &[numberCount]uint64{
+		uint64(c.Op), uint64(c.Pointer), uint64(c.Family), uint64(c.Stack), uint64(c.Block), uint64(c.Result),
+		c.Size, c.Count, c.Align, c.Address, c.Offset, c.returned, step,
+	} {
+		if number != 0 {
+			bytes, head = binary.AppendUvarint(bytes, number), head|1<<(numbersAt+i)
 		}
 	}
 	if c.Failed {
-		e.bytes[flags] |= failedFlag
+		head |= 1 << failedBit
 	}
 	if c.Unfinished {
-		e.bytes[flags] |= unfinishedFlag
+		head |= 1 << unfinishedBit
 	}
+	binary.LittleEndian.PutUint16(bytes[start:], head)
+	e.bytes = bytes
 }
 
-// decode appends the calls in bytes, which has a window more in its capacity.
-func decode(bytes []byte, calls []Call) []Call {
-	for at, line := 0, 0; at < len(bytes); {
-		in := (*window)(bytes[at : at+len(window{})])
-		kind, origin, block, result, size := in[0], uint(in[1]%16), uint(in[1]/16), uint(in[2]%16), uint(in[2]/16)
-		calls = append(calls, Call{})
-		c := &calls[len(calls)-1]
-		c.Op, c.Pointer, c.Line = Op(kind&0xF), Pointer(kind>>4&7), line+1
-		c.Stack, c.Family = StackID(in.get(3, origin)>>familyBits), Family(in.get(3, origin)%(1<<familyBits))
-		c.Block = int(in.get(3+origin, block))
-		c.Result = int(in.get(3+origin+block, result))
-		c.Size = in.get(3+origin+block+result, size)
-		if at += int(3 + origin + block + result + size); kind&unusualFlag != 0 {
-			at += decodeUnusual(bytes[at:], c)
+// decode fills calls, or as much of it as there are calls left.
+func (d *decoder) decode(calls []Call) []Call {
+	clear(calls)
+	for i := range calls {
+		c, word := &calls[i], uint64(1<<unusualBit)
+		if len(d.bytes)-d.at >= 8 {
+			word = binary.LittleEndian.Uint64(d.bytes[d.at:])
+		} else if d.at == len(d.bytes) {
+			return calls[:i]
 		}
-		line = c.Line
+		if word&(1<<unusualBit) != 0 {
+			d.decodeUnusual(c)
+			continue
+		}
+		d.at, d.line = d.at+8, d.line+int(field(word, stepAt, familyAt))
+		// Mallocs and frees come in no order that a processor can guess, so this has no branch.
+		isFree, slot := int(field(word, freeBit, stepAt)), int(field(word, slotAt, sizeAt))
+		c.Op, c.Pointer, c.Block, c.Result = Malloc+Op(isFree)*(Free-Malloc), Pointer(isFree)*Live, slot*isFree, slot*(1-isFree)
+		c.Family, c.Stack, c.Size, c.Line = Family(field(word, familyAt, stackAt)), StackID(field(word, stackAt, slotAt)), word>>sizeAt, d.line
 	}
 	return calls
 }
 
-func decodeUnusual(bytes []byte, c *Call) (length int) {
-	flags := bytes[0]
-	step, n := binary.Varint(bytes[1:])
-	c.Line, length = c.Line-1+int(step), 1+n
-	for i, number := range c.rareNumbers() {
-		if flags&(1<<i) != 0 {
-			*number, n = binary.Uvarint(bytes[length:])
-			length += n
-		}
+func (d *decoder) decodeUnusual(c *Call) {
+	head, at := binary.LittleEndian.Uint16(d.bytes[d.at:]), d.at+2
+	var n [numberCount]uint64
+	for present := head >> numbersAt; present != 0; present &= present - 1 {
+		number, length := binary.Uvarint(d.bytes[at:])
+		n[bits.TrailingZeros16(present)], at = number, at+length
 	}
-	c.Failed, c.Unfinished = flags&failedFlag != 0, flags&unfinishedFlag != 0
-	return length
+	c.Op, c.Pointer, c.Family, c.Stack, c.Block, c.Result = Op(n[0]), Pointer(n[1]), Family(n[2]), StackID(n[3]), int(n[4]), int(n[5])
+	c.Size, c.Count, c.Align, c.Address, c.Offset, c.returned, c.Line = n[6], n[7], n[8], n[9], n[10], n[11], d.line+int(n[12])
+	c.Failed, c.Unfinished = head&(1<<failedBit) != 0, head&(1<<unfinishedBit) != 0
+	d.at, d.line = at, c.Line
 }

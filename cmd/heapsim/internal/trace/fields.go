@@ -114,7 +114,8 @@ func (f *fields) end() error {
 // which saves a pass over most of the bytes in a trace.
 func scanNumber(text []byte) (value uint64, length int) {
 	if len(text) > 2 && text[0] == '0' && text[1]|0x20 == 'x' && hexDigits[text[2]] < 16 {
-		return scanHex(text)
+		value, length = scanHex(text[2:])
+		return value, length + 2*min(length, 1)
 	}
 	for ; length < len(text) && isDigit(text[length]); length++ {
 		digit := uint64(text[length] - '0')
@@ -126,19 +127,24 @@ func scanNumber(text []byte) (value uint64, length int) {
 	return value, length
 }
 
-func scanHex(text []byte) (value uint64, length int) {
-	const prefix, maxDigits = 2, 16
-	for length = prefix; length < len(text); length++ {
-		digit := hexDigits[text[length]]
-		if digit >= 16 {
-			break
-		}
-		value = value<<4 | uint64(digit)
+func scanHex(digits []byte) (value uint64, length int) {
+	for ; length < len(digits) && hexDigits[digits[length]] < 16; length++ {
+		value = value<<4 | uint64(hexDigits[digits[length]])
 	}
-	if length > prefix+maxDigits {
+	if length > 16 {
 		return 0, 0
 	}
 	return value, length
+}
+
+// cutHex cuts " 0x" and a number off the start of text. The rest is nil if there is none.
+func cutHex(text []byte) (value uint64, rest []byte) {
+	if len(text) > 3 && string(text[:3]) == " 0x" {
+		if value, length := scanHex(text[3:]); length > 0 {
+			return value, text[3+length:]
+		}
+	}
+	return 0, nil
 }
 
 // hexDigits holds each byte's value as a digit, or 16.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -172,4 +173,23 @@ func TestVersion1StillReads(t *testing.T) {
 	calls, _, err = readAll(text, Options{PID: processes[1].PID})
 	require.NoError(t, err)
 	assert.Equal(t, shared+"fork() #3=memalign(64,128)", calls)
+}
+
+func TestTheUsualMtraceLineReadsAsAnyOther(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	parse := func(line string) string {
+		calls, _, err := parsed(t, "t", "@ a:[0x1] - 0x10\n"+line+"\n")
+		return fmt.Sprint(calls, errors.Is(err, io.EOF))
+	}
+	for range 500 {
+		line := fmt.Appendf(nil, "a:[0x1] + %#x %#x", random.Uint64()>>random.IntN(64), random.Uint64()>>random.IntN(64))
+		if random.IntN(2) == 0 {
+			line = fmt.Appendf(nil, "a:[0x1] - %#x", random.Uint64()>>random.IntN(64))
+		}
+		const nearMisses = "/09:`afgAFx \xb0\xe1\xff"
+		if random.IntN(2) == 0 {
+			line[random.IntN(len(line))] = nearMisses[random.IntN(len(nearMisses))]
+		}
+		require.Equal(t, parse("@\t"+string(line)), parse("@ "+string(line)), "%q", line)
+	}
 }

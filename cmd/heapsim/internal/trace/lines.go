@@ -14,8 +14,8 @@ var errLongLine = errors.New("line too long")
 type lines struct {
 	source  ahead[byte] // unpacking takes as long as parsing, so they run side by side
 	longest int
-	buffer  []byte
-	unread  []byte // the end of buffer's contents
+	unread  []byte // of the source's latest buffer
+	joined  []byte // a line that spans buffers
 	err     error  // why source has no more
 }
 
@@ -29,34 +29,27 @@ func newLines(text io.Reader, longest int) lines {
 	}}}
 }
 
-// fill reads until there are at least want bytes unread, or no more to be had.
-func (l *lines) fill(want int) {
-	l.buffer = append(l.buffer[:0], l.unread...)
-	for len(l.buffer) < want && l.err == nil {
-		var more []byte
-		more, l.err = l.source.next()
-		l.buffer = append(l.buffer, more...)
-	}
-	l.unread = l.buffer
-}
+// fill replaces the unread text by the next buffer. Each but the last has over HeadSize bytes.
+func (l *lines) fill() { l.unread, l.err = l.source.next() }
 
 // next returns a line, and whether it ended in a newline. After the last line
 // it returns io.EOF.
 func (l *lines) next() (line []byte, terminated bool, err error) {
-	for {
-		if end := bytes.IndexByte(l.unread, '\n'); end >= 0 {
-			line, l.unread = l.unread[:end], l.unread[end+1:]
+	if end := bytes.IndexByte(l.unread, '\n'); end >= 0 {
+		line, l.unread = l.unread[:end], l.unread[end+1:]
+		return line, true, nil
+	}
+	for line = l.joined[:0]; ; l.fill() {
+		part, rest, found := bytes.Cut(l.unread, []byte("\n"))
+		line = append(line, part...)
+		switch l.joined, l.unread = line, rest; {
+		case found:
 			return line, true, nil
-		}
-		switch {
-		case len(l.unread) > l.longest:
+		case len(line) > l.longest:
 			return nil, false, errLongLine
-		case l.err == nil:
-			l.fill(len(l.unread) + max(len(l.unread), HeadSize))
-		case len(l.unread) > 0 && errors.Is(l.err, io.EOF):
-			line, l.unread = l.unread, nil
+		case len(line) > 0 && errors.Is(l.err, io.EOF):
 			return line, false, nil
-		default:
+		case l.err != nil:
 			return nil, false, l.err
 		}
 	}
@@ -66,7 +59,7 @@ func (l *lines) next() (line []byte, terminated bool, err error) {
 // error that reading it gives, if any.
 func (l *lines) failureAhead() error {
 	for dropped := 0; l.err == nil && dropped < 1<<30; dropped += len(l.unread) {
-		l.unread, l.err = l.source.next()
+		l.fill()
 	}
 	if errors.Is(l.err, io.EOF) {
 		return nil

@@ -24,9 +24,44 @@ func newMtraceParser(r *Reader) *mtraceParser {
 	return p
 }
 
+// parseUsual goes on through the next lines, as long as they are mallocs and frees
+// of known callers, exactly as glibc writes them. That is nearly every line.
+func (p *mtraceParser) parseUsual() {
+	const sign = len("@ ")
+	for text := p.lines.unread; len(p.queue) < batchCalls && p.movingLine == 0 && p.line < p.options.MaxLines; p.lines.unread = text {
+		if len(text) < sign || string(text[:sign]) != "@ " {
+			return
+		}
+		end := max(bytes.IndexByte(text, ']')+1, sign)
+		stack, rest := *p.callers.recentFor(text[sign:end]), text[end:]
+		if stack == 0 || len(rest) < 2 || p.callers.list[stack].text != string(text[sign:end]) {
+			return
+		}
+		op, given, result, size := Free, uint64(0), uint64(0), uint64(0)
+		switch string(rest[:2]) {
+		case " -":
+			given, rest = cutHex(rest[2:])
+		case " +":
+			op = Malloc
+			result, rest = cutHex(rest[2:])
+			size, rest = cutHex(rest)
+		default:
+			return
+		}
+		if len(rest) == 0 || rest[0] != '\n' || len(text)-len(rest) > p.options.MaxLine {
+			return
+		}
+		text, p.line, p.lengths = rest[1:], p.line+1, p.lengths|lengthBit(result)
+		c := p.push(op)
+		c.Address, c.returned, c.Size, c.Stack = given, result, size, stack
+	}
+}
+
 func (p *mtraceParser) parse(line []byte) error {
 	err := p.parseCall(line)
-	if err != nil && p.unterminated && errors.Is(err, errMissing) {
+	if err == nil {
+		p.parseUsual()
+	} else if p.unterminated && errors.Is(err, errMissing) {
 		p.note("the log stops in the middle of line %d, as it does when a program crashes; its last calls are missing", p.line)
 		p.movingLine = 0
 		return nil

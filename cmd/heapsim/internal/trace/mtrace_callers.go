@@ -37,19 +37,23 @@ func newCallers(r *Reader) callers {
 
 // cut reads the caller at the start of line, and returns what follows it.
 func (c *callers) cut(line []byte) (id StackID, rest []byte, err error) {
-	end := bytes.IndexByte(line, ']') + 1
-	recent := &c.recent[0]
-	if end >= 8 {
-		recent = &c.recent[binary.LittleEndian.Uint64(line[end-8:])*goldenRatio>>(64-recentBits)]
+	end := bytes.LastIndexByte(line, ']') + 1 // a path may hold a bracket of its own
+	if end == 0 {
+		return 0, nil, fmt.Errorf("the caller's [address] %w", errMissing)
 	}
-	if *recent == 0 || c.list[*recent].text != string(line[:end]) {
-		// A path may hold a bracket of its own.
-		if end = bytes.LastIndexByte(line, ']') + 1; end == 0 {
-			return 0, nil, fmt.Errorf("the caller's [address] %w", errMissing)
-		}
+	recent := c.recentFor(line[:end])
+	if c.list[*recent].text != string(line[:end]) {
 		*recent, err = c.intern(line[:end])
 	}
 	return *recent, trimLeft(line[end:]), err
+}
+
+// recentFor returns where the latest caller that ends as text does is noted.
+func (c *callers) recentFor(text []byte) *StackID {
+	if len(text) < 8 {
+		return &c.recent[0]
+	}
+	return &c.recent[binary.LittleEndian.Uint64(text[len(text)-8:])*goldenRatio>>(64-recentBits)]
 }
 
 func (c *callers) intern(text []byte) (StackID, error) {

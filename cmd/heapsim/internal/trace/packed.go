@@ -2,6 +2,7 @@ package trace
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/bits"
 )
@@ -81,37 +82,44 @@ func (p *packer) take() []byte {
 
 var errPacked = errors.New("the packed calls are damaged or cut short")
 
-// An unpacker reads one line.
+// unpack appends the calls of one line, or none after an error. So many stacks
+// have been declared.
+func unpack(calls []Call, text []byte, stacks int) ([]Call, error) {
+	all, u := calls, unpacker{text: text, damaged: len(text) == 0}
+	for u.at < len(text) && !u.damaged {
+		head := u.number()
+		code, family, stack := head%(1<<opBits), Family(head>>opBits%(1<<familyBits)), head>>(opBits+familyBits)
+		if code >= uint64(len(packedOps)) || family > NewArray || stack > math.MaxInt32 {
+			return calls, errPacked
+		} else if int(stack) >= stacks {
+			return calls, fmt.Errorf("stack %d has not been declared", stack)
+		}
+		all = append(all, Call{})
+		c := &all[len(all)-1]
+		switch c.Op, c.Family, c.Stack = packedOps[code], family, StackID(stack); c.Op {
+		case Realloc, Free:
+			c.Address = u.address(u.number())
+		case Calloc:
+			c.Count = u.number()
+		case Memalign:
+			c.Align = u.number()
+		}
+		if c.Op != Free {
+			c.Size, c.returned = u.number(), u.address(u.number())
+		}
+	}
+	if u.damaged {
+		return calls, errPacked
+	}
+	return all, nil
+}
+
+// An unpacker reads the numbers of one line.
 type unpacker struct {
 	text     []byte
 	at       int
 	previous uint64
 	damaged  bool
-}
-
-func (u *unpacker) more() bool { return u.at < len(u.text) }
-
-func (u *unpacker) next(c *RecordedCall) error {
-	head := u.number()
-	code, family, stack := head%(1<<opBits), Family(head>>opBits%(1<<familyBits)), head>>(opBits+familyBits)
-	if code >= uint64(len(packedOps)) || family > NewArray || stack > math.MaxInt32 {
-		return errPacked
-	}
-	*c = RecordedCall{Op: packedOps[code], Family: family, Stack: StackID(stack)}
-	switch c.Op {
-	case Realloc, Free:
-		c.Argument = u.address(u.number())
-	case Calloc, Memalign:
-		c.Argument = u.number()
-	}
-	if c.Op != Free {
-		c.Size = u.number()
-		c.Result = u.address(u.number())
-	}
-	if u.damaged {
-		return errPacked
-	}
-	return nil
 }
 
 func (u *unpacker) address(distance uint64) uint64 {

@@ -30,10 +30,11 @@ type followed struct {
 // its own copy of the heap until its descendants are done.
 const maxGenerations = 4096
 
-// readBatch fills buffer with resolved calls of the followed process.
-func (r *Reader) readBatch(buffer []Call) ([]Call, error) {
+// readBatch returns some resolved calls of the followed process, which are valid
+// until it is called again.
+func (r *Reader) readBatch() ([]Call, error) {
 	f := &r.followed
-	calls, err := r.unresolvedBatch(buffer)
+	calls, err := r.unresolvedBatch()
 	calls, failure := r.resolveBatch(f.blocks, calls)
 	if failure != nil {
 		return nil, failure
@@ -48,9 +49,9 @@ func (r *Reader) readBatch(buffer []Call) ([]Call, error) {
 	return calls, err
 }
 
-func (r *Reader) unresolvedBatch(buffer []Call) ([]Call, error) {
+func (r *Reader) unresolvedBatch() ([]Call, error) {
 	if r.followed.sorted == nil {
-		calls, err := r.parseBatch(buffer)
+		calls, err := r.parseBatch()
 		wantsFirst := r.options.PID == 0 || len(r.processes) > 0 && r.processes[0].PID == r.options.PID
 		switch {
 		case wantsFirst && len(r.processes) <= 1:
@@ -62,7 +63,7 @@ func (r *Reader) unresolvedBatch(buffer []Call) ([]Call, error) {
 			return nil, err
 		}
 	}
-	return r.sortedBatch(buffer)
+	return r.sortedBatch()
 }
 
 func (r *Reader) keepsAll() bool { return r.options.AllProcesses && r.options.PID == 0 }
@@ -70,7 +71,7 @@ func (r *Reader) keepsAll() bool { return r.options.AllProcesses && r.options.PI
 // sortByProcess takes what parseBatch has just returned, and reads the rest.
 func (r *Reader) sortByProcess(calls []Call, err error) error {
 	f := &r.followed
-	for ; err == nil || errors.Is(err, io.EOF); calls, err = r.parseBatch(calls) {
+	for ; err == nil || errors.Is(err, io.EOF); calls, err = r.parseBatch() {
 		for len(f.sorted) < max(len(r.processes), 1) {
 			f.sorted, f.parents = append(f.sorted, &Calls{reader: r}), append(f.parents, -1)
 		}
@@ -126,10 +127,10 @@ func (r *Reader) noSuchProcess() error {
 
 // sortedBatch returns an ancestor's calls up to the fork that leads to the
 // followed process, and in the end that process's own.
-func (r *Reader) sortedBatch(buffer []Call) ([]Call, error) {
+func (r *Reader) sortedBatch() ([]Call, error) {
 	f := &r.followed
 	calls, err := f.cursor.NextBatch()
-	buffer = buffer[:0]
+	buffer := calls[:0]
 	for _, c := range calls {
 		if last := len(f.lineage) - 1; c.Op == Spawn && last >= 0 && c.Child() == f.lineage[last] {
 			f.cursor, f.lineage, f.blocks.process = f.sorted[c.Child()].All(), f.lineage[:last], c.Child()
@@ -183,6 +184,7 @@ func (r *Reader) resolveChild(parent *blocks, spawn Call) error {
 // it is a mistake or a fork. Most children are like that, and need no copy of
 // their parent's heap.
 func skipToExec(child *Cursor, parent *blocks) bool {
+	const ownBlocks = 2048       // beyond which a copy is the cheaper way
 	changed := map[uint64]bool{} // whether an address is live now
 	for calls, _ := child.NextBatch(); len(calls) > 0; calls, _ = child.NextBatch() {
 		for i, c := range calls {
@@ -191,7 +193,7 @@ func skipToExec(child *Cursor, parent *blocks) bool {
 			case c.Op == Exec:
 				child.unread = calls[i+1:]
 				return true
-			case c.Op == Spawn, c.Unfinished, c.Overflows(), len(changed) > parent.count+batchCalls:
+			case c.Op == Spawn, c.Unfinished, c.Overflows(), len(changed) > parent.count+ownBlocks:
 				return false
 			case c.Address != 0 && !live && (known || !parent.at(parent.named(c.Address)).isLive()):
 				return false

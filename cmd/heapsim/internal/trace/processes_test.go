@@ -27,8 +27,8 @@ func TestKeptCallsComeBackToManyCursorsAtOnce(t *testing.T) {
 	r, err := NewReader("t", strings.NewReader(text), Options{})
 	require.NoError(t, err)
 	var want []Call
-	for calls, err := r.NextBatch(); err == nil; calls, err = r.NextBatch() {
-		want = append(want, calls...)
+	for c, err := r.Next(); err == nil; c, err = r.Next() {
+		want = append(want, *c)
 	}
 	require.Len(t, want, 10*2000)
 

@@ -86,10 +86,9 @@ type Reader struct {
 	notes        []string
 	followed     followed
 
-	_       [64]byte // keeps the two goroutines' fields in different cache lines
-	batches ahead[Call]
-	unread  []Call
-	pieces  ahead[piece] // in place of batches, if the calls are kept
+	sections ahead[section] // if the calls are kept
+	unread   []Call         // of the latest batch, if they are not
+	err      error          // that follows those
 }
 
 // NewReader reads enough of text to tell its format. The name is for messages.
@@ -98,7 +97,7 @@ func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
 	options.MaxLines = cmp.Or(max(options.MaxLines, 0), DefaultMaxLines)
 	options.MaxBlocks = cmp.Or(max(options.MaxBlocks, 0), DefaultMaxBlocks)
 	r := &Reader{name: name, options: options, lines: newLines(text, options.MaxLine+len("\r"))}
-	r.lines.fill(HeadSize)
+	r.lines.fill()
 	if err := r.lines.err; err != nil && !errors.Is(err, io.EOF) && len(r.lines.unread) < HeadSize {
 		return nil, &Error{name, 0, err}
 	}
@@ -108,33 +107,24 @@ func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
 	}
 	r.stacks.add(nil)
 	r.format, r.parser = format, format.newParser(r)
-	r.followed.blocks, r.batches.fill = r.newBlocks(0), r.readBatch
+	r.followed.blocks = r.newBlocks(0)
 	return r, nil
 }
 
 // Close drops the calls that have been kept. It does not close the text.
 func (r *Reader) Close() { r.spool.Close() }
 
-// NextBatch returns some calls, which are valid until more are asked for. After
-// the last it returns [io.EOF]; any other error is an [*Error].
-func (r *Reader) NextBatch() (calls []Call, err error) {
-	calls, r.unread = r.unread, nil
-	for len(calls) == 0 {
-		if calls, err = r.batches.next(); len(calls) == 0 && err != nil {
-			return nil, err
+// Next returns a call, which is valid until the next is asked for. After the
+// last it returns [io.EOF]; any other error is an [*Error].
+func (r *Reader) Next() (c *Call, err error) {
+	for len(r.unread) == 0 {
+		if r.err != nil {
+			return nil, r.err
 		}
+		r.unread, r.err = r.readBatch()
 	}
-	return calls, nil
-}
-
-// Next is [Reader.NextBatch] for one call.
-func (r *Reader) Next() (*Call, error) {
-	calls, err := r.NextBatch()
-	if err != nil {
-		return nil, err
-	}
-	r.unread = calls[1:]
-	return &calls[0], nil
+	c, r.unread = &r.unread[0], r.unread[1:]
+	return c, nil
 }
 
 // Name returns what messages call the trace.
@@ -151,13 +141,13 @@ func (r *Reader) Stack(id StackID) callstack.Stack { return r.stacks.get(id, nil
 // Processes lists the processes seen so far, in order of appearance. It is
 // empty for formats that know nothing of processes.
 func (r *Reader) Processes() []Process {
-	r.wait()
+	r.sections.wait()
 	return slices.Clone(r.processes)
 }
 
 // Followed returns the process that is being read, or zero if the format knows of none.
 func (r *Reader) Followed() Process {
-	if r.wait(); len(r.processes) == 0 {
+	if r.sections.wait(); len(r.processes) == 0 {
 		return Process{}
 	}
 	return r.processes[r.followed.index]
@@ -166,13 +156,13 @@ func (r *Reader) Followed() Process {
 // Notes returns sentences about oddities that the user should know of, but
 // that are not errors. They are complete once the last call has been read.
 func (r *Reader) Notes() []string {
-	r.wait()
+	r.sections.wait()
 	return slices.Concat(r.notes, r.followed.notes)
 }
 
 // LineAdvice says what to do about call sites that have no source line.
 func (r *Reader) LineAdvice() string {
-	r.wait()
+	r.sections.wait()
 	switch p, isMtrace := r.parser.(*mtraceParser); {
 	case !isMtrace:
 		return "build with -g"
@@ -182,21 +172,16 @@ func (r *Reader) LineAdvice() string {
 	return "build with -g and, if the program has moved, give --binary"
 }
 
-func (r *Reader) wait() {
-	r.batches.wait()
-	r.pieces.wait()
-}
-
 func (r *Reader) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-// batchCalls is enough calls to be worth a goroutine, and few enough for the cache.
-const batchCalls = 2048
+// batchCalls are few enough to stay in the processor's nearest cache.
+const batchCalls = 128
 
-// parseBatch fills buffer with calls of all processes, as the trace has them.
-func (r *Reader) parseBatch(buffer []Call) ([]Call, error) {
-	r.queue = buffer[:0]
+// parseBatch returns some calls of all processes, as the trace has them.
+func (r *Reader) parseBatch() ([]Call, error) {
+	r.queue = r.queue[:0]
 	for len(r.queue) < batchCalls {
 		line, terminated, err := r.lines.next()
 		if err != nil {

@@ -145,7 +145,7 @@ func TestADamagedGzipSaysSo(t *testing.T) {
 			r, err = NewReader("t", in, Options{Compressed: in.Compressed})
 		}
 		for err == nil {
-			_, err = r.NextBatch()
+			_, err = r.Next()
 		}
 		assert.ErrorContains(t, err, "the gzip file is damaged", "variant %d", i)
 	}

@@ -107,19 +107,19 @@ func (p *recordedParser) version(line []byte) error {
 }
 
 func (p *recordedParser) call(op Op, f *fields) error {
-	c := RecordedCall{Op: op}
+	c := Call{Op: op}
 	switch op {
 	case Free, Realloc:
-		c.Argument = f.number("address")
+		c.Address = f.number("address")
 	case Calloc:
-		c.Argument = f.number("count")
+		c.Count = f.number("count")
 	case Memalign:
-		c.Argument = f.number("alignment")
+		c.Align = f.number("alignment")
 	}
 	if op != Free {
 		c.Size = f.number("size")
 		if c.Unfinished = f.skip("?"); !c.Unfinished {
-			c.Result = f.number("result")
+			c.returned = f.number("result")
 		}
 	}
 	c.Stack = p.stackID(f)
@@ -131,48 +131,33 @@ func (p *recordedParser) call(op Op, f *fields) error {
 	if err := f.end(); err != nil {
 		return err
 	}
-	return p.add(&c)
+	p.queue = append(p.queue, c)
+	return p.attribute(len(p.queue) - 1)
 }
 
-func (p *recordedParser) calls(text []byte) error {
-	if len(text) == 0 {
-		return errPacked
+func (p *recordedParser) calls(text []byte) (err error) {
+	first := len(p.queue)
+	if p.queue, err = unpack(p.queue, text, len(p.stacks.list)); err != nil {
+		return err
 	}
-	defer func() { p.packed-- }()
-	var c RecordedCall
-	for u := (unpacker{text: text}); u.more(); p.packed++ {
-		switch err := u.next(&c); {
-		case err != nil:
-			return err
-		case int(c.Stack) >= len(p.stacks.list):
-			return fmt.Errorf("stack %d has not been declared", c.Stack)
-		case p.packed > p.options.MaxLines-p.line:
-			return fmt.Errorf("more than %d lines when unpacked; raise --max-lines to read on", p.options.MaxLines)
-		}
-		if err := p.add(&c); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.attribute(first)
 }
 
-func (p *recordedParser) add(recorded *RecordedCall) error {
-	if p.speaker == 0 {
+// attribute gives the calls of this line, which are queued from first on, their
+// process and their line numbers. After an error they are not in the queue.
+func (p *recordedParser) attribute(first int) error {
+	calls := p.queue[first:]
+	switch p.queue = p.queue[:first]; {
+	case p.speaker == 0:
 		return errors.New(`a call before the first "in" line`)
+	case p.packed+len(calls)-1 > p.options.MaxLines-p.line:
+		return fmt.Errorf("more than %d lines when unpacked; raise --max-lines to read on", p.options.MaxLines)
 	}
-	p.processes[p.speaker-1].Calls++
-	c := p.push(recorded.Op)
-	c.Size, c.returned, c.Unfinished = recorded.Size, recorded.Result, recorded.Unfinished
-	c.Stack, c.Family, c.process = recorded.Stack, recorded.Family, p.speaker-1
-	c.Line += p.packed
-	switch c.Op {
-	case Calloc:
-		c.Count = recorded.Argument
-	case Memalign:
-		c.Align = recorded.Argument
-	default:
-		c.Address = recorded.Argument
+	for i := range calls {
+		calls[i].process, calls[i].Line = p.speaker-1, p.line+p.packed+i
 	}
+	p.queue, p.packed = p.queue[:first+len(calls)], p.packed+len(calls)-1
+	p.processes[p.speaker-1].Calls += len(calls)
 	return nil
 }
 

@@ -46,7 +46,7 @@ func (s slot) isLive() bool      { return s.word&liveFlag != 0 }
 func (s slot) isInherited() bool { return s.word&inheritedFlag != 0 }
 func (s slot) size() uint64      { return s.word >> flagBits }
 
-func newSlots() slots { return slots{byName: newIndex(), count: 1} }
+func newSlots() slots { return slots{byName: newIndex(map[uint64]*leaf{}), count: 1} }
 
 func (s slots) clone() slots {
 	s.byName, s.list, s.spare = s.byName.clone(), s.list.Clone(), slices.Clone(s.spare)
@@ -60,7 +60,7 @@ func (s *slots) named(name uint64) int32 { return *s.byName.entry(name) }
 // wait for each other, as those of the calls themselves would.
 func (s *slots) lookAhead(calls []Call) {
 	const fitsTheCache = 1 << 12
-	if s.count < fitsTheCache {
+	if s.live < fitsTheCache {
 		return
 	}
 	var entries [lookAheadCalls]*int32
@@ -82,9 +82,10 @@ func (s *slots) allocate(name, size uint64) (n, hidden int32) {
 	if len(s.spare) == 0 && s.count >= s.sweepAt {
 		s.forgetOldFrees()
 	}
-	if n = s.named(name); n == 0 || s.at(n).isLive() {
+	entry := s.byName.entry(name)
+	if n = *entry; n == 0 || s.at(n).isLive() {
 		n, hidden = s.unused(), n
-		s.byName.set(name, n)
+		*entry = n
 	}
 	*s.at(n) = slot{name, size<<flagBits | liveFlag}
 	s.live++
@@ -126,8 +127,8 @@ func (s *slots) free(n int32) {
 
 // forget makes a slot spare, and takes its name out of the index if that leads to it.
 func (s *slots) forget(n int32) {
-	if name := s.at(n).name; s.named(name) == n {
-		s.byName.remove(name)
+	if entry := s.byName.entry(s.at(n).name); *entry == n {
+		*entry = 0
 	}
 	if s.at(n).isLive() {
 		s.live--

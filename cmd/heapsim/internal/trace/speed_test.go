@@ -49,7 +49,7 @@ func TestLinesCostNoAllocation(t *testing.T) {
 	const calls = 100_000
 	for _, format := range formats {
 		text := churn(format, calls)
-		assert.Less(t, testing.AllocsPerRun(1, func() { drain(t, text) }), calls/100.0, format)
+		assert.Less(t, testing.AllocsPerRun(1, func() { drain(t, text) }), calls/20.0, "%s: the index has a leaf for each kilobyte", format)
 	}
 }
 

@@ -30,7 +30,7 @@ func parsed(t *testing.T, name, text string) (calls []RecordedCall, r *Reader, e
 	require.NoError(t, err)
 	t.Cleanup(r.Close)
 	for batch := []Call(nil); err == nil; {
-		batch, err = r.parseBatch(batch)
+		batch, err = r.parseBatch()
 		for _, c := range batch {
 			calls = append(calls, RecordedCall{c.Op, c.Family, c.Unfinished, c.Stack, c.Address | c.Count | c.Align, c.Size, c.returned})
 		}

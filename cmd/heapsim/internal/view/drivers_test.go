@@ -43,7 +43,7 @@ func recordTrace(ctx context.Context, file string, reader *trace.Reader, calls R
 		}
 		defer m.Close()
 		r.Watch(m)
-		player := replay.NewPlayer(file, reader, m)
+		player := replay.NewPlayer(file, reader.Keep().All(), m)
 		err = player.Run(ctx, func(c *trace.Call) {
 			if c.Op == trace.Exec {
 				r.StartOver()

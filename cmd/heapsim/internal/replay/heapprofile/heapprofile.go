@@ -85,7 +85,7 @@ func (b *profileBuilder) notePeak() {
 
 type profileBuilder struct {
 	*profile.Profile
-	source    replay.Source
+	source    *trace.Cursor
 	owners    table.Of[owner] // by slot
 	samples   map[sampleKey]*profile.Sample
 	locations map[tracker.Frame]*profile.Location
@@ -98,7 +98,7 @@ type sampleKey struct {
 	sizeBits int
 }
 
-func newProfileBuilder(source replay.Source) *profileBuilder {
+func newProfileBuilder(source *trace.Cursor) *profileBuilder {
 	return &profileBuilder{
 		Profile: &profile.Profile{
 			SampleType: []*profile.ValueType{

@@ -3,7 +3,6 @@ package study
 import (
 	"runtime"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
 )
@@ -63,12 +62,12 @@ func (r *run) returnToPeak() (err error) {
 	return err
 }
 
-// prepareSecond leaves a second player before the peak, and as near it as any is.
+// prepareSecond leaves a second player at rest, somewhere before the peak.
 func (r *run) prepareSecond() (err error) {
-	r.adoptCheckpoint()
+	r.following.Wait()
 	settings := replay.Lighter(r.settings, r.Calls)
-	if r.second != nil && isLight(r.second.Machine.Settings) && !isLight(settings) {
-		closePlayer(&r.second) // there have been mistakes since it started
+	if r.second != nil && r.second.Machine.Settings.Heap.SkipPayloads != settings.Heap.SkipPayloads && r.parent == nil {
+		closePlayer(&r.second) // there have been mistakes since it started, so it needs the tracker
 	}
 	if r.second == nil {
 		r.second, err = r.newPlayer(settings, r.Calls.All())
@@ -76,35 +75,25 @@ func (r *run) prepareSecond() (err error) {
 	return err
 }
 
-// isLight reports whether [replay.Lighter] has left anything out.
-func isLight(settings machine.Settings) bool { return settings.Heap.SkipPayloads }
+// followEvery is how many steps pass between the second player's starts.
+const followEvery = 1 << 15
 
-// adoptCheckpoint makes the checkpoint the second player, if the peak has passed it.
-func (r *run) adoptCheckpoint() {
-	if r.checkpoint != nil && r.checkpoint.Steps() < r.peak.step {
-		closePlayer(&r.second)
-		r.second, r.checkpoint = r.checkpoint, nil
-	}
-}
-
-// firstCheckpoint is the step before which a return from the start is quick.
-const firstCheckpoint = 1 << 16
-
-// takeCheckpoint copies the first player, so that the way back to a later peak is
-// short. The copies come ever more seldom, and only of a heap that is small, both
-// in itself and beside the calls that have made it.
-func (r *run) takeCheckpoint() {
-	const largestCopied, bytesPerStep = 8 << 20, 8
-	steps, m := r.first.Steps(), r.first.Machine
-	r.nextCheckpoint = steps + max(steps/4, firstCheckpoint)
-	if r.parent != nil {
+// followPeak sends the second player towards the peak so far, on another core if
+// there is one, so that little of the way is left at the end. A large heap is not
+// held twice for that.
+func (r *run) followPeak() {
+	const largestFollowed = 24 << 20
+	if r.parent != nil || r.secondIsBusy.Load() {
 		return
 	}
-	r.adoptCheckpoint()
-	closePlayer(&r.checkpoint)
-	if r.peak.footprint <= min(largestCopied, steps*bytesPerStep) && replay.HostHolds(playersPerRun*m.Settings.Heap.Arena) {
-		r.checkpoint, _ = r.first.Fork(r.cursor.From(steps)) // without one, the way back is only longer
-	} else if r.second != nil && !isLight(r.second.Machine.Settings) && isLight(replay.Lighter(r.settings, r.Calls)) {
-		closePlayer(&r.second) // a new one needs no tracker, and so much less memory
+	if r.peak.footprint > largestFollowed || !replay.HostHolds(playersPerRun*r.first.Machine.Settings.Heap.Arena) {
+		closePlayer(&r.second)
+	} else if r.prepareSecond() == nil { // an error will come again at the end
+		second, step := r.second, max(r.peak.step, 1)-1
+		r.secondIsBusy.Store(true)
+		r.following.Go(func() {
+			_ = second.RunTo(r.ctx, step)
+			r.secondIsBusy.Store(false)
+		})
 	}
 }

@@ -5,7 +5,7 @@
 // A first player streams the calls. It notes only the moment of the peak, since a
 // walk of the heap at every new peak would take quadratic time. A second player
 // follows with the kept calls, stops at that moment, and takes the account. While
-// the heap is small, it sets out from a checkpoint: a copy of the first player.
+// the heap is small, it sets out before the first is done.
 //
 // A child that goes on from its parent's heap is studied when the parent's first
 // player comes to the fork, on a copy of its machine.
@@ -17,6 +17,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -119,8 +121,8 @@ func makeAll(ctx context.Context, calls *trace.Calls, chosen []machine.Choice, o
 	return all.studies, nil
 }
 
-// playersPerRun is the first, the second and the checkpoint.
-const playersPerRun = 3
+// playersPerRun counts the first and the second.
+const playersPerRun = 2
 
 // A run is a study being made.
 type run struct {
@@ -128,12 +130,11 @@ type run struct {
 	*shared
 	parent        *run // nil if the process starts with an empty heap
 	first, second *replay.Player
-	cursor        *trace.Cursor // the first player's
-	forkStep      uint64        // the last step that is the parent's
+	forkStep      uint64 // the last step that is the parent's
 	childErr      error
 
-	checkpoint     *replay.Player
-	nextCheckpoint uint64 // its step
+	following    sync.WaitGroup // has the second player, while it runs by itself
+	secondIsBusy atomic.Bool
 
 	lastExec    int    // its line
 	earlierPeak uint64 // footprint
@@ -143,11 +144,11 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 	if all.MaxProcesses != 0 && calls.Index >= all.MaxProcesses {
 		return nil
 	}
-	r := &run{Study: &Study{Calls: calls}, shared: all, parent: parent, cursor: calls.All(), nextCheckpoint: firstCheckpoint}
+	r := &run{Study: &Study{Calls: calls}, shared: all, parent: parent}
 	if parent != nil {
 		r.measures, r.forkStep = parent.clone(), parent.first.Steps()
 	}
-	if r.first, err = r.newPlayer(all.settings, r.cursor); err != nil {
+	if r.first, err = r.newPlayer(all.settings, calls.All()); err != nil {
 		return err
 	}
 	defer r.close()
@@ -185,7 +186,7 @@ func (r *run) newPlayer(settings machine.Settings, cursor *trace.Cursor) (*repla
 }
 
 func (r *run) close() {
-	closePlayer(&r.checkpoint)
+	r.following.Wait()
 	closePlayer(&r.first)
 	closePlayer(&r.second)
 }
@@ -200,8 +201,8 @@ func closePlayer(player **replay.Player) {
 func (r *run) afterStep(c *trace.Call) {
 	switch {
 	case c.Op.IsCall() && !c.Failed:
-		if r.measure(r.first, c); r.end.step >= r.nextCheckpoint {
-			r.takeCheckpoint()
+		if r.measure(r.first, c); r.end.calls%followEvery == 0 {
+			r.followPeak()
 		}
 	case c.Op == trace.Spawn && r.childErr == nil:
 		r.childErr = r.study(r.Calls.Child(c), r)

@@ -222,7 +222,7 @@ func TestTheMachineGrowsUnlessItsSizeIsChosen(t *testing.T) {
 func TestThePeakOfALongTrace(t *testing.T) {
 	var log strings.Builder
 	for round := range 4 {
-		log.WriteString(strings.Repeat("+ 0x100 0x8\n- 0x100\n", firstCheckpoint/2))
+		log.WriteString(strings.Repeat("+ 0x100 0x8\n- 0x100\n", followEvery/2))
 		fmt.Fprintf(&log, "+ %#x 0x3000\n", (round+1)<<16)
 		if round == 2 {
 			log.WriteString("- 0x100\n") // from here on the second player needs the tracker
@@ -233,10 +233,10 @@ func TestThePeakOfALongTrace(t *testing.T) {
 	assert.Equal(t, []holder{{size: 0x3000, blocks: 4, bytes: 4 * 0x3000}}, s.peak.holders)
 }
 
-func TestAPeakBetweenCheckpoints(t *testing.T) {
+func TestTheSecondPlayerStopsShortOfThePeak(t *testing.T) {
 	quiet := func(calls int) string { return strings.Repeat("a 1 8\nf 1\n", calls/2) }
-	for _, before := range []int{firstCheckpoint - 4, firstCheckpoint - 2, firstCheckpoint, 2*firstCheckpoint + 1000} {
-		s := studyOf(t, "a 0 24\n"+quiet(before)+"a 2 5000\nf 2\n"+quiet(2*firstCheckpoint+10), "", nil)
+	for _, before := range []int{followEvery - 4, followEvery - 2, followEvery, 2*followEvery + 1000} {
+		s := studyOf(t, "a 0 24\n"+quiet(before)+"a 2 5000\nf 2\n"+quiet(2*followEvery+10), "", nil)
 		assert.EqualValues(t, before+2, s.peak.step)
 		assert.Equal(t, []holder{{size: 5000, blocks: 1, bytes: 5000}, {size: 24, blocks: 1, bytes: 24}}, s.peak.holders, before)
 	}
