@@ -96,5 +96,5 @@ func (m *Memory) Bytes(a Addr, size uint64) []byte {
 	if Sparse {
 		a = Addr(m.gap.offset(Chunk(a)))
 	}
-	return m.bytes[a:][:size:size]
+	return m.bytes[a : a+Addr(size) : a+Addr(size)]
 }

@@ -10,17 +10,6 @@ import (
 	"github.com/heapsim/heapsim/heap"
 )
 
-// Malloc allocates size bytes. Where C would return NULL, it returns an error
-// that matches [heap.ErrOutOfMemory].
-//
-//go:noinline
-func (t *Tracker) Malloc(size uint64) (Ptr, error) {
-	t.enter(returnAddress())
-	defer t.mu.Unlock()
-	t.stats.MallocCalls++
-	return t.allocate(Malloc, 0, size)
-}
-
 // Calloc allocates count × size zeroed bytes. A product that overflows the
 // word is a finding.
 //

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/chunk/inline"
 	"github.com/heapsim/heapsim/heap"
 )
 
@@ -43,16 +44,23 @@ func (t *Tracker) writeGuard(r *record) {
 	}
 }
 
+// untouched is intact for the usual block alone: a live one with the default guard.
+// Given the address, the processor can fetch the head while it waits for the record.
+func (t *Tracker) untouched(r *record, addr heap.Addr) (ok bool) {
+	inline.Do(func() {
+		ok = r.flags&(overran|quarantined) == 0 && len(t.guard) == DefaultGuard && t.mem.OwnHead(addr) == r.head &&
+			*(*usualGuard)(t.mem.Bytes(addr+heap.Addr(r.size), DefaultGuard)) == *(*usualGuard)(t.guard)
+	})
+	return ok
+}
+
 // intact reports whether a block's head and pattern are as they were left.
 func (t *Tracker) intact(r *record) bool {
-	switch {
-	case t.mem.OwnHead(r.addr) != r.head:
-		return false
-	case r.flags&(overran|quarantined) == 0 && len(t.guard) == DefaultGuard:
-		return usualGuard(t.mem.Bytes(r.end(), DefaultGuard)) == usualGuard(t.guard)
+	if t.untouched(r, r.addr) {
+		return true
 	}
 	_, memory, value := t.pattern(r)
-	return r.flags&overran == 0 && isFilled(memory, value)
+	return t.headOf(r) == r.head && r.flags&overran == 0 && isFilled(memory, value)
 }
 
 func (t *Tracker) fill(addr heap.Addr, size uint64, value byte) { fill(t.mem.Bytes(addr, size), value) }

@@ -3,6 +3,8 @@ package tracker
 import (
 	"runtime"
 	"strings"
+
+	"github.com/heapsim/heapsim/chunk/inline"
 )
 
 // callers finds the sites of Go code. Unwinding the stack costs several times
@@ -22,15 +24,17 @@ type recentCaller struct {
 // directly from the method that the user called, and that method must be
 // marked go:noinline, so that the return address is in the user's code.
 func (t *Tracker) enter(returnAddress uintptr) {
-	t.mu.Lock()
-	switch recent := &t.sites.recent[returnAddress%uintptr(len(t.sites.recent))]; {
-	case recent.returnAddress == returnAddress && returnAddress != 0:
-		t.here = recent.site
-	case t.options.Locate != nil:
-		t.here = t.options.Locate()
-	default:
-		t.here = t.sites.unwind(returnAddress, recent, t.options.StackDepth)
-	}
+	inline.Do(func() {
+		t.mu.Lock()
+		switch recent := &t.sites.recent[returnAddress%uintptr(len(t.sites.recent))]; {
+		case recent.returnAddress == returnAddress && returnAddress != 0:
+			t.here = recent.site
+		case t.options.Locate != nil:
+			t.here = t.options.Locate()
+		default:
+			t.here = t.sites.unwind(returnAddress, recent, t.options.StackDepth)
+		}
+	})
 }
 
 func (s *sites) unwind(returnAddress uintptr, recent *recentCaller, depth int) SiteID {
@@ -39,7 +43,7 @@ func (s *sites) unwind(returnAddress uintptr, recent *recentCaller, depth int) S
 		return id
 	}
 	var stack [MaxStackDepth]uintptr
-	const ownFrames = 4 // Callers, unwind, enter and the method
+	const ownFrames = 6 // Callers, unwind, the three of enter, and the method
 	runtime.Callers(ownFrames, stack[:depth])
 	id := s.stackID(&stack, depth)
 	if id == 0 { // a call deferred in a panic comes from the runtime, so look further

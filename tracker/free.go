@@ -7,18 +7,7 @@ import (
 	"github.com/heapsim/heapsim/heap"
 )
 
-// Free releases a block. A pointer that is not the start of a live block is a
-// finding, and nothing is freed. A damaged guard or head is a finding too, but
-// the block counts as freed. Free(NULL) does nothing.
-//
-//go:noinline
-func (t *Tracker) Free(p Ptr) error {
-	t.enter(returnAddress())
-	defer t.mu.Unlock()
-	return t.release(Malloc, p)
-}
-
-// Delete is Free by the partner of a type of block: C++'s delete for
+// Delete is [Tracker.Free] by the partner of a type of block: C++'s delete for
 // [OperatorNew], delete[] for [OperatorNewArray], and free for all others. The
 // wrong partner is a finding, but the block is freed.
 //
@@ -44,9 +33,7 @@ func (t *Tracker) release(typ Type, p Ptr) error {
 	if r == nil {
 		return t.notFreed(typ.partner(), p)
 	}
-	if t.findings.fresh != nil { // storing a pointer costs more than testing it
-		t.findings.fresh = nil
-	}
+	t.findings.fresh = nil
 	if r.typ != typ && max(r.typ, typ) >= OperatorNew {
 		t.mismatched(typ.partner(), r)
 	}
@@ -92,6 +79,18 @@ func (t *Tracker) arrayWithFirstElement(p Ptr) (slot, *record) {
 // free ends a block's life. A chunk whose tags are damaged is kept from the allocator.
 func (t *Tracker) free(s slot, r *record) {
 	sound := t.intact(r) || t.examine(r)
+	old := t.retire(s, r)
+	switch {
+	case !sound: // the chunk stays live to the allocator
+	case t.options.FillFreed != 0: // as it always is with a quarantine
+		t.dispose(old)
+	default:
+		t.handBack(&old.record)
+	}
+}
+
+// retire moves a block from the live records to the history.
+func (t *Tracker) retire(s slot, r *record) *freed {
 	if t.index != nil {
 		t.index.set(r.addr, 0)
 	}
@@ -102,15 +101,7 @@ func (t *Tracker) free(s slot, r *record) {
 	t.stats.ActiveBlocks--
 	t.stats.ActiveBytes -= r.size
 	t.records.vacate(s, r)
-	switch {
-	case !sound: // the chunk stays live to the allocator
-	case t.options.FillFreed != 0: // as it always is with a quarantine
-		t.dispose(old)
-	default: // handBack, without the cost of its call
-		if err := t.heap.Free(old.addr); err != nil {
-			t.refused(r, err)
-		}
-	}
+	return old
 }
 
 // dispose fills a freed block, and hands its chunk on, to the quarantine or the allocator.

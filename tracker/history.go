@@ -15,11 +15,12 @@ type history struct {
 }
 
 func (h *history) add(r *record, at SiteID, limit int) *freed {
-	if h.next == limit {
-		h.next = 0
-	}
 	if h.next == len(h.ring) {
-		h.ring = append(h.ring, freed{})
+		if h.next == limit {
+			h.next = 0
+		} else {
+			h.ring = append(h.ring, freed{})
+		}
 	}
 	entry := &h.ring[h.next]
 	entry.record, entry.freedAt, entry.moved = *r, at, false

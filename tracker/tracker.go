@@ -27,6 +27,8 @@ type Tracker struct {
 	sites   sites
 	// intercepts is set if FailAt, StopAt or Logger has to see each call.
 	intercepts bool
+	// routine is the allocator, if it is dlmalloc and the options allow routine calls.
+	routine *heap.Heap
 
 	prefetched uint64 // keeps the compiler from dropping the loads of Prefetch
 
@@ -89,7 +91,7 @@ func New(options Options) (*Tracker, error) {
 	}
 	const spacing = 0x9E3779B9 // 2^32 over the golden ratio, which spreads best
 	firstSerial := trackersMade.Add(1) * spacing
-	return &Tracker{
+	t := &Tracker{
 		serial: firstSerial, firstSerial: firstSerial,
 		mu:         lock{off: options.SingleGoroutine},
 		heap:       h,
@@ -98,7 +100,11 @@ func New(options Options) (*Tracker, error) {
 		options:    options,
 		intercepts: options.FailAt != 0 || options.StopAt != 0 || options.Logger != nil,
 		sites:      newSites(options.File),
-	}, nil
+	}
+	if !t.intercepts && options.FillFreed == 0 {
+		t.routine = t.Heap()
+	}
+	return t, nil
 }
 
 // Close runs a last [Tracker.Check] and gives the arena back to the host. The
