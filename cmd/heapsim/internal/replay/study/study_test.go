@@ -291,3 +291,11 @@ func TestAChildStudiedAtItsForkAgreesWithOneStudiedAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestLeaksWithNoSitesAreNotKeptOneByOne(t *testing.T) {
+	s := studyOf(t, strings.Repeat("a 0 8\n", 1000), "", nil)
+	assert.Less(t, len(s.Outcome.Report.Groups), 100)
+	var text strings.Builder
+	s.WriteBrief(&text, report.Text{})
+	assert.Contains(t, text.String(), "... and 7,872 bytes in 984 blocks from 984 more sites")
+}
