@@ -63,17 +63,28 @@ var everything = []Allocator{
 }
 
 // rivals returns the allocators to set beside a baseline.
-func (a Allocator) rivals(all bool) (rivals []Allocator) {
+func (a Allocator) rivals(options Options) (rivals []Allocator) {
 	list := ladder
-	if all {
+	if options.All {
 		list = everything
 	}
+	shared := a.withFlags(options.Chosen)
 	for _, other := range list {
-		if other = other.completedFrom(a); other != a && !slices.Contains(rivals, other) {
+		if other = other.completedFrom(shared); other != a && !slices.Contains(rivals, other) {
 			rivals = append(rivals, other)
 		}
 	}
 	return rivals
+}
+
+// withFlags adds what the user has chosen for other kinds of allocator.
+func (a Allocator) withFlags(chosen []machine.Choice) Allocator {
+	// The flags have checked their values, so neither of these fails.
+	lists, _ := machine.Resolve(chosen, []machine.Choice{{Name: "allocator", Value: "explicit"}})
+	bins, _ := machine.Resolve(chosen, []machine.Choice{{Name: "allocator", Value: dlmalloc}})
+	a.Tags, a.Order, a.Version = cmp.Or(a.Tags, lists.Textbook.Tags), cmp.Or(a.Order, lists.Textbook.Order), cmp.Or(a.Version, bins.Heap.Version)
+	a.NoCoalescing = a.NoCoalescing || lists.Textbook.NoCoalescing
+	return a
 }
 
 // completedFrom takes what a leaves open from the baseline, all but the fit.
@@ -91,16 +102,25 @@ func (a Allocator) completedFrom(baseline Allocator) Allocator {
 	return a
 }
 
-// choices returns those of the user's that mean something to a, and then its own.
-func (a Allocator) choices(chosen []machine.Choice) (choices []machine.Choice) {
-	own := []machine.Choice{
+// choices returns those that make a.
+func (a Allocator) choices() []machine.Choice {
+	return []machine.Choice{
 		{Name: "allocator", Value: a.Kind}, {Name: "bits", Value: fmt.Sprint(a.Bits)}, {Name: "dlmalloc", Value: string(a.Version)},
 		{Name: "fit", Value: string(a.Fit)}, {Name: "order", Value: string(a.Order)}, {Name: "tags", Value: string(a.Tags)},
 		{Name: "coalesce", Value: fmt.Sprint(!a.NoCoalescing)},
 	}
-	return slices.DeleteFunc(slices.Concat(chosen, own), func(c machine.Choice) bool {
-		return !machine.Lookup(c.Name).Suits(a.Kind)
-	})
+}
+
+// forRow lets a row drop the choices that are for other rows. No row but the
+// baseline takes the user's fit, so there that one must suit.
+func forRow(row *Row, chosen []machine.Choice) []machine.Choice {
+	if chosen = slices.Clone(chosen); !row.Baseline {
+		chosen = append(chosen, row.choices()...)
+	}
+	for i := range chosen {
+		chosen[i].Optional = !row.Baseline || chosen[i].Name != "fit"
+	}
+	return chosen
 }
 
 // Name returns a name such as "implicit, best fit".

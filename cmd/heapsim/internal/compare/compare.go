@@ -110,7 +110,7 @@ func Run(ctx context.Context, file string, subject Subject, options Options) (*T
 	}
 
 	table := &Table{File: file, Rows: []*Row{baseline.row}, Budget: options.Budget}
-	rivals := baseline.row.rivals(options.All)
+	rivals := baseline.row.rivals(options)
 	errs, turns := make([]error, len(rivals)), make(chan struct{}, subject.atOnce())
 	var running sync.WaitGroup
 	for i, rival := range rivals {
@@ -119,7 +119,7 @@ func Run(ctx context.Context, file string, subject Subject, options Options) (*T
 		turns <- struct{}{}
 		options.Starting(rival.Name())
 		running.Go(func() {
-			errs[i] = m.measure(ctx, subject, rival.choices(options.Chosen))
+			errs[i] = m.measure(ctx, subject, options.Chosen)
 			<-turns
 		})
 	}

@@ -46,7 +46,7 @@ func (m *meter) measure(ctx context.Context, subject Subject, chosen []machine.C
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	m.stop = stop
-	err := subject.run(running, chosen, m)
+	err := subject.run(running, forRow(row, chosen), m)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

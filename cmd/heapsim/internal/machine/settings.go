@@ -39,7 +39,10 @@ func (s Settings) withDefaults() (_ Settings, err error) {
 
 // Choice is one setting as a user gave it: a flag, an argument of a script's
 // heap(), or a field of the web page. All are read by the one table below.
-type Choice struct{ Name, Value string }
+type Choice struct {
+	Name, Value string
+	Optional    bool // it is dropped, and not refused, if it means nothing to the allocator
+}
 
 // Setting is a thing that can be chosen.
 type Setting struct {
@@ -136,7 +139,7 @@ func Resolve(lists ...[]Choice) (Settings, error) {
 				return s, fmt.Errorf("there is no setting %q", choice.Name)
 			case setting.Suits(allocator):
 				err = setting.apply(choice.Value)
-			case n >= chooser:
+			case n >= chooser && !choice.Optional:
 				err = fmt.Errorf("this means nothing to the allocator %s; it is for %s", allocator, english.WordSeries(setting.Allocators, "or"))
 			}
 			if err != nil {
