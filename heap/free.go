@@ -4,6 +4,7 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/chunk/inline"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
@@ -12,15 +13,37 @@ import (
 // chunks touch, so one look to each side is enough. Free(0) does nothing.
 // (dlmalloc: dlfree)
 func (h *Heap) Free(p Addr) error {
-	if s, head, ok := h.ordinaryChunk(p); ok {
-		switch h.mem.PlainBits() {
-		case 32:
-			return core[chunk.Plain32]{h}.release(s, head, true)
-		case 64:
-			return core[chunk.Plain64]{h}.release(s, head, true)
-		}
+	switch h.mem.PlainBits() {
+	case 32:
+		return core[chunk.Plain32]{h}.free(p)
+	case 64:
+		return core[chunk.Plain64]{h}.free(p)
 	}
-	// What is left is an observed heap, NULL, a direct mapping or a mistake.
+	return h.freeAny(p)
+}
+
+// free is a short cut for a heap that nobody observes. It takes the usual pointer, to
+// a live chunk in a segment whose tags agree, and leaves any other to freeAny.
+func (h core[M]) free(p Addr) (err error) {
+	inline.Do(func() {
+		m := h.mem()
+		if c := m.ChunkOf(p); h.couldBeChunk(c) {
+			head := m.Head(c)
+			s := span{Chunk: c, Size: head.Size()}
+			if head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() &&
+				(head.PrevInUse() || m.Get(c, chunk.PrevFoot)&chunk.IsMapped == 0) &&
+				(!m.Footers || m.Get(s.Next(), chunk.PrevFoot) == chunk.Footer) {
+				err = h.release(s, head, true)
+				return
+			}
+		}
+		err = h.freeAny(p)
+	})
+	return err
+}
+
+// freeAny is the whole of Free, for any heap and any pointer.
+func (h *Heap) freeAny(p Addr) error {
 	if p == 0 {
 		return nil
 	}
@@ -85,11 +108,13 @@ func (h core[M]) release(s span, head chunk.Tag, mayTrim bool) error {
 		h.setDV(s)
 		return nil
 	}
-	err := h.bins().Insert(s)
-	if h.v286 && s.Size >= bins.MinTreeSize && mayTrim && err == nil {
-		return h.countTreeFree()
+	if !h.v286 || s.Size < bins.MinTreeSize || !mayTrim {
+		return h.bins().Insert(s)
 	}
-	return err
+	if err := h.bins().Insert(s); err != nil {
+		return err
+	}
+	return h.countTreeFree()
 }
 
 // mergePrevious merges s with the free chunk that its prev_foot leads to. That

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/heapsim/heapsim/chunk"
-	"github.com/heapsim/heapsim/chunk/inline"
 )
 
 // From a pointer that the user hands in, to its chunk.
@@ -29,33 +28,21 @@ func (h *Heap) usable(s span, head chunk.Tag) uint64 {
 	return s.Size - h.mem.Overhead
 }
 
-// ordinaryChunk reports whether p leads to the sound tags of a live chunk in a segment.
-// If p cannot be any chunk's pointer, s is the zero span. (dlmalloc: ok_address, ok_inuse)
-func (h *Heap) ordinaryChunk(p Addr) (s span, head chunk.Tag, ok bool) {
-	inline.Do(func() {
-		m := &h.mem
-		if c := m.ChunkOf(p); c >= chunk.Reserved && m.Holds(c) && uint64(p)&(m.Align-1) == 0 {
-			head = m.Head(c)
-			s = span{Chunk: c, Size: head.Size()}
-			ok = head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() &&
-				(head.PrevInUse() || m.Get(c, chunk.PrevFoot)&chunk.IsMapped == 0) &&
-				(!m.Footers || m.Get(s.Next(), chunk.PrevFoot) == chunk.Footer)
-		}
-	})
-	return s, head, ok
+// couldBeChunk reports whether c lies in the arena, where its payload is aligned.
+func (h *Heap) couldBeChunk(c chunk.Chunk) bool {
+	return c >= chunk.Reserved && h.mem.Holds(c) && uint64(h.mem.Payload(c))&(h.mem.Align-1) == 0
 }
 
 // liveChunk returns the chunk that a user's pointer belongs to. Like the real
 // allocator it has only the tags to go by, so it catches many bad pointers,
-// and cannot catch all.
+// and cannot catch all. (dlmalloc: ok_address, ok_inuse, ok_next, ok_pinuse)
 func (h *Heap) liveChunk(p Addr) (span, chunk.Tag, error) {
-	s, head, ok := h.ordinaryChunk(p)
-	if ok {
-		return s, head, nil
-	} else if s.Chunk == 0 {
-		return s, head, h.refuse(p, nil)
+	m, c := &h.mem, h.mem.ChunkOf(p)
+	if !h.couldBeChunk(c) {
+		return span{}, 0, h.refuse(p, nil)
 	}
-	m, c := &h.mem, s.Chunk
+	head := m.Head(c)
+	s := span{Chunk: c, Size: head.Size()}
 	var fault *chunk.Fault
 	switch {
 	case !head.InUse() && h.hasMapping(c): // as 2.8.6 marks one
