@@ -31,7 +31,8 @@ import (
 	"github.com/heapsim/heapsim/heap/textbook"
 )
 
-// Narration is the story of one call. It stays valid after its step has gone.
+// Narration is the story of one call. It outlasts its step, but the narrator uses
+// the slice of its sentences again for the next call.
 type Narration struct {
 	Place     string // "line 9" of the script or the trace, or a program's "app.c:6"; may be empty
 	Heading   string // the call, such as "d = malloc(20)"
@@ -64,10 +65,11 @@ type Narrator struct {
 	// OmitWords leaves the words out of sentences, which saves half of the time.
 	OmitWords bool
 
-	machine *machine.Machine
-	layout  *chunk.Layout
-	terms   *parts.Terms
-	guard   uint64
+	machine   *machine.Machine
+	layout    *chunk.Layout
+	terms     *parts.Terms
+	guard     uint64
+	sentences []Sentence // of the latest call
 }
 
 // New returns a narrator for m.
@@ -83,7 +85,8 @@ func New(m *machine.Machine) *Narrator {
 // Narrate explains a step. Call it from a watcher of the machine, since it
 // looks up the names of blocks.
 func (n *Narrator) Narrate(step *machine.Step) Narration {
-	t := &story{Narrator: n, step: step, sentences: make([]Sentence, 0, 8)}
+	t := &story{Narrator: n, step: step}
+	n.sentences = n.sentences[:0]
 	t.opening()
 	switch n.machine.Heap.(type) {
 	case *heap.Heap:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
@@ -16,11 +17,10 @@ import (
 // what earlier events of that step have said.
 type story struct {
 	*Narrator
-	step      *machine.Step
-	read      int // events before this have been looked at
-	told      int // events before this belong to a sentence
-	about     []chunk.Span
-	sentences []Sentence
+	step  *machine.Step
+	read  int // events before this have been looked at
+	told  int // events before this belong to a sentence
+	about []chunk.Span
 
 	need        uint64 // the chunk size being looked for
 	gaveUp      bool   // the request will get none
@@ -111,7 +111,7 @@ func (t *story) concerns(spans ...chunk.Span) {
 // span words a chunk for the next sentence, as "0x10000 (24 bytes)".
 func (t *story) span(s chunk.Span) string {
 	t.concerns(s)
-	return fmt.Sprintf("%v (%d bytes)", s.Chunk, s.Size)
+	return s.Chunk.String() + " (" + strconv.FormatUint(s.Size, 10) + " bytes)"
 }
 
 // say ends a sentence, which tells of all the events read since the last one.

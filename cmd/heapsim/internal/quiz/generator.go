@@ -62,7 +62,9 @@ func newGenerator(settings machine.Settings, random *rand.Rand) (*generator, err
 	}
 	m.Name = func(p tracker.Ptr) string { return g.nameAt(p.Addr()) }
 	m.Watch(func(step *machine.Step) {
-		g.events, g.narrations = step.Events, append(g.narrations, narrator.Narrate(step))
+		narration := narrator.Narrate(step)
+		narration.Sentences = slices.Clone(narration.Sentences)
+		g.events, g.narrations = step.Events, append(g.narrations, narration)
 	})
 	return g, nil
 }

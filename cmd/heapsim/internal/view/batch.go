@@ -2,6 +2,7 @@ package view
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -22,6 +23,7 @@ type batch struct {
 	busy    sync.WaitGroup
 	zipper  *gzip.Writer
 	zipped  bytes.Buffer
+	pieces  [][]byte // taken from zipped, which would waste room if it grew
 }
 
 // packedBatch is a batch as gzipped JSON.
@@ -59,7 +61,10 @@ func (b *batch) flushIfLong() {
 func (b *batch) flush() {
 	b.busy.Wait()
 	b.pending, b.zipping = b.zipping[:0], b.pending
-	b.busy.Go(func() { _, _ = b.zipper.Write(b.zipping) })
+	b.busy.Go(func() {
+		_, _ = b.zipper.Write(b.zipping)
+		b.pieces = append(b.pieces, bytes.Clone(b.zipped.Next(b.zipped.Len())))
+	})
 }
 
 func (b *batch) startCall() {
@@ -107,5 +112,5 @@ func (b *batch) pack() packedBatch {
 	b.flush()
 	b.busy.Wait()
 	_ = b.zipper.Close()
-	return packedBatch{b.first, bytes.Clone(b.zipped.Bytes())}
+	return packedBatch{b.first, slices.Concat(append(b.pieces, b.zipped.Bytes())...)}
 }

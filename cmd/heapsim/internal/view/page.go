@@ -3,11 +3,9 @@ package view
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -41,7 +39,7 @@ func (r *Recording) WritePage(w io.Writer) error {
 // WritePlayground writes the page with an editor and the lessons. Package
 // playground supplies its data.
 func WritePlayground(w io.Writer, data any) error {
-	return writePage(w, func(w io.Writer) error { return json.NewEncoder(w).Encode(map[string]any{"playground": data}) }, "'self'")
+	return writePage(w, func(w *bufio.Writer) { fmt.Fprintf(w, "{\"playground\":%s}\n", text(nil).value(data)) }, "'self'")
 }
 
 // IsBuiltFrom reports whether dir, a copy of this package's source, has the page that this program has.
@@ -56,11 +54,11 @@ func IsBuiltFrom(dir fs.FS) bool {
 
 // writePage puts the web folder and the data into one file. The data is the
 // only part that a user has a say in, and as JSON it has no "<".
-func writePage(w io.Writer, writeData func(io.Writer) error, connectTo string) error {
+func writePage(w io.Writer, writeData func(*bufio.Writer), connectTo string) error {
 	hash := sha256.New()
-	if err := writeData(hash); err != nil {
-		return err
-	}
+	out := bufio.NewWriter(hash) // which keeps the first error for Flush
+	writeData(out)
+	_ = out.Flush()
 	page := template.Must(template.ParseFS(web, "web/page.html"))
 	styles, modules := readSources()
 	// The same input must give the same page, so the nonce is the data's hash,
@@ -75,11 +73,11 @@ func writePage(w io.Writer, writeData func(io.Writer) error, connectTo string) e
 		return err
 	}
 	before, after, _ := strings.Cut(frame.String(), mark)
-	out := bufio.NewWriter(w) // which keeps the first error for Flush
-	_, _ = out.WriteString(before)
-	err := writeData(out)
-	_, _ = out.WriteString(after)
-	return cmp.Or(err, out.Flush())
+	out.Reset(w)
+	fmt.Fprint(out, before)
+	writeData(out)
+	fmt.Fprint(out, after)
+	return out.Flush()
 }
 
 // readSources returns the style sheets as one, and an import map that has each

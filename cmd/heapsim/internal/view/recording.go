@@ -13,9 +13,9 @@
 package view
 
 import (
-	"cmp"
-	"encoding/json"
-	"io"
+	"bufio"
+	"encoding/base64"
+	"fmt"
 	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/timeline"
@@ -43,20 +43,22 @@ type Recording struct {
 	Clean bool `json:"-"` // as a report's
 }
 
-// writeJSON writes {"recording": r}, without holding all of its batches as text at once.
-func (r *Recording) writeJSON(w io.Writer) error {
+// writeJSON writes {"recording": r}, without holding any batch as text.
+func (r *Recording) writeJSON(w *bufio.Writer) {
 	rest := *r
 	rest.Batches = nil
 	start := text(`{"recording":`).value(&rest)
-	_, err := w.Write(start[:len(start)-1].raw(`,"batches":[`))
-	for i, batch := range r.Batches {
-		if i > 0 && err == nil {
-			_, err = io.WriteString(w, ",")
-		}
-		err = cmp.Or(err, json.NewEncoder(w).Encode(batch))
+	fmt.Fprintf(w, `%s,"batches":[`, start[:len(start)-1])
+	separator := ""
+	for _, batch := range r.Batches {
+		fmt.Fprintf(w, `%s{"first":%d,"packed":"`, separator, batch.First)
+		encoder := base64.NewEncoder(base64.StdEncoding, w)
+		_, _ = encoder.Write(batch.Packed)
+		_ = encoder.Close()
+		fmt.Fprintln(w, `"}`)
+		separator = ","
 	}
-	_, end := io.WriteString(w, "]}}")
-	return cmp.Or(err, end)
+	fmt.Fprint(w, "]}}")
 }
 
 type finding struct {
