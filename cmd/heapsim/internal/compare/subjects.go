@@ -38,8 +38,8 @@ func (t *traceSubject) run(ctx context.Context, chosen []machine.Choice, m *mete
 	player := replay.NewPlayer(t.file, t.calls.LastProgram(), on)
 	err = player.Run(ctx, func(c *trace.Call) {
 		if c.Op.IsCall() && !c.Failed {
-			m.see(player.Last())
-			m.peaks.PeakBytes = max(m.peaks.PeakBytes, player.LiveBytes())
+			m.see(&player.Call, &player.Result)
+			m.peaks.PeakBytes = max(m.peaks.PeakBytes, player.LiveBytes)
 		}
 	})
 	m.peaks.PeakFootprint = on.Heap.MaxFootprint()

@@ -190,12 +190,12 @@ func (s *search) inArena(arena uint64) bool {
 	defer m.Close()
 	player := NewPlayer("", s.calls.LastProgram(), m)
 	err = player.Run(s.ctx, func(c *trace.Call) {
-		if call, result := player.Last(); c.Op == trace.Realloc && !c.Failed && !s.settings.Heap.SkipPayloads && call.Ptr.Addr() != result.Ptr.Addr() {
+		if c.Op == trace.Realloc && !c.Failed && !s.settings.Heap.SkipPayloads && player.Call.Ptr.Addr() != player.Result.Ptr.Addr() {
 			s.work += min(c.Size, s.floor) / bytesPerCall
 		}
 	})
 	s.footprint = m.Heap.MaxFootprint()
-	s.work += player.Steps() + callsPerPage*s.footprint/heap.PageSize
+	s.work += player.Steps + callsPerPage*s.footprint/heap.PageSize
 	if _, refused := errors.AsType[*Refusal](err); !refused {
 		s.err = err
 	}

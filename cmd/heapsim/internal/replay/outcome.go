@@ -18,8 +18,8 @@ func (p *Player) Outcome(ending error, crash *trace.Crash, options tracker.Repor
 	outcome := &report.Outcome{File: p.file, Raw: m.Settings.Raw}
 	options.Unfinished = ending != nil || crash != nil
 	if stop, stopped := errors.AsType[*machine.Stop](ending); stopped {
-		outcome.Stopped, ending = &report.Failure{Message: stop.Error(), At: m.Tracker.Frames(p.call.Site)}, nil
-	} else if _, abortedOn := errors.AsType[*tracker.Error](p.result.Err); crash != nil && ending == nil && !abortedOn {
+		outcome.Stopped, ending = &report.Failure{Message: stop.Error(), At: m.Tracker.Frames(p.Call.Site)}, nil
+	} else if _, abortedOn := errors.AsType[*tracker.Error](p.Result.Err); crash != nil && ending == nil && !abortedOn {
 		var site tracker.SiteID
 		if crash.Stack != 0 {
 			site = p.siteOf(crash.Stack, 0)
@@ -36,8 +36,8 @@ func (p *Player) Report(options tracker.ReportOptions) *tracker.Report {
 	r := p.Machine.Report(options)
 	r.Mistakes, r.StillAllocated = slices.Concat(p.earlier, r.Mistakes)[p.parents:], true
 	for op := trace.Malloc; op <= trace.Memalign; op++ {
-		*callCount(&r.Stats, op) += *callCount(&p.failed, op)
+		*callCount(&r.Stats, op) += *callCount(&p.Failed, op)
 	}
-	r.Stats.FailedCalls += p.failed.FailedCalls
+	r.Stats.FailedCalls += p.Failed.FailedCalls
 	return r
 }

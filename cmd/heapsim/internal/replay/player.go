@@ -38,31 +38,30 @@ type entry struct {
 // hugeBlock stands for a size that is kept apart, in hugeSizes.
 const hugeBlock = math.MaxUint32
 
-// A Player makes a trace's calls on a machine.
+// A Player makes a trace's calls on a machine. Its fields are only to be read.
 type Player struct {
-	Machine *machine.Machine
+	Machine   *machine.Machine
+	Call      machine.Call // the latest that reached the machine
+	Result    machine.Result
+	Steps     uint64        // taken from the source, and from a parent's
+	LiveBytes uint64        // the sum of the live blocks' sizes
+	Failed    tracker.Stats // counts the calls that are left out, since they had failed in the recorded program
 
 	source  *trace.Cursor
 	file    string
 	largest uint64       // request that the machine's word can hold
 	batch   []trace.Call // taken from the source, and not yet played
-	steps   uint64
 
 	sites     table.Of[tracker.SiteID] // by StackID; 0 until it is first needed
 	blocks    table.Of[entry]          // by slot
 	hugeSizes map[int]uint64
-	bytes     uint64
-	failed    tracker.Stats     // counts the calls that failed in the recorded program
 	earlier   []tracker.Finding // made before an exec
 	parents   int               // how many mistakes were made before a fork
-
-	call   machine.Call
-	result machine.Result
 }
 
 // NewPlayer returns a player of the trace called file, on a fresh machine.
 func NewPlayer(file string, source *trace.Cursor, m *machine.Machine) *Player {
-	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord, hugeSizes: map[int]uint64{}, call: machine.Call{Value: writtenByte}}
+	return &Player{Machine: m, source: source, file: file, largest: m.Heap.Layout().MaxWord, hugeSizes: map[int]uint64{}, Call: machine.Call{Value: writtenByte}}
 }
 
 // Fork returns a player that goes on from here with other calls, as a child process
@@ -73,7 +72,7 @@ func (p *Player) Fork(source *trace.Cursor) (*Player, error) {
 		return nil, err
 	}
 	child := NewPlayer(p.file, source, m)
-	child.sites, child.blocks, child.bytes, child.failed, child.steps = p.sites.Clone(), p.blocks.Clone(), p.bytes, p.failed, p.steps
+	child.sites, child.blocks, child.LiveBytes, child.Failed, child.Steps = p.sites.Clone(), p.blocks.Clone(), p.LiveBytes, p.Failed, p.Steps
 	maps.Copy(child.hugeSizes, p.hugeSizes)
 	return child, nil
 }
@@ -89,11 +88,8 @@ func (p *Player) Run(ctx context.Context, after func(*trace.Call)) error {
 // RunTo is [Player.Run] up to the moment at which [Player.Steps] is steps.
 func (p *Player) RunTo(ctx context.Context, steps uint64) error { return p.run(ctx, steps, nil) }
 
-// Steps counts what has been taken from the source, and from a parent's.
-func (p *Player) Steps() uint64 { return p.steps }
-
 func (p *Player) run(ctx context.Context, end uint64, after func(*trace.Call)) error {
-	for p.steps < end && ctx.Err() == nil {
+	for p.Steps < end && ctx.Err() == nil {
 		if err := p.fillBatch(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
@@ -103,7 +99,7 @@ func (p *Player) run(ctx context.Context, end uint64, after func(*trace.Call)) e
 		if p.Machine.Watched() {
 			window = 1 // a watcher may cancel at any call
 		}
-		calls := p.batch[:min(uint64(len(p.batch)), end-p.steps, window)]
+		calls := p.batch[:min(uint64(len(p.batch)), end-p.Steps, window)]
 		p.batch = p.batch[len(calls):]
 		p.lookAhead(calls)
 		for i := range calls {
@@ -131,7 +127,7 @@ const lookAheadCalls = 64
 // each would otherwise wait for memory three times over, one after the other.
 func (p *Player) lookAhead(calls []trace.Call) {
 	const fitsTheCache = 256 << 10
-	if p.bytes < fitsTheCache {
+	if p.LiveBytes < fitsTheCache {
 		return
 	}
 	var pointers [lookAheadCalls]tracker.Ptr
@@ -146,11 +142,11 @@ func (p *Player) lookAhead(calls []trace.Call) {
 
 // step makes a call on the machine, and brings the table of blocks up to date.
 func (p *Player) step(c *trace.Call) error {
-	if p.steps++; c.Failed && !c.Overflows() || !c.Op.IsCall() {
+	if p.Steps++; c.Failed && !c.Overflows() || !c.Op.IsCall() {
 		p.stepAside(c)
 		return nil
 	}
-	call, given, size := &p.call, p.blocks.At(c.Block), c.Bytes()
+	call, given, size := &p.Call, p.blocks.At(c.Block), c.Bytes()
 	call.Op, call.Family, call.Line, call.Ptr = machineOps[c.Op], families[c.Family], c.Line, given.ptr
 	call.Size, call.Count, call.Align = c.Size, c.Count, c.Align
 	if call.Site = *p.sites.At(int(c.Stack)); call.Site == 0 {
@@ -163,16 +159,16 @@ func (p *Player) step(c *trace.Call) error {
 		// The program's word was wider, so this is no overflow of its making.
 		return p.refusal(c, heap.ErrOverflow)
 	}
-	if err := p.Machine.Do(call, &p.result); err != nil {
+	if err := p.Machine.Do(call, &p.Result); err != nil {
 		return err
 	}
-	if err := p.result.Err; err != nil && errors.Is(err, heap.ErrOutOfMemory) && !c.Failed {
+	if err := p.Result.Err; err != nil && errors.Is(err, heap.ErrOutOfMemory) && !c.Failed {
 		return p.refusal(c, err)
 	}
 
-	site, ptr := call.Site, p.result.Ptr
+	site, ptr := call.Site, p.Result.Ptr
 	if c.Pointer == trace.Live && given.size != 0 && c.Op != trace.Write {
-		p.bytes -= p.sizeOf(c.Block, given)
+		p.LiveBytes -= p.sizeOf(c.Block, given)
 		given.size, site = 0, given.site
 		if c.Result != c.Block && ptr == given.ptr {
 			ptr = p.Machine.Tracker.Moved(ptr) // the program's old pointer is stale, so ours must be
@@ -181,7 +177,7 @@ func (p *Player) step(c *trace.Call) error {
 	if c.Result != 0 {
 		made := p.blocks.At(c.Result)
 		if made.ptr, made.site, made.size = ptr, site, 0; !ptr.IsNull() {
-			p.bytes += size
+			p.LiveBytes += size
 			if made.size = uint32(min(size+1, hugeBlock)); made.size == hugeBlock {
 				p.hugeSizes[c.Result] = size
 			}
@@ -194,14 +190,14 @@ func (p *Player) step(c *trace.Call) error {
 func (p *Player) stepAside(c *trace.Call) {
 	switch {
 	case c.Failed && !c.Unfinished:
-		p.failed.FailedCalls++
-		*callCount(&p.failed, c.Op)++
+		p.Failed.FailedCalls++
+		*callCount(&p.Failed, c.Op)++
 	case c.Op == trace.Fork:
 		p.parents = len(p.earlier) + len(p.Machine.Tracker.Findings())
 	case c.Op == trace.Exec:
 		p.earlier = append(p.earlier, p.Machine.Tracker.Findings()...)
 		p.Machine.Reset()
-		p.blocks, p.bytes, p.failed = table.Of[entry]{}, 0, tracker.Stats{}
+		p.blocks, p.LiveBytes, p.Failed = table.Of[entry]{}, 0, tracker.Stats{}
 	}
 }
 
@@ -228,15 +224,6 @@ func callCount(stats *tracker.Stats, op trace.Op) *uint64 {
 		trace.Malloc: &stats.MallocCalls, trace.Calloc: &stats.CallocCalls, trace.Realloc: &stats.ReallocCalls, trace.Memalign: &stats.AlignedCalls,
 	}[op]
 }
-
-// Failed returns how many calls were left out, since they had failed in the recorded program.
-func (p *Player) Failed() uint64 { return p.failed.FailedCalls }
-
-// Last returns the latest call that reached the machine, and its result.
-func (p *Player) Last() (*machine.Call, *machine.Result) { return &p.call, &p.result }
-
-// LiveBytes returns the sum of the live blocks' sizes.
-func (p *Player) LiveBytes() uint64 { return p.bytes }
 
 // Live yields the live blocks, in no useful order. Unlike the tracker, the
 // player knows them on a raw machine too.

@@ -87,7 +87,7 @@ func TestMistakesReachTheTracker(t *testing.T) {
 				assert.Contains(t, report.Mistakes[0].String(), c.finding)
 			}
 			assert.Equal(t, c.live, report.Stats.ActiveBytes)
-			assert.Equal(t, c.live, player.LiveBytes())
+			assert.Equal(t, c.live, player.LiveBytes)
 		})
 	}
 }

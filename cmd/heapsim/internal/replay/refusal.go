@@ -34,7 +34,7 @@ type Refusal struct {
 func (p *Player) refusal(c *trace.Call, cause error) *Refusal {
 	m := p.Machine
 	return &Refusal{
-		File: p.file, Line: c.Line, Site: m.Tracker.Frames(p.call.Site), Call: p.call.String(),
+		File: p.file, Line: c.Line, Site: m.Tracker.Frames(p.Call.Site), Call: p.Call.String(),
 		Size: c.Bytes(), Align: c.Align, Heap: m.Settings.Heap, Held: m.Heap.Footprint(), Cause: cause,
 		touched: min(m.Heap.Footprint(), 2*heap.PageSize*uint64(p.blocks.Len())),
 	}

@@ -25,7 +25,7 @@ var families = [...]tracker.Type{trace.New: tracker.OperatorNew, trace.NewArray:
 
 // translateUnusual completes the machine's call for a realloc or a bad pointer.
 func (p *Player) translateUnusual(c *trace.Call) {
-	call := &p.call
+	call := &p.Call
 	switch call.PtrName = ""; c.Pointer {
 	case trace.Interior:
 		call.Ptr = call.Ptr.Add(int64(c.Offset))

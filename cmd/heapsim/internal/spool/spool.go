@@ -3,6 +3,7 @@
 package spool
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -16,8 +17,8 @@ const inMemory = 8 << 20
 // value is empty. Close it when done.
 type Spool struct {
 	mu     sync.RWMutex
-	memory []byte   // the first bytes
-	file   *os.File // those after them
+	memory []byte // nil once there is a file
+	file   *os.File
 	size   int64
 }
 
@@ -25,14 +26,13 @@ type Spool struct {
 func (s *Spool) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.memory == nil {
+	if s.size == 0 {
 		s.memory = make([]byte, 0, inMemory) // pages cost nothing until they are used
 	}
-	fits := min(len(p), inMemory-len(s.memory))
-	if s.memory = append(s.memory, p[:fits]...); fits < len(p) {
-		if err := s.writeToFile(p[fits:]); err != nil {
-			return fits, fmt.Errorf("cannot keep a long trace in a temporary file (TMPDIR says where): %w", err)
-		}
+	if s.size+int64(len(p)) <= inMemory {
+		s.memory = append(s.memory, p...)
+	} else if err := s.writeToFile(p); err != nil {
+		return 0, fmt.Errorf("cannot keep a long trace in a temporary file (TMPDIR says where): %w", err)
 	}
 	s.size += int64(len(p))
 	return len(p), nil
@@ -44,6 +44,10 @@ func (s *Spool) writeToFile(p []byte) (err error) {
 			return err
 		}
 		_ = os.Remove(s.file.Name()) // so that a kill leaves nothing; Windows refuses until Close
+		if _, err := s.file.Write(s.memory); err != nil {
+			return err
+		}
+		s.memory = nil
 	}
 	_, err = s.file.Write(p)
 	return err
@@ -52,16 +56,11 @@ func (s *Spool) writeToFile(p []byte) (err error) {
 // ReadAt implements [io.ReaderAt].
 func (s *Spool) ReadAt(p []byte, offset int64) (int, error) {
 	s.mu.RLock()
-	memory, file := s.memory, s.file
-	s.mu.RUnlock()
-	n := copy(p, memory[min(offset, int64(len(memory))):])
-	if n == len(p) {
-		return n, nil
-	} else if file == nil {
-		return n, io.EOF
+	defer s.mu.RUnlock()
+	if s.file != nil {
+		return s.file.ReadAt(p, offset)
 	}
-	more, err := file.ReadAt(p[n:], offset+int64(n)-inMemory)
-	return n + more, err
+	return bytes.NewReader(s.memory).ReadAt(p, offset)
 }
 
 // Size returns how many bytes have been written.

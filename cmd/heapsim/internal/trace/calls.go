@@ -136,16 +136,19 @@ func (c *Calls) addSection(s section) {
 }
 
 func (c *Calls) add(calls []Call) error {
-	for i := range calls {
-		call := &calls[i]
+	for calls = c.open.addUsual(calls); len(calls) > 0; calls = c.open.addUsual(calls[1:]) {
+		call := &calls[0]
 		c.mistakes = c.mistakes || call.Pointer.Bad() || call.Op == Write || call.Overflows()
-		if c.open.add(call); len(c.open.bytes) >= sectionSize || call.Op == Exec {
-			if err := c.flush(call.Op == Exec); err != nil {
+		if c.open.addUnusual(call); call.Op == Exec {
+			if err := c.flush(true); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	if len(c.open.bytes) < sectionSize {
+		return nil
+	}
+	return c.flush(false)
 }
 
 // flush moves the open calls to the spool.

@@ -9,7 +9,7 @@ import (
 // numbers that fit these fields. Each constant is the lowest bit of its field.
 const (
 	unusualBit = 0 // clear
-	freeBit    = 1
+	freeBit    = 1 // which is also its Pointer: Null or Live
 	stepAt     = 2 // from the line of the call before
 	familyAt   = 4
 	stackAt    = 6
@@ -30,16 +30,19 @@ type decoder struct {
 	at, line int
 }
 
-func (e *encoder) add(c *Call) {
-	step, stack, slot := uint64(c.Line-e.line), uint64(c.Stack), uint64(c.Block|c.Result)
-	e.line = c.Line
-	misfit := step>>(familyAt-stepAt) | stack>>(slotAt-stackAt) | slot>>(sizeAt-slotAt) | c.Size>>(64-sizeAt) | c.Address | c.returned
-	if misfit != 0 || slot == 0 || c.Op != Malloc && (c.Op != Free || c.Pointer != Live) {
-		e.addUnusual(c, step)
-		return
+// addUsual adds the usual calls at the start of calls, and returns the rest.
+func (e *encoder) addUsual(calls []Call) (rest []Call) {
+	for i := range calls {
+		c := &calls[i]
+		step, stack, slot := uint64(c.Line-e.line), uint64(c.Stack), uint64(c.Block|c.Result)
+		misfit := step>>(familyAt-stepAt) | stack>>(slotAt-stackAt) | slot>>(sizeAt-slotAt) | c.Size>>(64-sizeAt)
+		if misfit != 0 || slot == 0 || c.Op != Malloc && (c.Op != Free || c.Pointer != Live) {
+			return calls[i:]
+		}
+		word := uint64(c.Pointer)<<freeBit | step<<stepAt | uint64(c.Family)<<familyAt | stack<<stackAt | slot<<slotAt | c.Size<<sizeAt
+		e.bytes, e.line = binary.LittleEndian.AppendUint64(e.bytes, word), c.Line
 	}
-	word := uint64(min(c.Block, 1))<<freeBit | step<<stepAt | uint64(c.Family)<<familyAt | stack<<stackAt | slot<<slotAt | c.Size<<sizeAt
-	e.bytes = binary.LittleEndian.AppendUint64(e.bytes, word)
+	return nil
 }
 
 // An unusual call starts with two bytes, in which the unusual bit is set. They
@@ -52,12 +55,12 @@ const (
 	numberCount = 13
 )
 
-func (e *encoder) addUnusual(c *Call, step uint64) {
+func (e *encoder) addUnusual(c *Call) {
 	start, head := len(e.bytes), uint16(1<<unusualBit)
 	bytes := append(e.bytes, 0, 0)
 	for i, number := range &[numberCount]uint64{
 		uint64(c.Op), uint64(c.Pointer), uint64(c.Family), uint64(c.Stack), uint64(c.Block), uint64(c.Result),
-		c.Size, c.Count, c.Align, c.Address, c.Offset, c.returned, step,
+		c.Size, c.Count, c.Align, c.Address, c.Offset, c.returned, uint64(c.Line - e.line),
 	} {
 		if number != 0 {
 			bytes, head = binary.AppendUvarint(bytes, number), head|1<<(numbersAt+i)
@@ -70,7 +73,7 @@ func (e *encoder) addUnusual(c *Call, step uint64) {
 		head |= 1 << unfinishedBit
 	}
 	binary.LittleEndian.PutUint16(bytes[start:], head)
-	e.bytes = bytes
+	e.bytes, e.line = bytes, c.Line
 }
 
 // decode fills calls, or as much of it as there are calls left.

@@ -128,8 +128,12 @@ func scanNumber(text []byte) (value uint64, length int) {
 }
 
 func scanHex(digits []byte) (value uint64, length int) {
-	for ; length < len(digits) && hexDigits[digits[length]] < 16; length++ {
-		value = value<<4 | uint64(hexDigits[digits[length]])
+	for _, c := range digits {
+		digit := hexDigits[c]
+		if digit >= 16 {
+			break
+		}
+		value, length = value<<4|uint64(digit), length+1
 	}
 	if length > 16 {
 		return 0, 0

@@ -2,7 +2,6 @@ package study
 
 import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/timeline"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
@@ -31,25 +30,30 @@ type moment struct {
 	*snapshot            // nil until it is taken
 }
 
-// measure runs after each call. The peak is the fullest of the moments at
-// which the footprint is at its largest.
-func (m *measures) measure(player *replay.Player, c *trace.Call) {
-	h, now := player.Machine.Heap, &m.end
-	now.calls, now.step, now.line, now.footprint, now.live = now.calls+1, player.Steps(), c.Line, h.Footprint(), player.LiveBytes()
-	m.peakBytes = max(m.peakBytes, now.live)
-	highest := now.footprint
-	if c.Op == trace.Realloc {
-		if call, result := player.Last(); call.Op == machine.Realloc && !call.Ptr.IsNull() && call.Ptr.Addr() == result.Ptr.Addr() {
+// afterStep runs after each step of the first player. The peak is the fullest of
+// the moments at which the footprint is at its largest.
+func (r *run) afterStep(c *trace.Call) {
+	if !c.Op.IsCall() || c.Failed {
+		r.afterOtherStep(c)
+		return
+	}
+	m, player := &r.measures, r.first
+	h, live := player.Machine.Heap, player.LiveBytes
+	footprint, largest := h.Footprint(), m.peak.footprint
+	if footprint > largest || c.Op != trace.Malloc && c.Op != trace.Free { // the others may grow the heap and trim it again
+		largest = h.MaxFootprint()
+		if call := &player.Call; call.Op == machine.Realloc && !call.Ptr.IsNull() && call.Ptr.Addr() == player.Result.Ptr.Addr() {
 			m.inPlace++
 		}
 	}
-	if largest := h.MaxFootprint(); largest > m.peak.footprint {
-		m.peak, highest = *now, largest
-		m.peak.footprint, m.peak.halfway = largest, now.footprint < largest && c.Op == trace.Realloc
-	} else if now.footprint == largest && (now.live > m.peak.live || m.peak.halfway) {
-		m.peak = *now
+	m.end.calls, m.end.line, m.peakBytes = m.end.calls+1, c.Line, max(m.peakBytes, live)
+	if grew := largest > m.peak.footprint; grew || footprint == largest && (live > m.peak.live || m.peak.halfway) {
+		m.peak = moment{m.end.calls, player.Steps, c.Line, largest, live, footprint < largest && c.Op == trace.Realloc, nil}
+		footprint = largest
 	}
-	m.timeline.Add(now.live, highest)
+	if m.timeline.Add(live, footprint); m.end.calls%followEvery == 0 {
+		r.followPeak()
+	}
 }
 
 // PeakStep returns how many of the last program's [trace.Call]s lead to the peak,

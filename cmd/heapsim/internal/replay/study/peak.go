@@ -19,7 +19,7 @@ func (r *run) takeSnapshot(player *replay.Player) *snapshot {
 	if err != nil {
 		r.note("%v", err)
 	}
-	return &snapshot{taken, holdersOf(player), player.LiveBytes()}
+	return &snapshot{taken, holdersOf(player), player.LiveBytes}
 }
 
 func (r *run) accountForPeak() error {

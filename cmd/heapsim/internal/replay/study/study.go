@@ -146,7 +146,7 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 	}
 	r := &run{Study: &Study{Calls: calls}, shared: all, parent: parent}
 	if parent != nil {
-		r.measures, r.forkStep = parent.clone(), parent.first.Steps()
+		r.measures, r.forkStep = parent.clone(), parent.first.Steps
 	}
 	if r.first, err = r.newPlayer(all.settings, calls.All()); err != nil {
 		return err
@@ -198,17 +198,13 @@ func closePlayer(player **replay.Player) {
 	}
 }
 
-func (r *run) afterStep(c *trace.Call) {
+func (r *run) afterOtherStep(c *trace.Call) {
 	switch {
-	case c.Op.IsCall() && !c.Failed:
-		if r.measure(r.first, c); r.end.calls%followEvery == 0 {
-			r.followPeak()
-		}
 	case c.Op == trace.Spawn && r.childErr == nil:
 		r.childErr = r.study(r.Calls.Child(c), r)
 	case c.Op == trace.Exec:
 		r.lastExec, r.earlierPeak = c.Line, max(r.earlierPeak, r.peak.footprint)
-		r.measures = measures{start: r.first.Steps()}
+		r.measures = measures{start: r.first.Steps}
 	}
 }
 
@@ -255,7 +251,7 @@ func (r *run) addNotes() {
 		r.leftSizes = r.end.holders
 	}
 	r.notes = append(r.notes, r.Calls.Notes()...)
-	if failed := r.first.Failed(); failed > 0 {
+	if failed := r.first.Failed.FailedCalls; failed > 0 {
 		r.note("counted, but not replayed: %s that failed in the recorded program", words.Count(failed, "call"))
 	}
 }

@@ -25,7 +25,7 @@ func (s *Study) write(p printer, withTables bool) {
 	p.WriteFindings(p.w, &s.Outcome)
 	if len(s.leftSizes) > 0 {
 		p.heading("The sizes that are still allocated")
-		p.writeHolders(s.leftSizes, s.end.live)
+		p.writeHolders(s.leftSizes, s.end.held)
 		p.line("  This trace has no call sites. One from `heapsim record` would.")
 		p.line("")
 	}
