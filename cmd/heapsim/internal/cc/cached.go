@@ -3,15 +3,15 @@ package cc
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
+	"github.com/google/renameio/v2/maybe"
 )
 
 // Cached builds the C files of a folder that heapsim carries, and returns the
@@ -30,13 +30,13 @@ func Cached(ctx context.Context, source fs.FS, name, scratch string, flags ...st
 		sources[i] = filepath.Join(scratch, sources[i])
 	}
 	built := filepath.Join(scratch, name)
-	var messages strings.Builder
-	if err := Build(ctx, &messages, built, sources, append([]string{"-idirafter", scratch}, flags...)...); err != nil && messages.Len() > 0 {
-		return "", fmt.Errorf("cc cannot build %s:\n%s", name, &messages)
+	err := Build(ctx, nil, built, sources, append([]string{"-idirafter", scratch}, flags...)...)
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return "", fmt.Errorf("cc cannot build %s:\n%s", name, failure.Messages)
 	} else if err != nil {
 		return "", err
 	}
-	if cached != "" && store(built, cached) == nil {
+	if content, err := os.ReadFile(built); err == nil && cached != "" && maybe.WriteFile(cached, content, 0o600) == nil {
 		return cached, nil
 	}
 	return built, nil
@@ -67,14 +67,3 @@ func cachePath(source fs.FS, name string, flags []string) string {
 // CanPreloadFrom reports whether LD_PRELOAD, which has no quoting, can name the
 // files of a folder.
 func CanPreloadFrom(folder string) bool { return !strings.ContainsAny(folder, " :") }
-
-func store(built, cached string) error {
-	content, err := os.ReadFile(built)
-	if err != nil {
-		return err
-	}
-	return files.Write(cached, nil, files.Any, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
-}

@@ -14,8 +14,10 @@ import (
 	"syscall"
 )
 
-// ErrFailed is the error of a compiler that has said for itself what is wrong.
-var ErrFailed = errors.New("does not compile")
+// An Error is that of a compiler that has said for itself what is wrong.
+type Error struct{ Messages, Source string }
+
+func (e *Error) Error() string { return e.Messages + e.Source + ": does not compile" }
 
 // For returns the compiler for a source file, "cc" or "c++", or "" if the
 // name is not that of a C or C++ file.
@@ -31,7 +33,7 @@ func For(file string) string {
 
 // Build compiles and links sources into output, with debug information. The
 // flags follow the sources, so they may name libraries. Warnings and errors go
-// to messages as the compiler wrote them.
+// to messages as the compiler wrote them or, if that is nil, into an [Error].
 func Build(ctx context.Context, messages io.Writer, output string, sources []string, flags ...string) error {
 	compiler, args := "cc", []string{"-g", "-o", output}
 	if slices.ContainsFunc(sources, func(source string) bool { return For(source) == "c++" }) {
@@ -47,13 +49,15 @@ func Build(ctx context.Context, messages io.Writer, output string, sources []str
 		args = append(args, source)
 	}
 	command := exec.CommandContext(ctx, compiler, slices.Concat(args, flags)...)
-	command.Stdout, command.Stderr = messages, messages
+	var kept strings.Builder
+	command.Stdout = cmp.Or[io.Writer](messages, &kept)
+	command.Stderr = command.Stdout
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) } // so that it removes its temporary files
 	err := command.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); ctx.Err() != nil {
 		return ctx.Err()
 	} else if exited {
-		return fmt.Errorf("%s: %w", sources[0], ErrFailed)
+		return &Error{kept.String(), sources[0]}
 	} else if errors.Is(err, exec.ErrNotFound) {
 		return fmt.Errorf("this needs a C compiler, and there is no %s in PATH; install gcc or clang", compiler)
 	}

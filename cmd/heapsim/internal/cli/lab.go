@@ -99,7 +99,7 @@ func (a *app) lab(ctx context.Context, file string, names []string, flags *labFl
 	if len(names) > 0 {
 		results, err = a.labTraces(ctx, text, names, flags)
 	} else {
-		results, err = a.labBuiltIn(ctx, text, flags)
+		results, err = a.labBuiltIn(text, flags)
 	}
 	if err != nil || len(results) == 0 {
 		return err
@@ -111,7 +111,7 @@ func (a *app) lab(ctx context.Context, file string, names []string, flags *labFl
 	if easiest.Mistake != nil {
 		a.worsen(statusFindings)
 	}
-	return a.writeLabFiles(ctx, allocator, easiest, flags)
+	return a.writeLabFiles(allocator, easiest, flags)
 }
 
 func (a *app) labTraces(ctx context.Context, text lab.Text, names []string, flags *labFlags) (results []*lab.Result, err error) {
@@ -129,10 +129,15 @@ func (a *app) labTraces(ctx context.Context, text lab.Text, names []string, flag
 	return results, err
 }
 
-func (a *app) labBuiltIn(ctx context.Context, text lab.Text, flags *labFlags) ([]*lab.Result, error) {
-	results, err := text.TestBuiltIn(ctx)
+func (a *app) labBuiltIn(text lab.Text, flags *labFlags) (results []*lab.Result, err error) {
+	for _, t := range lab.BuiltInTraces() {
+		result, err := text.Test(t)
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, result)
+	}
 	switch {
-	case err != nil:
 	case flags.json:
 		for _, result := range results {
 			err = cmp.Or(err, text.WriteJSON(a.out, result))
@@ -163,10 +168,10 @@ func (a *app) testLabTrace(ctx context.Context, allocator *lab.Allocator, name s
 	if err != nil {
 		return nil, err
 	}
-	return allocator.Test(ctx, t)
+	return allocator.Test(t)
 }
 
-func (a *app) writeLabFiles(ctx context.Context, allocator *lab.Allocator, result *lab.Result, flags *labFlags) error {
+func (a *app) writeLabFiles(allocator *lab.Allocator, result *lab.Result, flags *labFlags) error {
 	tell := func(format string, args ...any) {
 		_ = a.buffer.Flush() // to keep the order; Main reports a failure
 		fmt.Fprintln(a.stderr, words.Printable(fmt.Sprintf(format, args...)))
@@ -190,7 +195,7 @@ func (a *app) writeLabFiles(ctx context.Context, allocator *lab.Allocator, resul
 	if flags.page == "" {
 		return nil
 	}
-	recording, what, err := allocator.Record(ctx, result)
+	recording, what, err := allocator.Record(result)
 	if err == nil {
 		err = files.Write(flags.page, a.out, files.Page, recording.WritePage)
 	}

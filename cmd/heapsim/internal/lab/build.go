@@ -47,29 +47,24 @@ type program struct {
 	timed     string   // the same with the optimizer on, once it is built
 }
 
-// compile returns an error that has the compiler's messages.
-func compile(ctx context.Context, output string, sources []string, flags ...[]string) error {
-	var messages strings.Builder
-	err := cc.Build(ctx, &messages, output, sources, slices.Concat(commonFlags, slices.Concat(flags...))...)
-	if errors.Is(err, cc.ErrFailed) {
-		return fmt.Errorf("%s%w", messages.String(), err)
-	}
-	return err
+// compile builds with the student's flags, and further lists of them.
+func (s *source) compile(ctx context.Context, output string, sources []string, flags ...[]string) error {
+	return cc.Build(ctx, nil, output, sources, slices.Concat(commonFlags, s.flags, slices.Concat(flags...))...)
 }
 
 func (s *source) preprocess(ctx context.Context, folder string) (string, error) {
 	output := filepath.Join(folder, "seen.i")
-	if err := compile(ctx, output, []string{s.file}, s.flags, []string{"-E", "-P"}); err != nil {
+	if err := s.compile(ctx, output, []string{s.file}, []string{"-E", "-P"}); err != nil {
 		return "", err
 	}
 	text, err := os.ReadFile(output)
 	return string(text), err
 }
 
-func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
+func (a *Allocator) build(bits int) (*program, error) {
 	p := &program{bits: bits, path: filepath.Join(a.folder, fmt.Sprint("checked", bits)), libraries: []string{"-lm", "-pthread"}}
 	object := p.path + ".o"
-	err := compile(ctx, object, []string{a.file}, a.flags, flagsFor[bits], checkedFlags, []string{"-c"})
+	err := a.compile(a.ctx, object, []string{a.file}, flagsFor[bits], checkedFlags, []string{"-c"})
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +74,10 @@ func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
 	if err := a.checkInterface(p.defines); err != nil {
 		return nil, err
 	}
-	if p.driver, err = a.buildOwn(ctx, "driver", bits, optimized); err != nil {
+	if p.driver, err = a.buildOwn("driver", bits, optimized); err != nil {
 		return nil, err
 	}
-	if err := a.linkPlainly(ctx, p, object); err != nil {
+	if err := a.linkPlainly(p, object); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -90,10 +85,10 @@ func (a *Allocator) build(ctx context.Context, bits int) (*program, error) {
 
 // linkPlainly links with as little as will do: for 32 bits our own small C
 // library before the system's, and the student's other C files only if needed.
-func (a *Allocator) linkPlainly(ctx context.Context, p *program, object string) error {
+func (a *Allocator) linkPlainly(p *program, object string) error {
 	choices := [][]string{p.libraries}
 	if p.bits == 32 {
-		small, err := a.buildOwn(ctx, "libc32", 32, libc32Flags)
+		small, err := a.buildOwn("libc32", 32, libc32Flags)
 		if err != nil {
 			return err
 		}
@@ -103,29 +98,29 @@ func (a *Allocator) linkPlainly(ctx context.Context, p *program, object string) 
 	for _, libraries := range choices {
 		for _, helpers := range slices.CompactFunc([][]string{nil, a.helpers}, slices.Equal) {
 			p.libraries = slices.Concat(helpers, libraries)
-			err := a.link(ctx, p, p.path, object, checkedFlags)
+			err := a.link(p, p.path, object, checkedFlags)
 			if err == nil {
 				return nil
 			}
 			first = cmp.Or(first, err)
 		}
 	}
-	if errors.Is(first, cc.ErrFailed) {
-		return fmt.Errorf("%s%s: does not link", strings.TrimSuffix(first.Error(), object+": "+cc.ErrFailed.Error()), a.file)
+	if failure, ok := errors.AsType[*cc.Error](first); ok {
+		return fmt.Errorf("%s%s: does not link", failure.Messages, a.file)
 	}
 	return first
 }
 
-func (a *Allocator) link(ctx context.Context, p *program, output, input string, optimization []string) error {
-	return compile(ctx, output, []string{input, p.driver}, a.flags, flagsFor[p.bits], optimization, []string{"-no-pie", "-Wl,--gc-sections"}, p.libraries)
+func (a *Allocator) link(p *program, output, input string, optimization []string) error {
+	return a.compile(a.ctx, output, []string{input, p.driver}, flagsFor[p.bits], optimization, []string{"-no-pie", "-Wl,--gc-sections"}, p.libraries)
 }
 
 // buildOwn compiles one of the embedded folders into an object. That has no
 // debug information, so that a frame with a line is the student's.
-func (a *Allocator) buildOwn(ctx context.Context, folder string, bits int, flags []string) (string, error) {
+func (a *Allocator) buildOwn(folder string, bits int, flags []string) (string, error) {
 	source, _ := fs.Sub(embedded, folder)
 	name := fmt.Sprint(folder, bits)
-	return cc.Cached(ctx, source, "lab-"+name+".o", filepath.Join(a.folder, name), slices.Concat(ownFlags, flagsFor[bits], flags)...)
+	return cc.Cached(a.ctx, source, "lab-"+name+".o", filepath.Join(a.folder, name), slices.Concat(ownFlags, flagsFor[bits], flags)...)
 }
 
 func globalFunctions(object string) (names []string, err error) {

@@ -3,33 +3,30 @@ package lab
 import (
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
 
-// The built-in traces go from easy to hard. Each asks for under 16 MiB in all,
-// so that even an allocator that never reuses memory gets a score.
-var builtIn = []struct {
-	name  string
-	write func(*generator)
-}{
-	{"sizes", writeSizes},
-	{"coalesce", writeCoalesce},
-	{"realloc", writeRealloc},
-	{"alternate", writeAlternate},
-	{"edges", writeEdges},
-	{"random", func(g *generator) { g.random(6000, func() uint64 { return 1 + g.Uint64N(8<<g.IntN(11)) }) }},
-}
-
-// builtInTraces returns the traces that are used when the user names none.
-func builtInTraces() (traces []*Trace) {
-	for _, b := range builtIn {
-		g := newGenerator(1)
-		b.write(g)
-		g.freeAll()
-		traces = append(traces, &Trace{Name: "built-in/" + b.name, Calls: g.calls})
+// BuiltInTraces returns the traces that are used when the user names none. They
+// go from easy to hard. Each asks for under 16 MiB in all, so that even an
+// allocator that never reuses memory gets a score.
+var BuiltInTraces = sync.OnceValue(func() []*Trace {
+	return []*Trace{
+		builtIn("sizes", writeSizes),
+		builtIn("coalesce", writeCoalesce),
+		builtIn("realloc", writeRealloc),
+		builtIn("alternate", writeAlternate),
+		builtIn("edges", writeEdges),
+		builtIn("random", func(g *generator) { g.random(6000, func() uint64 { return 1 + g.Uint64N(8<<g.IntN(11)) }) }),
 	}
-	return traces
+})
+
+func builtIn(name string, write func(*generator)) *Trace {
+	g := newGenerator(1)
+	write(g)
+	g.freeAll()
+	return &Trace{Name: "built-in/" + name, Calls: g.calls}
 }
 
 // writeSizes asks for every small size, and then for each again in a used heap.

@@ -1,8 +1,6 @@
 package lab
 
 import (
-	"context"
-	"math"
 	"slices"
 
 	"github.com/heapsim/heapsim/tracker"
@@ -20,35 +18,21 @@ type Result struct {
 }
 
 // Test runs a trace, and explains what came of it.
-func (a *Allocator) Test(ctx context.Context, t *Trace) (*Result, error) {
+func (a *Allocator) Test(t *Trace) (*Result, error) {
 	result := &Result{Trace: t, Notes: slices.Clone(t.Notes)}
-	r, err := a.check(ctx, result)
-	if err != nil {
-		return nil, err
-	}
+	r := a.check(result)
 	result.run = r
-	made := t.Calls
-	if r.Verdict == finished {
-		result.Score, err = a.score(ctx, result)
-	} else {
-		made = made[:slices.IndexFunc(append(slices.Clip(made), Call{Line: math.MaxInt}), func(c Call) bool { return c.Line >= r.line() })]
-		result.Mistake, err = a.explain(ctx, t, r)
+	switch {
+	case a.err != nil:
+	case r.Verdict == finished:
+		result.Stats = statsOf(t.Calls, r.HeapSize)
+		result.Score = a.score(result)
+	default:
+		made := max(0, slices.IndexFunc(t.Calls, func(c Call) bool { return c.Line >= r.last().Line }))
+		result.Stats = statsOf(t.Calls[:made], r.HeapSize)
+		result.Mistake = a.explain(t, r)
 	}
-	result.Stats = ledgerOf(made).Stats
-	result.Stats.Footprint, result.Stats.PeakFootprint = r.HeapSize, r.HeapSize
-	return result, err
-}
-
-// TestBuiltIn tests each of the built-in traces.
-func (a *Allocator) TestBuiltIn(ctx context.Context) (results []*Result, err error) {
-	for _, t := range builtInTraces() {
-		result, err := a.Test(ctx, t)
-		if err != nil {
-			return nil, err
-		}
-		results = append(results, result)
-	}
-	return results, nil
+	return result, a.takeError()
 }
 
 // checks is how often a job calls the student's checker, if it is quick enough.
@@ -56,28 +40,27 @@ const checks = 2000
 
 // check returns a run that ends at the first mistake. What the driver can see
 // for itself says more than that a checker objects, so it comes first.
-func (a *Allocator) check(ctx context.Context, result *Result) (*run, error) {
+func (a *Allocator) check(result *Result) *run {
 	j := a.newJob(a.adapt(result.Trace.Calls))
 	if !a.usesChecker {
-		return a.firstMistake(ctx, j)
+		return a.narrow(a.run(j))
 	}
-	checked, err := a.run(ctx, j.withChecker())
-	if err != nil || checked.Verdict == finished {
-		return checked, err
+	checked := a.run(j.withChecker())
+	if checked.Verdict == finished {
+		return checked
 	}
 	if checked.Verdict == hung && checked.Stage != inChecker {
 		j.Patience = checked.patienceAfter(shortPatience)
 	}
-	plain, err := a.firstMistake(ctx, j)
-	if err != nil || plain.Verdict != finished {
-		return plain, err
+	plain := a.narrow(a.run(j))
+	if plain.Verdict != finished || a.err != nil {
+		return plain
 	}
 	if !checked.isObjection() {
-		a.usesChecker = false
-		result.Notes = append(result.Notes, a.checkerNote(checked, "on this trace, though the allocator passes without it"))
-		return plain, nil
+		result.Notes = append(result.Notes, a.dropChecker(checked, "on this trace, though the allocator passes without it"))
+		return plain
 	}
-	return a.narrow(ctx, checked)
+	return a.narrow(checked)
 }
 
 func (j job) withChecker() job {
@@ -93,41 +76,27 @@ func (r *run) isObjection() bool {
 // tryChecker sets aside an mm_checkheap that cannot pass a fresh heap. Most
 // such are stubs, or left from an earlier design, and no course's driver calls
 // it unasked. CS107's always calls validate_heap.
-func (a *Allocator) tryChecker(ctx context.Context) error {
+func (a *Allocator) tryChecker() {
 	if a.usesChecker = a.entry("checkheap") != ""; !a.usesChecker || a.hasSegment {
-		return nil
+		return
 	}
 	j := a.newJob(nil).withChecker()
 	j.Patience = uint64(shortPatience)
-	r, err := a.run(ctx, j)
-	if err == nil && r.Stage == inChecker {
-		a.usesChecker = false
-		a.note("%s", a.checkerNote(r, "for a heap that is still empty"))
+	if r := a.run(j); r.Stage == inChecker {
+		a.note("%s", a.dropChecker(r, "for a heap that is still empty"))
 	}
-	return err
 }
 
-func (a *Allocator) checkerNote(r *run, when string) string {
-	text := a.name("checkheap") + " is not used: it fails " + when
-	if site := a.siteOf(r); len(site) > 0 {
-		text += " (" + site[0].String() + ")"
-	}
-	return text
-}
-
-// firstMistake runs a job up to the call that first goes wrong.
-func (a *Allocator) firstMistake(ctx context.Context, j job) (*run, error) {
-	r, err := a.run(ctx, j)
-	if err != nil {
-		return nil, err
-	}
-	return a.narrow(ctx, r)
+// dropChecker stops using the checker, and returns a note that says why.
+func (a *Allocator) dropChecker(r *run, when string) string {
+	a.usesChecker = false
+	return a.name("checkheap") + " is not used: it fails " + when + a.where(r)
 }
 
 // narrow finds the cause of a changed payload or a checker's objection, which
 // come to light some calls later. The calls since all was last well are run
 // again, and looked at more often, until only one is left.
-func (a *Allocator) narrow(ctx context.Context, r *run) (*run, error) {
+func (a *Allocator) narrow(r *run) *run {
 	for {
 		j := r.job
 		switch {
@@ -137,29 +106,16 @@ func (a *Allocator) narrow(ctx context.Context, r *run) (*run, error) {
 		case r.isObjection() && r.Checked < r.At:
 			j.CheckFrom, j.CheckEvery = r.Checked, (r.At-r.Checked)/checks+1
 		default:
-			return r, nil
+			return r
 		}
 		if r.Verdict == hung {
 			j.Patience = min(j.Patience, r.patienceAfter(shortPatience))
 		}
-		closer, err := a.run(ctx, j)
-		if err != nil {
-			return nil, err
-		}
+		closer := a.run(j)
 		closer.cost += r.cost
 		if closer.Verdict == finished || closer.At == r.At && closer.Swept <= r.Swept && closer.Checked <= r.Checked {
-			return r, nil // the allocator does not do the same each time
+			return r // the allocator does not do the same each time
 		}
 		r = closer
 	}
-}
-
-// line returns the trace's line for the last call, or 0 for the allocator's start.
-func (r *run) line() int { return r.last().Line }
-
-func (r *run) last() Call {
-	if len(r.calls) == 0 {
-		return Call{}
-	}
-	return r.calls[len(r.calls)-1]
 }

@@ -97,7 +97,7 @@ func TestFourBytePointersGetTheirOwnBuild(t *testing.T) {
 	assert.Contains(t, a.Notes[0], "-m32")
 	requireSound(t, a)
 
-	assert.NotNil(t, test(t, open(t, bumpWith(habits...), Options{Bits: 64}), builtInTraces()[0]).Mistake)
+	assert.NotNil(t, test(t, open(t, bumpWith(habits...), Options{Bits: 64}), BuiltInTraces()[0]).Mistake)
 	assert.Equal(t, 64, open(t, with(bumpWith(habits...), "Makefile", "mdriver: mm.o\n"), Options{}).bits, "in a 64-bit course, the habits are mistakes")
 	assert.Equal(t, 32, open(t, with(bumpWith(), "Makefile", "CFLAGS = -Wall -m32\n"), Options{}).bits)
 }
@@ -115,7 +115,7 @@ func TestHandoutBesideTheFileIsUsed(t *testing.T) {
 
 func TestGlobalsThatAreNotResetGetANote(t *testing.T) {
 	a := open(t, bumpWith("/*top*/", "int starts;", "/*init*/", "if (starts++) return -1;"), Options{})
-	result := test(t, a, builtInTraces()[0])
+	result := test(t, a, BuiltInTraces()[0])
 	require.Nil(t, result.Mistake)
 	assert.Positive(t, result.Score.CallsPerSecond)
 	require.Len(t, a.Notes, 1)
@@ -132,7 +132,7 @@ func TestCS107IsRunAsItsHarnessRunsIt(t *testing.T) {
 		void myfree(void *p) {}
 		void *myrealloc(void *p, size_t size) { return memmove(mymalloc(size), p, size); }`}
 	a := open(t, files, Options{Limit: 8 << 20})
-	assert.Nil(t, test(t, a, builtInTraces()[4]).Mistake)
+	assert.Nil(t, test(t, a, BuiltInTraces()[4]).Mistake)
 	assert.Empty(t, a.Notes)
 
 	m := test(t, a, parse(t, "a 0 9000\n"+strings.Repeat("r 0 9000\n", 1000))).Mistake
@@ -147,8 +147,8 @@ func TestPatienceIsForEachCall(t *testing.T) {
 	spin := "for (clock_t end = clock() + CLOCKS_PER_SEC / 25; clock() < end;) {}"
 	a := open(t, bumpWith("/*top*/", "#include <time.h>", "/*malloc*/", spin), Options{})
 	a.patience = 200 * time.Millisecond
-	r, err := a.check(t.Context(), &Result{Trace: parse(t, strings.Repeat("a 0 8\n", 15))})
-	require.NoError(t, err)
+	r := a.check(&Result{Trace: parse(t, strings.Repeat("a 0 8\n", 15))})
+	require.NoError(t, a.err)
 	assert.Equal(t, finished, r.Verdict)
 }
 
@@ -163,8 +163,8 @@ func TestLoopsThatEndAreNotProvedEndless(t *testing.T) {
 			t.Parallel()
 			a := open(t, bumpWith("/*top*/", "#include <time.h>", "/*malloc*/", loop), Options{})
 			a.patience = time.Hour
-			r, err := a.check(t.Context(), &Result{Trace: parse(t, "a 0 8\n")})
-			require.NoError(t, err)
+			r := a.check(&Result{Trace: parse(t, "a 0 8\n")})
+			require.NoError(t, a.err)
 			assert.Equal(t, finished, r.Verdict)
 		})
 	}
@@ -184,7 +184,7 @@ func TestHangsWithNoProof(t *testing.T) {
 
 func TestFailedStart(t *testing.T) {
 	for init, says := range map[string]string{"return -1;": "mm_init reported that it failed", "abort();": "mm_init called abort", "_exit(4);": "exit status 4"} {
-		m := test(t, open(t, bumpWith("/*init*/", init), Options{}), builtInTraces()[0]).Mistake
+		m := test(t, open(t, bumpWith("/*init*/", init), Options{}), BuiltInTraces()[0]).Mistake
 		require.NotNil(t, m)
 		assert.Contains(t, m.Message, says)
 		assert.Zero(t, m.TraceLine)

@@ -1,8 +1,11 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,16 +41,16 @@ func declares(code, name string) bool {
 
 var prototypeName = regexp.MustCompile(`(\w+)\(.*\);`)
 
-// leaveOutOwnNames takes from our memlib.h what the file declares for itself.
-// The header has every handout's names, so a student may have used one.
-func leaveOutOwnNames(header, written string) error {
-	text, err := os.ReadFile(header)
-	if err != nil {
-		return err
-	}
-	kept := slices.DeleteFunc(strings.SplitAfter(string(text), "\n"), func(line string) bool {
+// writeHeaders writes our handout, less what the file declares for itself. Our
+// memlib.h has every handout's names, so a student may have used one.
+func writeHeaders(folder, written string) error {
+	memlib, _ := embedded.ReadFile("handout/memlib.h")
+	kept := slices.DeleteFunc(strings.SplitAfter(string(memlib), "\n"), func(line string) bool {
 		match := prototypeName.FindStringSubmatch(line)
 		return match != nil && strings.Contains(written, match[1]) && declares(written, match[1])
 	})
-	return os.WriteFile(header, []byte(strings.Join(kept, "")), 0o600)
+	handout, _ := fs.Sub(embedded, "handout")
+	stubs, _ := fs.Sub(embedded, "driver/gnu") // the one header that 32-bit code may lack
+	return cmp.Or(os.CopyFS(folder, handout), os.CopyFS(filepath.Join(folder, "gnu"), stubs),
+		os.WriteFile(filepath.Join(folder, "memlib.h"), []byte(strings.Join(kept, "")), 0o600))
 }

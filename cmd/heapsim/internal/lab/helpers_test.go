@@ -54,16 +54,16 @@ func parse(t *testing.T, text string) *Trace {
 }
 
 func test(t *testing.T, a *Allocator, calls *Trace) *Result {
-	result, err := a.Test(t.Context(), calls)
+	result, err := a.Test(calls)
 	require.NoError(t, err)
 	return result
 }
 
 // requireSound checks all the built-in traces, without the cost of a score.
 func requireSound(t *testing.T, a *Allocator) {
-	for _, calls := range builtInTraces() {
-		r, err := a.check(t.Context(), &Result{Trace: calls})
-		require.NoError(t, err)
-		require.Equal(t, finished, r.Verdict, "%s, line %d", calls.Name, r.line())
+	for _, calls := range BuiltInTraces() {
+		r := a.check(&Result{Trace: calls})
+		require.NoError(t, a.err)
+		require.Equal(t, finished, r.Verdict, "%s, line %d", calls.Name, r.last().Line)
 	}
 }

@@ -1,12 +1,11 @@
 package lab
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
-	"math"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 	"unsafe"
@@ -137,7 +136,24 @@ func overlay[T any](memory []byte, count int) (items []T, rest []byte) {
 	return unsafe.Slice((*T)(unsafe.Pointer(&memory[:size][0])), count), memory[size:]
 }
 
-func (a *Allocator) run(ctx context.Context, j job) (*run, error) {
+// run does a job. If it cannot, it keeps the error, and until that is taken every
+// job seems to finish with no calls. That ends any search for a mistake.
+func (a *Allocator) run(j job) (r *run) {
+	if a.err == nil {
+		r, a.err = a.execute(j)
+	}
+	if a.err != nil {
+		return &run{results: results{Verdict: finished}}
+	}
+	return r
+}
+
+func (a *Allocator) takeError() (err error) {
+	err, a.err = cmp.Or(a.ctx.Err(), a.err), nil
+	return err
+}
+
+func (a *Allocator) execute(j job) (*run, error) {
 	type header struct {
 		settings
 		results
@@ -158,10 +174,18 @@ func (a *Allocator) run(ctx context.Context, j job) (*run, error) {
 	headers[0].settings = j.settings
 
 	r := &run{job: j, cost: time.Since(start)}
-	if err := r.execute(ctx, memory); err != nil {
+	output, err := os.Create(filepath.Join(a.folder, "output"))
+	if err != nil {
 		return nil, err
 	}
-	r.results = headers[0].results
+	defer output.Close()
+	command := exec.CommandContext(a.ctx, j.program)
+	command.ExtraFiles = []*os.File{memory.File, output}
+	if err := command.Run(); a.ctx.Err() != nil || command.ProcessState == nil {
+		return nil, cmp.Or(a.ctx.Err(), err)
+	}
+	r.results, r.ending = headers[0].results, command.ProcessState.String()
+	r.cost += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	switch {
 	case r.Verdict == noRoom:
 		return nil, fmt.Errorf("there is no room for a heap of %s; choose a smaller --limit", humanize.IBytes(j.Limit))
@@ -174,28 +198,16 @@ func (a *Allocator) run(ctx context.Context, j job) (*run, error) {
 	for i := range r.placed {
 		r.placed[i] = calls[i].placement
 	}
-	return r, nil
+	r.output, err = os.ReadFile(output.Name())
+	return r, err
 }
 
-func (r *run) execute(ctx context.Context, memory *shared.Memory) error {
-	output, err := shared.New("heapsim-output", 1) // which grows as it is written to
-	if err != nil {
-		return err
+// call returns a call by its number. The allocator's start is the zero Call.
+func (r *run) call(number int) Call {
+	if number == 0 {
+		return Call{}
 	}
-	defer output.Close()
-	if err := output.File.Truncate(0); err != nil {
-		return err
-	}
-	command := exec.CommandContext(ctx, r.program)
-	command.ExtraFiles = append(command.ExtraFiles, memory.File, output.File)
-	err = command.Run()
-	if ctx.Err() != nil {
-		return ctx.Err()
-	} else if _, ended := errors.AsType[*exec.ExitError](err); err != nil && !ended {
-		return err
-	}
-	r.ending = command.ProcessState.String()
-	r.cost += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
-	r.output, err = io.ReadAll(io.NewSectionReader(output.File, 0, math.MaxInt32))
-	return err
+	return r.calls[number-1]
 }
+
+func (r *run) last() Call { return r.call(len(r.calls)) }

@@ -15,8 +15,7 @@ const growthsListed = 10
 
 // WriteJSON writes a result as one object on one line.
 func (a *Allocator) WriteJSON(w io.Writer, r *Result) error {
-	o := outcomeOf(r.Trace.Name, r.Mistake)
-	o.Report.Stats = r.Stats
+	o := outcomeOf(r.Trace.Name, r.Mistake, r.Stats)
 	members := []report.Member{
 		{Key: "allocator", Value: a.file}, {Key: "bits", Value: a.bits}, {Key: "align", Value: a.align},
 		{Key: "utilization", Value: study.Utilization(r.Stats.PeakBytes, r.Stats.PeakFootprint)},
@@ -43,6 +42,14 @@ func (a *Allocator) WriteJSON(w io.Writer, r *Result) error {
 		}
 	}
 	return report.WriteJSON(w, o, members...)
+}
+
+func outcomeOf(file string, m *Mistake, stats tracker.Stats) *report.Outcome {
+	o := &report.Outcome{File: file, Report: &tracker.Report{Stats: stats}}
+	if m != nil {
+		o.Report.Mistakes = []tracker.Finding{m.Finding}
+	}
+	return o
 }
 
 func blockJSON(b tracker.Block) map[string]any {

@@ -39,6 +39,8 @@ type Allocator struct {
 
 	*source
 	*program
+	ctx      context.Context
+	err      error // see [Allocator.run]
 	options  Options
 	folder   string // for what is built
 	resolver symbols.Resolver
@@ -49,7 +51,7 @@ type Allocator struct {
 	mistakes     []*Mistake // one of each sort found so far
 }
 
-// Open builds the allocator in file.
+// Open builds the allocator in file. All work on it stops when ctx ends.
 func Open(ctx context.Context, file string, options Options) (*Allocator, error) {
 	if runtime.GOOS != "linux" {
 		return nil, errors.New("heapsim lab needs Linux; WSL or a container will do")
@@ -58,28 +60,26 @@ func Open(ctx context.Context, file string, options Options) (*Allocator, error)
 	if err != nil {
 		return nil, err
 	}
-	a := &Allocator{options: options, folder: folder, patience: firstPatience}
-	if err := a.open(ctx, file); err != nil {
+	a := &Allocator{ctx: ctx, options: options, folder: folder, patience: firstPatience}
+	if err := a.open(file); err != nil {
 		a.Close()
 		return nil, err
 	}
 	return a, nil
 }
 
-func (a *Allocator) open(ctx context.Context, file string) (err error) {
-	if err := os.CopyFS(a.folder, embedded); err != nil {
+func (a *Allocator) open(file string) (err error) {
+	if a.source, err = readSource(a.ctx, file, a.folder, a.options); err != nil {
 		return err
 	}
-	if a.source, err = readSource(ctx, file, a.folder, a.options); err != nil {
-		return err
-	}
-	if err := a.chooseProgram(ctx); err != nil {
+	if err := a.chooseProgram(); err != nil {
 		return err
 	}
 	if a.entry("realloc") == "" {
 		a.note("%s has no realloc, so each is made as a malloc and a free", a.file)
 	}
-	return a.tryChecker(ctx)
+	a.tryChecker()
+	return a.takeError()
 }
 
 // Close removes what was built.

@@ -51,3 +51,9 @@ func (l *ledger) need() uint64 {
 	const perBlock = 32
 	return l.PeakBytes + perBlock*l.PeakBlocks
 }
+
+func statsOf(calls []Call, heapSize uint64) tracker.Stats {
+	stats := ledgerOf(calls).Stats
+	stats.Footprint, stats.PeakFootprint = heapSize, heapSize
+	return stats
+}

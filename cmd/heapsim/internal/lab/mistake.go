@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,65 +20,59 @@ type Mistake struct {
 	Like      *Mistake      // an earlier trace's, which this one repeats
 	Printed   []string      // by the allocator in the last call, once it is shrunk
 
-	trace string // "" once it is shrunk
-	run   *run
+	allocator *Allocator
+	trace     string // "" once it is shrunk
+	run       *run
 }
 
 // explain describes a failed run, and shrinks it unless its like has been.
-func (a *Allocator) explain(ctx context.Context, t *Trace, r *run) (*Mistake, error) {
+func (a *Allocator) explain(t *Trace, r *run) *Mistake {
 	if r.Verdict == hung {
 		a.patience = min(a.patience, time.Duration(r.patienceAfter(shortPatience)))
 	}
-	m, err := a.describe(ctx, t.Name, r)
-	if err != nil {
-		return nil, err
-	}
+	m := a.describe(t.Name, r).locate()
 	for _, earlier := range a.mistakes {
 		if a.symptomOf(earlier.run) == a.symptomOf(r) && (r.Verdict != changed || earlier.At.Top().Function == m.At.Top().Function) {
 			m.Like, m.Shrunk = earlier, earlier.Shrunk
-			return m, nil
+			return m
 		}
 	}
 	a.mistakes = append(a.mistakes, m)
-	if r, err = a.shrink(ctx, r); err == nil {
-		m.Shrunk, err = a.describe(ctx, "", r)
-	}
-	if err == nil {
-		m.Shrunk.Printed, err = a.printed(ctx, r)
-	}
-	return m, err
+	m.Shrunk = a.describe("", a.shrink(r)).locate()
+	m.Shrunk.Printed = a.printed(m.Shrunk.run)
+	return m
 }
 
-// describe words a failed run. To find who changed a payload, it runs it again.
-func (a *Allocator) describe(ctx context.Context, traceName string, r *run) (*Mistake, error) {
-	m := &Mistake{TraceLine: r.line(), trace: traceName, run: r}
-	d := describer{a, m, r}
-	d.describe()
-	site, err := a.siteOf(r), error(nil)
-	if r.Verdict == changed || r.Verdict == lost {
-		site, err = a.findWriter(ctx, m)
+// locate gives a mistake its site: the student's lines, and then the trace's.
+func (m *Mistake) locate() *Mistake {
+	blamed := m.run
+	if blamed.Verdict == changed || blamed.Verdict == lost {
+		blamed = m.catchWriter()
 	}
-	m.At = slices.Concat(site, m.siteAt(m.TraceLine))
-	return m, err
+	if blamed != nil {
+		m.At = m.allocator.siteOf(blamed)
+	}
+	m.At = append(m.At, m.siteAt(m.TraceLine)...)
+	return m
 }
 
-// findWriter returns the line that spoiled a byte. Realloc may have done that
-// in the new block after copying it, or in the old one before. If it simply did
-// not copy the byte, no line is to blame.
-func (a *Allocator) findWriter(ctx context.Context, m *Mistake) (tracker.Site, error) {
+// catchWriter returns a run that stops where a byte is spoiled. Realloc may have
+// done that in the new block after copying it, or in the old one before. If it
+// simply did not copy the byte, no line is to blame, and the result is nil.
+func (m *Mistake) catchWriter() *run {
 	j := m.run.job
 	j.Watch, j.WatchValue, j.SweepEvery = uint64(m.Addr), m.run.Damage.Expected, 0
-	watched, err := a.run(ctx, j)
-	if err == nil && watched.Verdict == lost && m.run.Code != 0 {
+	watched := m.allocator.run(j)
+	if watched.Verdict == lost && m.run.Code != 0 {
 		j.Watch = uint64(m.Other.Addr) + m.run.Damage.Offset
-		if watched, err = a.run(ctx, j); err == nil && watched.Code != m.run.Damage.Found {
-			return nil, nil
+		if watched = m.allocator.run(j); watched.Code != m.run.Damage.Found {
+			return nil
 		}
 	}
-	if err != nil || watched.Verdict != changed {
-		return nil, err
+	if watched.Verdict != changed {
+		return nil
 	}
-	return a.siteOf(watched), nil
+	return watched
 }
 
 func (m *Mistake) siteAt(line int) tracker.Site {
@@ -89,30 +82,32 @@ func (m *Mistake) siteAt(line int) tracker.Site {
 	return tracker.Site{{File: m.trace, Line: line}}
 }
 
-// blocksBefore returns the live blocks after so many calls, by number.
-func (m *Mistake) blocksBefore(calls int) map[int]tracker.Block {
-	type history struct{ first, last int }
-	live := map[int]history{}
-	for i, c := range m.run.calls[:calls] {
-		if h, ok := live[c.Block]; c.frees() {
+var blockTypes = [...]tracker.Type{trace.Calloc: tracker.Calloc, trace.Realloc: tracker.Realloc}
+
+// lastBlocks returns the block that the last call was given and the one that it
+// made, and by number all that were live before it.
+func (m *Mistake) lastBlocks() (given, made tracker.Block, live map[int]tracker.Block) {
+	live = map[int]tracker.Block{}
+	for i, c := range m.run.calls {
+		var isResized bool
+		given, isResized = live[c.Block]
+		made = given
+		made.Addr, made.Size = heap.Addr(m.run.placed[i+1].Addr), c.Size
+		switch {
+		case c.frees():
+			made = tracker.Block{}
+		case isResized:
+			made.ResizedAt = m.siteAt(c.Line)
+		default:
+			made.ID, made.Type, made.AllocatedAt = uint64(c.Block), blockTypes[c.Op], m.siteAt(c.Line)
+		}
+		if isLast := i+1 == len(m.run.calls); !isLast && c.frees() {
 			delete(live, c.Block)
-		} else if ok {
-			live[c.Block] = history{h.first, i}
-		} else {
-			live[c.Block] = history{i, i}
+		} else if !isLast {
+			live[c.Block] = made
 		}
 	}
-	blocks := make(map[int]tracker.Block, len(live))
-	for number, h := range live {
-		first, last := m.run.calls[h.first], m.run.calls[h.last]
-		b := tracker.Block{ID: uint64(number), Addr: heap.Addr(m.run.placed[h.last+1].Addr), Size: last.Size, AllocatedAt: m.siteAt(first.Line)}
-		b.Type = map[trace.Op]tracker.Type{trace.Calloc: tracker.Calloc, trace.Realloc: tracker.Realloc}[first.Op]
-		if h.last != h.first {
-			b.ResizedAt = m.siteAt(last.Line)
-		}
-		blocks[number] = b
-	}
-	return blocks
+	return given, made, live
 }
 
 // callText returns a call as C, with a name for its pointer.
@@ -134,13 +129,9 @@ func (a *Allocator) callText(c Call, pointer string) string {
 }
 
 // printed returns what the allocator prints during a run's last call.
-func (a *Allocator) printed(ctx context.Context, r *run) ([]string, error) {
+func (a *Allocator) printed(r *run) []string {
 	j := r.job
 	j.Listen, j.Patience = 1, r.patienceAfter(shortPatience)
-	heard, err := a.run(ctx, j)
-	if err != nil {
-		return nil, err
-	}
-	lines := strings.Split(strings.ReplaceAll(string(heard.output), "\t", " "), "\n")
-	return slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }), nil
+	lines := strings.Split(strings.ReplaceAll(string(a.run(j).output), "\t", " "), "\n")
+	return slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
 }

@@ -1,8 +1,7 @@
 package lab
 
 import (
-	"bytes"
-	"context"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 
@@ -22,7 +21,7 @@ const (
 type change struct{ Call, Offset, Value uint32 }
 
 // Record makes the recording for a page, and says in a phrase what it shows.
-func (a *Allocator) Record(ctx context.Context, result *Result) (*view.Recording, string, error) {
+func (a *Allocator) Record(result *Result) (*view.Recording, string, error) {
 	s := &player{Allocator: a, mistake: result.Mistake, trace: result.Trace.Name, at: map[int]heap.Addr{}}
 	j, what := result.run.job, s.trace
 	if m := s.mistake; m != nil && m.Calls() > followable && m.Shrunk.Calls() <= pageCalls {
@@ -35,12 +34,10 @@ func (a *Allocator) Record(ctx context.Context, result *Result) (*view.Recording
 	} else {
 		j.Patience = uint64(firstPatience) // recording slows a call down
 	}
-	var err error
-	if s.run, err = a.run(ctx, j); err != nil {
-		return nil, "", err
-	}
+	s.run = a.run(j)
 	s.changes = make([]change, len(s.run.output)/binary.Size(change{}))
-	if err := binary.Read(bytes.NewReader(s.run.output), binary.LittleEndian, s.changes); err != nil {
+	_, err := binary.Decode(s.run.output, binary.LittleEndian, s.changes)
+	if err = cmp.Or(a.takeError(), err); err != nil {
 		return nil, "", err
 	}
 	isMistake := s.mistake != nil && len(s.run.calls) == whole && s.run.Verdict != noRoomForChanges
@@ -50,6 +47,6 @@ func (a *Allocator) Record(ctx context.Context, result *Result) (*view.Recording
 	if len(s.run.calls) < whole {
 		s.mistake, what = nil, "the start of "+what
 	}
-	recording, err := view.Record(ctx, a.file, view.Range{}, s.drive)
+	recording, err := view.Record(a.ctx, a.file, view.Range{}, s.drive)
 	return recording, fmt.Sprintf("%s of %s", words.Count(len(s.run.calls), "call"), what), err
 }

@@ -20,7 +20,7 @@ import (
 func TestPageShowsBlocksAndWords(t *testing.T) {
 	a := open(t, poor(t, "modern", "WRITE"), Options{})
 	result := test(t, a, parse(t, "a 0 304\na 1 13\nf 0\n"))
-	recording, what, err := a.Record(t.Context(), result)
+	recording, what, err := a.Record(result)
 	require.NoError(t, err)
 	assert.Equal(t, "3 calls of t.rep", what)
 	var page bytes.Buffer
@@ -44,7 +44,7 @@ func TestPageShowsBlocksAndWords(t *testing.T) {
 
 func TestBlocksOfOneSizeKeepTheirOwnPayloads(t *testing.T) {
 	a := open(t, poor(t, "classic", "NONE"), Options{})
-	recording, _, err := a.Record(t.Context(), test(t, a, parse(t, "a 0 17\na 1 18\n")))
+	recording, _, err := a.Record(test(t, a, parse(t, "a 0 17\na 1 18\n")))
 	require.NoError(t, err)
 	unzipped, err := gzip.NewReader(bytes.NewReader(recording.Batches[0].Packed))
 	require.NoError(t, err)
@@ -57,7 +57,7 @@ func TestBlocksOfOneSizeKeepTheirOwnPayloads(t *testing.T) {
 func TestPageOfALongRun(t *testing.T) {
 	for _, course := range []string{"classic", "cs107"} {
 		a := open(t, poor(t, course, "NONE"), Options{})
-		recording, what, err := a.Record(t.Context(), test(t, a, haystack()))
+		recording, what, err := a.Record(test(t, a, haystack()))
 		require.NoError(t, err)
 		assert.Equal(t, "6,000 calls of t.rep", what)
 		assert.Equal(t, 6001, recording.Last)
@@ -67,7 +67,7 @@ func TestPageOfALongRun(t *testing.T) {
 
 func TestPageEndsWhereChangesAreTooMany(t *testing.T) {
 	a := open(t, bumpWith("/*free*/", "memset(p, 0, *(unsigned *)((char *)p - 16));"), Options{})
-	_, what, err := a.Record(t.Context(), test(t, a, parse(t, strings.Repeat("a 0 8\nf 0\n", 2)+"a 0 9000000\nf 0\n")))
+	_, what, err := a.Record(test(t, a, parse(t, strings.Repeat("a 0 8\nf 0\n", 2)+"a 0 9000000\nf 0\n")))
 	require.NoError(t, err)
 	assert.Equal(t, "5 calls of the start of t.rep", what)
 }

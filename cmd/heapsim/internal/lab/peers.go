@@ -1,8 +1,6 @@
 package lab
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"runtime"
@@ -24,33 +22,28 @@ func isTooSlow(spent time.Duration, done, calls int) bool {
 	return spent.Seconds() > 1+5*float64(done)/float64(calls)
 }
 
-// peerRows runs the calls on each peer, with as much memory as the student had. Its
-// word is half the alignment, as in the textbook.
-func peerRows(ctx context.Context, calls []Call, align, limit uint64) (rows []Row, err error) {
-	for _, name := range peers {
-		settings, err := replay.Settings([]machine.Choice{
-			{Name: "allocator", Value: name}, {Name: "mmap", Value: "false"}, {Name: "arena", Value: fmt.Sprint(chunk.Reserved + chunk.RoundUp(limit, heap.PageSize))},
-			{Name: "bits", Value: fmt.Sprint(min(4*align, 64))}, {Name: "align", Value: fmt.Sprint(align)},
-		})
-		if err != nil {
-			return nil, err
-		}
-		m, err := machine.New("", settings)
-		if err != nil {
-			rows = append(rows, Row{Allocator: name, Stopped: "no memory to simulate it"})
-			continue
-		}
-		rows = append(rows, peerRow(ctx, name, m.Heap, calls))
-		if err := cmp.Or(m.Close(), ctx.Err()); err != nil {
-			return nil, err
-		}
+// newPeer makes a peer with as much memory as the student had. Its word is half
+// the alignment, as in the textbook.
+func newPeer(name string, j job) (*machine.Machine, error) {
+	settings, err := replay.Settings([]machine.Choice{
+		{Name: "allocator", Value: name}, {Name: "mmap", Value: "false"}, {Name: "arena", Value: fmt.Sprint(chunk.Reserved + chunk.RoundUp(j.Limit, heap.PageSize))},
+		{Name: "bits", Value: fmt.Sprint(min(4*j.Align, 64))}, {Name: "align", Value: fmt.Sprint(j.Align)},
+	})
+	if err != nil {
+		return nil, err
 	}
-	return rows, nil
+	return machine.New("", settings)
 }
 
 // peerRow times the bare allocator as the driver times the student's: the best of a few rounds.
-func peerRow(ctx context.Context, name string, h heap.Allocator, calls []Call) Row {
+func (a *Allocator) peerRow(name string, result *Result) Row {
 	const rounds, enough = 3, 50 * time.Millisecond
+	m, err := newPeer(name, result.run.job)
+	if err != nil {
+		return Row{Allocator: name, Stopped: "no memory to simulate it"}
+	}
+	defer m.Close()
+	h, calls := m.Heap, result.Trace.Calls
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	pointers := make([]heap.Addr, len(ledgerOf(calls).blocks))
@@ -63,13 +56,13 @@ func peerRow(ctx context.Context, name string, h heap.Allocator, calls []Call) R
 			if err := callPeer(h, c, &pointers[c.Block]); err != nil {
 				return Row{Allocator: name, Stopped: fmt.Sprint("out of memory at line ", c.Line)}
 			}
-			if i%1024 == 0 && (isTooSlow(threadTime()-start, i, len(calls)) || ctx.Err() != nil) {
+			if i%1024 == 0 && (isTooSlow(threadTime()-start, i, len(calls)) || a.ctx.Err() != nil) {
 				return Row{Allocator: name, Stopped: "too slow for this trace"}
 			}
 		}
 		best = min(best, threadTime()-start)
 	}
-	return newRow(name, calls, h.MaxFootprint(), best)
+	return result.newRow(name, h.MaxFootprint(), best)
 }
 
 func callPeer(h heap.Allocator, c Call, p *heap.Addr) (err error) {

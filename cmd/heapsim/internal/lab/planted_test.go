@@ -83,7 +83,7 @@ func TestPlantedFaults(t *testing.T) {
 					assert.Equal(t, []string{"giving up at 200"}, m.Shrunk.Printed)
 				}
 				assert.LessOrEqual(t, m.Shrunk.Calls(), 5)
-				recording, _, err := a.Record(t.Context(), result)
+				recording, _, err := a.Record(result)
 				require.NoError(t, err)
 				require.Len(t, recording.Findings, 1)
 				assert.EqualValues(t, fault.kind, recording.Findings[0].Kind)
@@ -162,7 +162,7 @@ func TestCallocMustClear(t *testing.T) {
 	files := poor(t, "modern", "NONE")
 	files["mm.c"] = strings.Replace(files["mm.c"], "memset(payload, 0, count * size)", "payload", 1)
 	a := open(t, files, Options{})
-	m := test(t, a, builtInTraces()[4]).Mistake
+	m := test(t, a, BuiltInTraces()[4]).Mistake
 	require.NotNil(t, m)
 	assert.Contains(t, m.Message, "did not clear")
 	assert.True(t, m.Shrunk.NeedsCalloc())

@@ -59,8 +59,8 @@ func (t told) Sentence() string { return t.sentence }
 
 func (p *playback) tell(sentence string) { event.Emit(&p.events, told{sentence: sentence}) }
 
-// pieceAt returns the payload or the gap that has an address of the segment.
-func (p *playback) pieceAt(a heap.Addr) heap.ChunkInfo {
+// spanAt returns the payload or the gap that has an address of the segment.
+func (p *playback) spanAt(a heap.Addr) heap.ChunkInfo {
 	at, start, end := chunk.Span{Chunk: chunk.Chunk(a)}, chunk.Chunk(p.segment.Base), chunk.Chunk(p.segment.End())
 	var below chunk.Span
 	p.payloads.Descend(at, func(s chunk.Span) bool { below = s; return false })
@@ -72,11 +72,11 @@ func (p *playback) pieceAt(a heap.Addr) heap.ChunkInfo {
 	return heap.ChunkInfo{Span: chunk.Span{Chunk: start, Size: uint64(end - start)}, State: chunk.Opaque}
 }
 
-// mark reports the piece at an address, if that is in the segment.
+// mark reports the payload or gap at an address, if that is in the segment.
 func (p *playback) mark(a heap.Addr) {
 	if p.segment.Base <= a && a < p.segment.End() {
-		piece := p.pieceAt(a)
-		event.Emit(&p.events, event.Marked{Span: piece.Span, State: piece.State})
+		span := p.spanAt(a)
+		event.Emit(&p.events, event.Marked{Span: span.Span, State: span.State})
 	}
 }
 
@@ -89,22 +89,11 @@ func (p *playback) grow(size uint64) {
 
 func (p *playback) place(a heap.Addr, size uint64) {
 	s := chunk.Span{Chunk: chunk.Chunk(a), Size: min(chunk.RoundUp(size, p.memory.Word), uint64(p.segment.End()-a))}
-	for {
-		covered := heap.Addr(0)
-		p.written.Ascend(a, func(word heap.Addr) bool {
-			if word < heap.Addr(s.Next()) {
-				covered = word
-			}
-			return false
-		})
-		if _, ok := p.written.Delete(covered); !ok {
-			break
-		}
-	}
+	p.written.DeleteRange(a, heap.Addr(s.Next()), &btree.DeleteRangeOptions{NoReturn: true})
 	p.payloads.Set(s)
 	p.sizes[s.Chunk] = size
 	for _, at := range []heap.Addr{a - 1, heap.Addr(s.Next())} {
-		if p.pieceAt(at).State == chunk.Opaque {
+		if p.spanAt(at).State == chunk.Opaque {
 			p.mark(at)
 		}
 	}
@@ -120,7 +109,7 @@ func (p *playback) write(a heap.Addr, value uint64) {
 	old := p.memory.Load(a)
 	p.memory.Store(a, value)
 	event.Emit(&p.events, event.Wrote{Chunk: chunk.Chunk(a), Field: chunk.AnyField, Addr: a, Old: old, New: value})
-	if a < p.segment.End() && p.pieceAt(a).State == chunk.Opaque {
+	if a < p.segment.End() && p.spanAt(a).State == chunk.Opaque {
 		p.written.Set(a)
 	}
 }
@@ -171,8 +160,8 @@ func (p *playback) Parts(s chunk.Span, state heap.State) []chunk.Part {
 func (p *playback) ChunksFrom(_ heap.Segment, start chunk.Chunk) iter.Seq2[heap.ChunkInfo, *chunk.Fault] {
 	return func(yield func(heap.ChunkInfo, *chunk.Fault) bool) {
 		for a := max(p.segment.Base, heap.Addr(start)); a < p.segment.End(); {
-			piece := p.pieceAt(a)
-			if a = heap.Addr(piece.Next()); !yield(piece, nil) {
+			span := p.spanAt(a)
+			if a = heap.Addr(span.Next()); !yield(span, nil) {
 				return
 			}
 		}
@@ -180,7 +169,7 @@ func (p *playback) ChunksFrom(_ heap.Segment, start chunk.Chunk) iter.Seq2[heap.
 }
 
 func (p *playback) CheckNext(s chunk.Span) (heap.ChunkInfo, *chunk.Fault) {
-	return p.pieceAt(heap.Addr(s.Next())), nil
+	return p.spanAt(heap.Addr(s.Next())), nil
 }
 
 func (p *playback) Segments() []heap.Segment {
@@ -210,7 +199,7 @@ func (p *playback) Malloc(uint64) (heap.Addr, error)             { return p.next
 func (p *playback) Calloc(_, _ uint64) (heap.Addr, error)        { return p.next() }
 func (p *playback) Realloc(heap.Addr, uint64) (heap.Addr, error) { return p.next() }
 func (p *playback) Memalign(_, _ uint64) (heap.Addr, error)      { return p.next() }
-func (p *playback) UsableSize(a heap.Addr) (uint64, error)       { return p.pieceAt(a).Size, nil }
+func (p *playback) UsableSize(a heap.Addr) (uint64, error)       { return p.spanAt(a).Size, nil }
 func (p *playback) Describe() *heap.Description                  { return &p.description }
 func (p *playback) Layout() *chunk.Layout                        { return &p.memory.Layout }
 func (p *playback) Memory() *chunk.Memory                        { return &p.memory }

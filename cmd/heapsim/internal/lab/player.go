@@ -55,7 +55,7 @@ func (s *player) drive(ctx context.Context, recorder *view.Recorder) (_ *report.
 
 	for number := range len(s.run.calls) + 1 {
 		call := s.callFor(number)
-		if at := heap.Addr(s.run.placed[number].Addr); !s.isRejected(number) && s.call(number).Size > 0 {
+		if at := heap.Addr(s.run.placed[number].Addr); !s.isRejected(number) && s.run.call(number).Size > 0 {
 			names[at] = call.Target
 		}
 		s.heap.next = func() (heap.Addr, error) { return s.play(number) }
@@ -64,18 +64,7 @@ func (s *player) drive(ctx context.Context, recorder *view.Recorder) (_ *report.
 			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 	}
-	outcome := outcomeOf(s.file, s.mistake)
-	outcome.Report.Stats = ledgerOf(s.run.calls).Stats
-	outcome.Report.Stats.Footprint, outcome.Report.Stats.PeakFootprint = s.heap.footprint, s.heap.footprint
-	return outcome, nil
-}
-
-// call returns a call by its number. The allocator's start is the zero Call.
-func (s *player) call(number int) Call {
-	if number == 0 {
-		return Call{}
-	}
-	return s.run.calls[number-1]
+	return outcomeOf(s.file, s.mistake, statsOf(s.run.calls, s.heap.footprint)), nil
 }
 
 func (s *player) isMistake(number int) bool { return s.mistake != nil && number == len(s.run.calls) }
@@ -86,11 +75,10 @@ func (s *player) isRejected(number int) bool {
 }
 
 func (s *player) callFor(number int) machine.Call {
-	c := s.call(number)
-	pointer := fmt.Sprint("p", c.Block)
-	call := machine.Call{Op: machine.Malloc, Size: c.Size, Ptr: tracker.At(s.at[c.Block]), Target: pointer, Func: s.name(c.Op.String())}
+	c := s.run.call(number)
+	call := machine.Call{Op: machine.Malloc, Size: c.Size, Ptr: tracker.At(s.at[c.Block]), Target: c.pointer(), Func: s.name(c.Op.String())}
 	if !call.Ptr.IsNull() {
-		call.PtrName = pointer
+		call.PtrName = c.pointer()
 	}
 	switch c.Op {
 	case trace.Malloc:
@@ -117,7 +105,7 @@ func (s *player) callFor(number int) machine.Call {
 
 // play tells what one call did. The order of its writes is not known, so they go by address.
 func (s *player) play(number int) (heap.Addr, error) {
-	c, p, result := s.call(number), s.heap, heap.Addr(s.run.placed[number].Addr)
+	c, p, result := s.run.call(number), s.heap, heap.Addr(s.run.placed[number].Addr)
 	if old, ok := s.at[c.Block]; ok {
 		delete(s.at, c.Block)
 		p.release(old)
@@ -203,19 +191,19 @@ func (s *player) write(stores []store) {
 		p.tell("it changes no word outside its own payload")
 	}
 	for i, w := range stores {
-		old, piece := p.memory.Load(w.addr), p.pieceAt(w.addr)
+		old, span := p.memory.Load(w.addr), p.spanAt(w.addr)
 		p.write(w.addr, w.value)
-		if i+1 == len(stores) || stores[i+1].addr >= heap.Addr(piece.Next()) {
+		if i+1 == len(stores) || stores[i+1].addr >= heap.Addr(span.Next()) {
 			p.mark(w.addr) // which shows the gap's new words
 		}
-		entersPayload := piece.State == chunk.Live && piece != previous
-		if previous = piece; i >= shown && (!entersPayload || i-untold >= 2*shown) {
+		entersPayload := span.State == chunk.Live && span != previous
+		if previous = span; i >= shown && (!entersPayload || i-untold >= 2*shown) {
 			untold++
 			continue
 		}
 		sentence := fmt.Sprintf("the word at %v goes from %#x to %#x", w.addr, old, w.value)
-		if piece.State == chunk.Live {
-			sentence += ", in " + s.machine.Label(heap.Addr(piece.Chunk))
+		if span.State == chunk.Live {
+			sentence += ", in " + s.machine.Label(heap.Addr(span.Chunk))
 		} else if w.addr >= p.segment.End() && !s.hasSegment {
 			sentence += ", past the end of the heap"
 		}

@@ -43,7 +43,7 @@ func runOn(t *testing.T, calls []Call, choices ...machine.Choice) *run {
 }
 
 func TestOnlyMissingCoalescingIsBlamed(t *testing.T) {
-	for _, calls := range append(builtInTraces(), haystack()) {
+	for _, calls := range append([]*Trace{haystack()}, BuiltInTraces()...) {
 		for _, allocator := range peers[:3] {
 			r := runOn(t, calls.Calls, machine.Choice{Name: "allocator", Value: allocator})
 			b, needless := surveyOf(r).explain()
@@ -52,7 +52,7 @@ func TestOnlyMissingCoalescingIsBlamed(t *testing.T) {
 			assert.InDelta(t, 14, float64(b.Overhead)/float64(b.Blocks), 6.5, "two tags, and some padding")
 		}
 	}
-	r := runOn(t, builtInTraces()[1].Calls, machine.Choice{Name: "allocator", Value: "explicit"}, machine.Choice{Name: "coalesce", Value: "false"})
+	r := runOn(t, BuiltInTraces()[1].Calls, machine.Choice{Name: "allocator", Value: "explicit"}, machine.Choice{Name: "coalesce", Value: "false"})
 	_, needless := surveyOf(r).explain()
 	assert.NotEmpty(t, needless)
 }
@@ -86,7 +86,7 @@ func TestReadLeavesOutTheProgramsMistakes(t *testing.T) {
 }
 
 func TestBuiltInTracesFitTheSmallestHeap(t *testing.T) {
-	for _, calls := range builtInTraces() {
+	for _, calls := range BuiltInTraces() {
 		var total uint64
 		for _, c := range calls.Calls {
 			total += c.Size + 32

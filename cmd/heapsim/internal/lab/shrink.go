@@ -2,7 +2,6 @@ package lab
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
@@ -42,20 +41,18 @@ const (
 // A shrinker looks for fewer calls with the same symptom.
 type shrinker struct {
 	*Allocator
-	ctx         context.Context
 	symptom     symptom
 	maxNeed     uint64 // or any allocator could be run out of memory
 	first, best *run
 	budget      time.Duration
-	err         error
 }
 
 // shrink returns the shortest run that it finds with the symptom of r. It
 // first tries the few blocks most likely to matter, which is cheap however long
 // the trace is. Then it leaves out blocks and calls. If many remain, the mistake
-// hangs on a layout that they happen to make, and made-up calls may make it sooner.
-func (a *Allocator) shrink(ctx context.Context, r *run) (*run, error) {
-	s := &shrinker{Allocator: a, ctx: ctx, symptom: a.symptomOf(r), first: r, best: r, budget: stageBudget}
+// depends on a layout that they happen to make, and made-up calls may make it sooner.
+func (a *Allocator) shrink(r *run) *run {
+	s := &shrinker{Allocator: a, symptom: a.symptomOf(r), first: r, best: r, budget: stageBudget}
 	s.maxNeed = max(ledgerOf(r.calls).need(), r.Limit/headroom)
 	if r.ranOut() && len(r.calls) > 100*handful {
 		s.budget /= 10 // every call of a slow leak is needed
@@ -75,18 +72,14 @@ func (a *Allocator) shrink(ctx context.Context, r *run) (*run, error) {
 		s.budget = stageBudget
 		s.try(withMalloc)
 	}
-	if s.err != nil {
-		return nil, s.err
-	}
 
 	// The trials were hasty, so the result must also fail when it is given time.
 	j := s.jobFor(repair(s.best.calls))
 	j.Patience = r.patienceAfter(shortPatience)
-	confirmed, err := a.firstMistake(ctx, j)
-	if err != nil || a.symptomOf(confirmed) == s.symptom {
-		return confirmed, err
+	if confirmed := a.narrow(a.run(j)); a.symptomOf(confirmed) == s.symptom {
+		return confirmed
 	}
-	return r, nil
+	return r
 }
 
 func isCalloc(c Call) bool { return c.Op == trace.Calloc }
@@ -112,10 +105,7 @@ func (s *shrinker) try(calls []Call) bool {
 	if calls = repair(calls); s.isSpent() || ledgerOf(calls).need() > s.maxNeed {
 		return false
 	}
-	r, err := s.firstMistake(s.ctx, s.jobFor(calls))
-	if s.err = err; err != nil {
-		return false
-	}
+	r := s.narrow(s.run(s.jobFor(calls)))
 	if s.budget -= r.cost; s.symptomOf(r) != s.symptom {
 		return false
 	}

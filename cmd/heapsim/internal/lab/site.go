@@ -18,9 +18,6 @@ func (a *Allocator) siteOf(r *run) tracker.Site {
 			samples = append(samples, site)
 		}
 	}
-	if len(samples) == 0 {
-		return nil
-	}
 	return sharedSite(samples)
 }
 
@@ -47,7 +44,7 @@ func (a *Allocator) resolve(program string, stack []uint64) (site tracker.Site) 
 // sharedSite finds an endless loop from stacks taken while it ran. It is in the
 // innermost function that they all have, and starts at the first line seen there.
 func sharedSite(samples []tracker.Site) (site tracker.Site) {
-	for depth := 1; ; depth++ {
+	for depth := 1; len(samples) > 0; depth++ {
 		var frames []tracker.Frame
 		for _, sample := range samples {
 			if depth > len(sample) || len(frames) > 0 && sample[len(sample)-depth].Function != frames[0].Function {
@@ -57,7 +54,16 @@ func sharedSite(samples []tracker.Site) (site tracker.Site) {
 		}
 		first := slices.MinFunc(frames, func(a, b tracker.Frame) int { return a.Line - b.Line })
 		if site = slices.Insert(site, 0, first); len(slices.Compact(frames)) > 1 {
-			return site
+			break
 		}
 	}
+	return site
+}
+
+// where returns the end of a note that names the line at which a run stopped.
+func (a *Allocator) where(r *run) string {
+	if site := a.siteOf(r); len(site) > 0 {
+		return " (" + site[0].String() + ")"
+	}
+	return ""
 }

@@ -66,21 +66,17 @@ func readSource(ctx context.Context, file, folder string, options Options) (*sou
 	s := &source{file: file, base: lowBase, returns: map[string]string{}}
 	s.align = cmp.Or(options.Align, max(8, defined(config, "ALIGNMENT")))
 	s.courseLimit = defined(config, "MAX_HEAP|MAX_DENSE_HEAP|MAX_HEAP_SIZE")
+	headers := filepath.Join(folder, "handout")
 	s.flags = []string{
 		"-DDRIVER", fmt.Sprint("-DHEAPSIM_ALIGNMENT=", s.align), "-Dmain=heapsim_unused_main",
 		"-Dinline=", // without static, C99 would leave such a function undefined
-		"-idirafter", filepath.Dir(file), "-idirafter", filepath.Join(folder, "handout"),
-		"-idirafter", filepath.Join(folder, "driver"), // for the one header that 32-bit code may lack
+		"-idirafter", filepath.Dir(file), "-idirafter", headers,
 	}
 	if ownTeam.MatchString(written) {
 		s.flags = append(s.flags, "-DHEAPSIM_OWN_TEAM")
 	}
 
-	if err := leaveOutOwnNames(filepath.Join(folder, "handout", "memlib.h"), written); err != nil {
-		return nil, err
-	}
-	declarations := filepath.Join(folder, "handout", "declarations.h")
-	if err := os.WriteFile(declarations, nil, 0o600); err != nil {
+	if err := writeHeaders(headers, written); err != nil {
 		return nil, err
 	}
 	seen, err := s.preprocess(ctx, folder)
@@ -91,7 +87,7 @@ func readSource(ctx context.Context, file, folder string, options Options) (*sou
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(declarations, []byte(s.declare(seen, written)), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(headers, "declarations.h"), []byte(s.declare(seen, written)), 0o600); err != nil {
 		return nil, err
 	}
 	s.recognize(written, seen)

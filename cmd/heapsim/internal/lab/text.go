@@ -10,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/study"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -77,22 +76,14 @@ func (t Text) WriteEasiest(results []*Result) {
 	}
 }
 
-func outcomeOf(file string, m *Mistake) *report.Outcome {
-	o := &report.Outcome{File: file, Report: &tracker.Report{}}
-	if m != nil {
-		o.Report.Mistakes = []tracker.Finding{m.Finding}
-	}
-	return o
-}
-
 // writeFinding leaves out the block's own sites, which the message has.
 func (t Text) writeFinding(m *Mistake, withSite bool) {
-	f := tracker.Finding{Kind: m.Kind, Message: m.Message}
+	var site tracker.Site
 	if withSite {
-		f.At = m.At
+		site = m.At
 	}
 	var text strings.Builder
-	report.Text{Style: t.Style}.WriteFindings(&text, outcomeOf("", &Mistake{Finding: f}))
+	tracker.TextOptions{Emphasize: t.Style.Bad}.WriteEntry(&text, string(m.Kind), m.Message, site)
 	t.line("%s", strings.TrimSpace(text.String()))
 }
 
@@ -133,10 +124,9 @@ func (t Text) writeCalls(r *run) {
 	}
 	for i := first; i < len(r.calls); i++ {
 		c := r.calls[i]
-		pointer := fmt.Sprint("p", c.Block)
-		text := t.callText(c, pointer) + ";"
+		text := t.callText(c, c.pointer()) + ";"
 		if c.Op != trace.Free {
-			text = pointer + " = " + text
+			text = c.pointer() + " = " + text
 		}
 		if addr := heap.Addr(r.placed[i+1].Addr); addr != 0 {
 			text = fmt.Sprintf("%-32s // %v", text, addr)

@@ -35,6 +35,9 @@ func (c Call) frees() bool {
 	return c.Op == trace.Free || c.Op == trace.Realloc && c.Size == 0 && !c.IsFirst
 }
 
+// pointer returns the name of the block's pointer, where calls are shown as C.
+func (c Call) pointer() string { return fmt.Sprint("p", c.Block) }
+
 const (
 	// defaultLimit is more than any course's traces need.
 	defaultLimit = 256 << 20

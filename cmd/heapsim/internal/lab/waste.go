@@ -26,23 +26,23 @@ type HeapUse struct {
 // needs more room than a larger one took. A gap that is still wide is a hole,
 // unless the allocator is seen to round sizes up that far.
 func (s *survey) overheads() []uint64 {
-	const unsplit = 32 // a remainder this small stays in its block
-	var placed []int
+	const unsplit = 32     // a remainder this small stays in its block
+	var largestFirst []int // the calls
 	var known []uint64
 	for i, gap := range s.tightest {
-		if placed = append(placed, i); gap != math.MaxUint64 {
+		if largestFirst = append(largestFirst, i); gap != math.MaxUint64 {
 			known = append(known, gap)
 		}
 	}
 	// In a heap that is mostly holes, few blocks ever have a close neighbour.
 	closest := quantile(known, 0.05)
 	usual := quantile(slices.DeleteFunc(known, func(gap uint64) bool { return gap > closest+2*unsplit }), 0.5)
-	slices.SortFunc(placed, func(a, b int) int {
+	slices.SortFunc(largestFirst, func(a, b int) int {
 		return cmp.Or(cmp.Compare(s.calls[b].Size, s.calls[a].Size), cmp.Compare(s.tightest[a], s.tightest[b]))
 	})
 	overheads := slices.Clone(s.tightest)
 	room := uint64(math.MaxUint32) // the least that a block of this size or more took
-	for _, i := range placed {
+	for _, i := range largestFirst {
 		size, gap := s.calls[i].Size, min(s.tightest[i], math.MaxUint32)
 		room = min(room, size+gap)
 		isRounded := gap < math.MaxUint32 && (usual > 2*unsplit || bits.OnesCount64(room) == 1 && room <= 2*size)
@@ -90,13 +90,13 @@ func (s *survey) explain() (HeapUse, []Growth) {
 // needless picks the growths whose gap had room. A gap also holds the overhead
 // of the block below, and a new block needs its own.
 func (s *survey) needless(overheads []uint64) (needless []Growth) {
-	var placed []uint64
+	var ofBlocks []uint64
 	for i, c := range s.calls {
 		if !c.frees() {
-			placed = append(placed, overheads[i])
+			ofBlocks = append(ofBlocks, overheads[i])
 		}
 	}
-	most := quantile(placed, 0.99)
+	most := quantile(ofBlocks, 0.99)
 	for _, growth := range s.growths {
 		if growth.Gap >= chunk.RoundUp(growth.Size, s.Align)+2*most {
 			needless = append(needless, growth)

@@ -1,0 +1,1 @@
+/* This is replaced once the file has been preprocessed, by declare in header.go. */
