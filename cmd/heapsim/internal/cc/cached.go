@@ -65,5 +65,7 @@ func cachePath(source fs.FS, name string, flags []string) string {
 }
 
 // CanPreloadFrom reports whether LD_PRELOAD, which has no quoting, can name the
-// files of a folder.
-func CanPreloadFrom(folder string) bool { return !strings.ContainsAny(folder, " :") }
+// files of a folder, wherever a program moves to.
+func CanPreloadFrom(folder string) bool {
+	return filepath.IsAbs(folder) && !strings.ContainsAny(folder, " :")
+}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -68,7 +69,7 @@ func isCommand(name string) bool {
 	if name == "-" || filepath.Ext(name) == ".star" {
 		return false
 	}
-	if _, err := preload.Find(name); err == nil {
+	if _, err := exec.LookPath(name); err == nil {
 		return true
 	}
 	info, err := os.Stat(name)
@@ -109,16 +110,13 @@ func (a *app) runLive(ctx context.Context, cmd *cobra.Command, p *realProgram, c
 	} else if isBuilt(path) && cmd.ArgsLenAtDash() != 0 && !strings.Contains(path, "/") {
 		path = "./" + path
 	}
-	var err error
-	if config.Path, err = preload.Find(path); err != nil {
-		return nil, err
-	}
 	if limit, _ := cmd.Flags().GetDuration("max-time"); cmd.Flags().Changed("max-time") && limit > 0 {
 		var cancel func()
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the program ran for more than %v, the limit of --max-time", limit))
 		defer cancel()
 	}
-	config.Name, config.Argv, config.Stdin = p.name, append([]string{name}, p.arguments...), a.stdin
+	config.Path, config.Argv, config.Alias = path, append([]string{name}, p.arguments...), p.name
+	config.Stdin, config.Stderr = a.stdin, a.stderr
 	return live.Run(ctx, config)
 }
 
@@ -134,7 +132,7 @@ func (a *app) build(ctx context.Context, sources []string, output string) error 
 
 // runProgram runs a program and reports on it. Standard output is the program's.
 func (a *app) runProgram(cmd *cobra.Command, p *realProgram, flags runFlags) error {
-	config := live.Config{Flags: flags.config.Flags, Reachable: flags.reachable, Stdout: a.stdout, Stderr: a.stderr}
+	config := live.Config{Flags: flags.config.Flags, Reachable: flags.reachable, Program: preload.Program{Stdout: a.stdout}}
 	narration := &usedWriter{Writer: a.stderr}
 	printer := &explain.Printer{Out: narration, Style: style.For(a.stderr), Level: flags.config.Explain}
 	var printed strings.Builder
@@ -163,7 +161,7 @@ func (a *app) runProgram(cmd *cobra.Command, p *realProgram, flags runFlags) err
 // viewProgram writes the page of a program's first process.
 func (a *app) viewProgram(cmd *cobra.Command, p *realProgram, flags *viewFlags) error {
 	drive := func(ctx context.Context, r *view.Recorder) (*report.Outcome, error) {
-		config := live.Config{Flags: flags.chosen, Reachable: flags.reachable, Stdout: io.MultiWriter(r, a.stdout), Stderr: a.stderr}
+		config := live.Config{Flags: flags.chosen, Reachable: flags.reachable, Program: preload.Program{Stdout: io.MultiWriter(r, a.stdout)}}
 		if flags.output == "-" {
 			config.Stdout = r
 		}

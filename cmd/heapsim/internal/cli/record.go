@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/record"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 )
@@ -41,7 +42,7 @@ func (a *app) record(ctx context.Context, output string, argv []string) error {
 		return errors.New("heapsim record needs a file for the trace: heapsim record -o FILE -- PROGRAM")
 	}
 	// Not a.interruptible: a signal is passed on to the program, and the trace is still written.
-	result, err := record.Run(ctx, output, argv, record.Stdio{In: a.stdin, Out: a.stdout, Err: a.stderr})
+	result, err := record.Run(ctx, output, preload.Program{Path: argv[0], Argv: argv, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr})
 	if err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func (a *app) record(ctx context.Context, output string, argv []string) error {
 	}
 	// Standard output is the program's.
 	summary := fmt.Sprintf("heapsim: recorded %s by %s in %s (%s)",
-		words.Count(result.Calls, "call"), words.Count(result.Processes, "process"), output, result.Ending)
+		words.Count(result.CallCount, "call"), words.Count(result.ProcessCount, "process"), output, result.Ending)
 	fmt.Fprintln(a.stderr, words.Printable(summary))
 	for _, note := range result.Notes {
 		fmt.Fprintln(a.stderr, "heapsim:", note)

@@ -17,7 +17,7 @@ import (
 // serve makes a call on the machine, and returns its result as the program is to see it.
 func (p *process) serve(c *preload.Call) uint64 {
 	site := p.siteOf(c.Stack)
-	p.call = machine.Call{Site: site.id, Family: typeOf(c.Family), Size: c.Size}
+	p.call = machine.Call{Site: site.id, Family: types[c.Family], Size: c.Size}
 	call := &p.call
 	switch c.Op {
 	case preload.Malloc:
@@ -51,7 +51,7 @@ func (p *process) serve(c *preload.Call) uint64 {
 		p.stopFor(err)
 	}
 	if p.begun = p.begun || !site.loading; !p.begun {
-		p.born = p.machine.Tracker.Mark()
+		p.ownSince = p.machine.Tracker.Mark()
 	}
 	if p.result.Ptr.IsNull() {
 		return p.result.Number
@@ -62,18 +62,10 @@ func (p *process) serve(c *preload.Call) uint64 {
 	case preload.Malloc, preload.Realloc:
 		p.restock(c.Size)
 	}
-	return p.Base() + uint64(p.result.Ptr.Addr())
+	return p.Base + uint64(p.result.Ptr.Addr())
 }
 
-func typeOf(family preload.Family) tracker.Type {
-	switch family {
-	case preload.FamilyNew:
-		return tracker.OperatorNew
-	case preload.FamilyNewArray:
-		return tracker.OperatorNewArray
-	}
-	return tracker.Malloc
-}
+var types = [1 << 8]tracker.Type{preload.FamilyNew: tracker.OperatorNew, preload.FamilyNewArray: tracker.OperatorNewArray}
 
 // A site is what one of the process's stacks stands for.
 type site struct {
@@ -110,11 +102,8 @@ func (p *process) siteOf(number uint32) *site {
 func (s *site) label(call *machine.Call) {
 	call.Line, call.Func = s.line, call.Op.String()
 	if call.Family != 0 {
-		if call.Func = "new"; call.Op == machine.Free {
-			call.Func = "delete"
-		}
-		if call.Family == tracker.OperatorNewArray {
-			call.Func += "[]"
+		if call.Func = call.Family.String(); call.Op == machine.Free {
+			call.Func = strings.Replace(call.Func, "new", "delete", 1)
 		}
 	}
 	if s.through != "" {

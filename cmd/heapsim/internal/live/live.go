@@ -10,7 +10,6 @@ package live
 import (
 	"cmp"
 	"context"
-	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,11 +22,7 @@ import (
 
 // Config says what to run, and how.
 type Config struct {
-	Name           string   // what the report calls the program
-	Path           string   // from [preload.Find]
-	Argv           []string // its name, and then its arguments
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
+	preload.Program // whose Alias is what the report calls it
 
 	Flags     []machine.Choice
 	Reachable bool // blocks that are still reachable are leaks too
@@ -58,11 +53,9 @@ func Run(ctx context.Context, config Config) (*report.Outcome, error) {
 	}
 	forTools.Ignore = settings.Ignore
 	r := &run{Config: config, ctx: ctx, settings: settings, forTools: forTools}
-	result, err := preload.Run(ctx, preload.Program{
-		Path: config.Path, Argv: config.Argv, Alias: config.Name, Stdin: config.Stdin, Stdout: config.Stdout, Stderr: config.Stderr,
-		Start: r.start, Watched: config.Watch != nil,
-		ArenaSize: func(p *preload.Process) uint64 { return r.settingsFor(p).Heap.Arena },
-	})
+	r.Start, r.Watched = r.start, r.Watch != nil
+	r.ArenaSize = func(p *preload.Process) uint64 { return r.settingsFor(p).Heap.Arena }
+	result, err := preload.Run(ctx, r.Program)
 	if err = cmp.Or(r.failure, err); err != nil {
 		return nil, err
 	}
@@ -101,7 +94,7 @@ func (r *run) settingsFor(p *preload.Process) machine.Settings {
 func (r *run) start(p *preload.Process) (preload.Handler, error) {
 	settings := r.settingsFor(p)
 	settings.Heap.Memory = p.Arena
-	m, err := machine.New(r.Name, settings)
+	m, err := machine.New(r.Alias, settings)
 	if err != nil {
 		return nil, err
 	}

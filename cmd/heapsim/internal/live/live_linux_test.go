@@ -34,13 +34,10 @@ func build(t *testing.T, source string, flags ...string) string {
 
 func runWith(t *testing.T, config Config, argv ...string) (o *report.Outcome, printed string) {
 	var out strings.Builder
-	var err error
-	config.Path, err = preload.Find(argv[0])
-	require.NoError(t, err)
-	if config.Argv = argv; config.Stdout == nil {
+	if config.Path, config.Argv = argv[0], argv; config.Stdout == nil {
 		config.Stdout = &out
 	}
-	o, err = Run(t.Context(), config)
+	o, err := Run(t.Context(), config)
 	require.NoError(t, err)
 	return o, out.String()
 }
@@ -185,7 +182,7 @@ func TestHabits(t *testing.T) {
 		require.NoError(t, err)
 		output, stdout, err := os.Pipe()
 		require.NoError(t, err)
-		o, _ := runWith(t, Config{Stdin: stdin, Stdout: stdout}, program, "outlive")
+		o, _ := runWith(t, Config{Program: preload.Program{Stdin: stdin, Stdout: stdout}}, program, "outlive")
 		assert.Contains(t, o.Program.Notes[0], "still running")
 		stdout.Close()
 		_, err = feed.WriteString("\n")

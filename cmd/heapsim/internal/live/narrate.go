@@ -12,18 +12,18 @@ import (
 // Narrate returns a [Config.Watch] that explains each call, and says whenever
 // another process makes them.
 func Narrate(printer *explain.Printer) func(*machine.Machine, *preload.Process) {
-	var speaker *preload.Process
+	var latest *preload.Process
 	say := func(format string, args ...any) {
 		fmt.Fprintln(printer.Out, printer.Style.Faint(words.Printable(fmt.Sprintf(format, args...))))
 	}
 	return func(m *machine.Machine, p *preload.Process) {
 		m.Watch(func(*machine.Step) {
-			if speaker == nil {
-				say("(the program's pointers are these addresses plus %#x)", p.Base())
-			} else if speaker != p {
+			if latest == nil {
+				say("(the program's pointers are these addresses plus %#x)", p.Base)
+			} else if latest != p {
 				say("in process %d (%.60s):", p.PID, p.Command)
 			}
-			speaker = p
+			latest = p
 		})
 		printer.Watch(m)
 	}

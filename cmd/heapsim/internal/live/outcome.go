@@ -17,14 +17,14 @@ import (
 // of the first subject, whose findings also come first.
 func (r *run) outcome(result preload.Result) *report.Outcome {
 	program := &report.Program{Status: result.Status, Ending: result.Ending, Notes: result.Notes}
-	o := &report.Outcome{File: r.Name, Raw: r.settings.Raw, Report: new(tracker.Report), Program: program}
+	o := &report.Outcome{File: r.Alias, Raw: r.settings.Raw, Report: new(tracker.Report), Program: program}
 	if len(r.processes) == 0 {
 		return o
 	}
 	r.noteDeath(result)
 	first := max(0, slices.IndexFunc(r.processes, func(p *process) bool { return p.subject }))
 	main := r.processes[first]
-	o.Report.Stats, program.Base = main.report.Stats, main.Base()
+	o.Report.Stats, program.Base = main.report.Stats, main.Base
 
 	for _, p := range slices.Concat([]*process{main}, r.processes[:first], r.processes[first+1:]) {
 		for _, mistake := range p.report.Mistakes {

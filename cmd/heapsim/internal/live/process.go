@@ -16,12 +16,12 @@ import (
 // A process is one of the program's, with its machine.
 type process struct {
 	*preload.Process
-	run     *run
-	machine *machine.Machine
-	subject bool         // see [run.isSubject]
-	born    tracker.Mark // earlier blocks are the parent's or the libraries' to answer for
-	begun   bool         // there has been a call that was not the loading of a library
-	sites   []site       // by the number of the stack
+	run      *run
+	machine  *machine.Machine
+	subject  bool         // see [run.isSubject]
+	ownSince tracker.Mark // earlier blocks are the parent's or the libraries' to answer for
+	begun    bool         // there has been a call that was not the loading of a library
+	sites    []site       // by the number of the stack
 
 	keepsStock bool
 	stock      *stock
@@ -75,7 +75,7 @@ func (p *process) Fork(child *preload.Process) (preload.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.run.add(&process{Process: child, machine: m, subject: p.subject, born: m.Tracker.Mark()}), nil
+	return p.run.add(&process{Process: child, machine: m, subject: p.subject, ownSince: m.Tracker.Mark()}), nil
 }
 
 // seeksLeaks reports whether leaks are to be looked for in this process.
@@ -86,10 +86,10 @@ func (p *process) findLeaks() {
 	if !p.seeksLeaks() {
 		return
 	}
-	p.unscanned = p.Inspect(func(roots iter.Seq[uint64]) {
+	p.unscanned = p.Inspect(func(roots []uint64) {
 		p.leaks = p.machine.Tracker.Leaks(tracker.ReportOptions{
-			Since: p.born, Roots: p.pointers(roots), Exempt: p.pointers(p.Kept()),
-			Native: true, Base: p.Base(), OnlyLost: !p.run.Reachable,
+			Since: p.ownSince, Roots: p.pointers(roots), Exempt: p.pointers(p.Kept()),
+			Native: true, Base: p.Base, OnlyLost: !p.run.Reachable,
 			SkipZeros: func(addr heap.Addr) heap.Addr { return heap.Addr(p.SkipUntouched(uint64(addr))) },
 		})
 	})
@@ -106,7 +106,7 @@ func (p *process) End() {
 
 // pointer turns one of the program's pointers into the machine's.
 func (p *process) pointer(address uint64) tracker.Ptr {
-	switch offset := address - p.Base(); {
+	switch offset := address - p.Base; {
 	case address == 0:
 		return tracker.Ptr{}
 	case offset > 0 && offset < uint64(len(p.Arena)):
@@ -115,9 +115,9 @@ func (p *process) pointer(address uint64) tracker.Ptr {
 	return tracker.Outside(heap.Addr(address))
 }
 
-func (p *process) pointers(addresses iter.Seq[uint64]) iter.Seq[tracker.Ptr] {
+func (p *process) pointers(addresses []uint64) iter.Seq[tracker.Ptr] {
 	return func(yield func(tracker.Ptr) bool) {
-		for address := range addresses {
+		for _, address := range addresses {
 			if !yield(p.pointer(address)) {
 				return
 			}

@@ -38,7 +38,7 @@ func (p *process) prefetch(calls []preload.Call) {
 		if calls[i].Op == preload.FromStock {
 			block = calls[i].Result
 		}
-		if head, guard := block-p.Base()-1, block-p.Base()+calls[i].Size; head < guard && guard < uint64(len(p.Arena)) {
+		if head, guard := block-p.Base-1, block-p.Base+calls[i].Size; head < guard && guard < uint64(len(p.Arena)) {
 			sum += p.Arena[head] + p.Arena[guard]
 		}
 	}
@@ -51,7 +51,7 @@ var filled = bytes.Repeat([]byte{preload.FreedByte}, preload.QuickFreeBytes)
 // copy if it has written there since. The tracker is about to fill it again, so
 // the copy must be put back, to be found in the quarantine.
 func (p *process) writtenSinceFill(pointer, size uint64) (block, written []byte) {
-	if start := pointer - p.Base(); size <= preload.QuickFreeBytes && start <= uint64(len(p.Arena))-size {
+	if start := pointer - p.Base; size <= preload.QuickFreeBytes && start <= uint64(len(p.Arena))-size {
 		block = p.Arena[start:][:size]
 	}
 	if !bytes.Equal(block, filled[:len(block)]) {
@@ -78,14 +78,14 @@ type shelf struct {
 	batch  int                   // how many it was given last time
 }
 
-// patience is how many allocations are served one by one. A small program so
+// servedSingly is how many allocations are served one by one. A small program so
 // gets exactly the addresses that the allocator would give it.
-const patience = 4096
+const servedSingly = 4096
 
 // restock follows an allocation that the program has waited for. A size that
 // is asked for again and again gets twice as many chunks each time.
 func (p *process) restock(size uint64) {
-	if p.stock.waits++; p.stock.waits < patience || size > preload.StockBytes || !p.keepsStock {
+	if p.stock.waits++; p.stock.waits < servedSingly || size > preload.StockBytes || !p.keepsStock {
 		return
 	}
 	index := preload.ShelfFor(size)
@@ -109,7 +109,7 @@ func (p *process) restock(size uint64) {
 
 // claim tells the tracker of a block that the program has taken from its stock.
 func (p *process) claim(c *preload.Call) {
-	typ := typeOf(c.Family)
+	typ := types[c.Family]
 	switch preload.Op(c.Arg) {
 	case preload.Calloc:
 		typ = tracker.Calloc
@@ -137,7 +137,7 @@ func (p *process) taken(pointer, size uint64) (tracker.Reservation, bool) {
 	for size <= preload.StockBytes && len(p.stock.shelves[preload.ShelfFor(size)].chunks) > 0 {
 		s := &p.stock.shelves[preload.ShelfFor(size)]
 		chunk := s.chunks[len(s.chunks)-1]
-		if s.chunks = s.chunks[:len(s.chunks)-1]; p.Base()+uint64(chunk.Addr) == pointer {
+		if s.chunks = s.chunks[:len(s.chunks)-1]; p.Base+uint64(chunk.Addr) == pointer {
 			return chunk, true
 		}
 	}

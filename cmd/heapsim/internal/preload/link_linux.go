@@ -24,11 +24,11 @@ import (
 // exit, a kill and an exec alike, whatever descriptors the program has closed.
 type link struct {
 	*Process
-	server  *server
-	number  uint32 // the channel has it too, but the program can overwrite that
-	handler Handler
-	unborn  *link // for the child of a fork in progress
-	read    uint32
+	server       *server
+	number       uint32 // the channel has it too, but the program can overwrite that
+	handler      Handler
+	pendingChild *link // for the child of a fork in progress
+	read         uint32
 
 	memory, arena *shared.Memory
 	theirs, watch *os.File   // the channel again, to hold the lock and to wait for it
@@ -55,7 +55,7 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 	}
 	// The pointer is safe until close, since Go neither moves nor frees a mapping.
 	p.channel = (*channel)(unsafe.Pointer(&l.memory.Bytes[0]))
-	p.table = symbols.NewTable(s.Resolver)
+	p.Table = symbols.NewTable(&s.resolver)
 	if s.ArenaSize != nil {
 		if p.Parent != nil {
 			p.channel.arenaSize = uint64(len(p.Parent.Arena))
@@ -85,7 +85,7 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 	}
 	if p.Parent != nil {
 		p.Parent.learnPlaces()
-		p.base, p.sizeTable = p.Parent.base, p.Parent.sizeTable
+		p.Base, p.sizeTable = p.Parent.Base, p.Parent.sizeTable
 		p.QuickFrees, p.Guard = p.Parent.QuickFrees, p.Parent.Guard
 	}
 	return l, nil
@@ -129,11 +129,11 @@ func (l *link) begin(start func(*Process) (Handler, error)) {
 
 // fork starts to follow the child of the fork in progress, if there is one.
 func (l *link) fork() {
-	child := l.unborn
+	child := l.pendingChild
 	if child == nil {
 		return
 	}
-	l.unborn = nil
+	l.pendingChild = nil
 	// A child gives its ID first of all. If the fork failed, nobody has its channel.
 	for child.channel.pid.Load() == 0 && !child.released.Load() && !l.interrupted.Load() {
 		l.server.mu.Unlock()
@@ -185,7 +185,7 @@ func (l *link) close() {
 	if l.arena != nil {
 		l.arena.Close()
 	}
-	l.memory, l.arena, l.channel, l.Arena, l.stacks, l.table = nil, nil, nil, nil, nil, nil
+	l.memory, l.arena, l.channel, l.Arena, l.stacks, l.Table = nil, nil, nil, nil, nil, nil
 	close(l.done)
 }
 

@@ -4,8 +4,6 @@ package preload
 
 import (
 	"context"
-	"io/fs"
-	"iter"
 	"syscall"
 )
 
@@ -13,9 +11,7 @@ import (
 func Run(context.Context, Program) (Result, error) { return Result{}, Supported() }
 
 // Inspect is never reached.
-func (p *Process) Inspect(func(roots iter.Seq[uint64])) error { return Supported() }
+func (p *Process) Inspect(func(roots []uint64)) error { return Supported() }
 
 // SignalName is never reached.
 func SignalName(signal syscall.Signal) string { return signal.String() }
-
-func changesIdentity(fs.FileInfo) bool { return false }

@@ -17,22 +17,28 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"syscall"
-
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 )
 
 // ErrTerminated is the [context.Canceled] of a run that got SIGTERM before its program started.
 var ErrTerminated = fmt.Errorf("terminated: %w", context.Canceled)
 
+// Supported returns an error that says so if this is not Linux.
+func Supported() error {
+	if runtime.GOOS != "linux" {
+		return fmt.Errorf("running a program needs Linux, and this is %s; use WSL or a container, or replay a trace that was recorded there", runtime.GOOS)
+	}
+	return nil
+}
+
 // A Program is what to run, and who is to hear of its calls.
 type Program struct {
-	Path           string   // from [Find]
+	Path           string   // which is looked up as by a shell
 	Argv           []string // its name, and then its arguments
 	Alias          string   // if set, it stands for that name in a [Process.Command]
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer // nil is /dev/null; a write never overlaps a call of a handler
-	Resolver       *symbols.Resolver
 
 	// Start is called for the first process, and after each exec. If it fails,
 	// the process runs alone and [Run] returns the error in the end.

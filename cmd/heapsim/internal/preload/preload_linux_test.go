@@ -84,7 +84,7 @@ func (l *ledger) Fork(p *Process) (Handler, error) {
 }
 
 func (l *ledger) End() {
-	for address := range l.Kept() {
+	for _, address := range l.Kept() {
 		delete(l.live, address)
 	}
 }
@@ -97,9 +97,7 @@ func (l *ledger) sizes() (sizes []uint64) {
 }
 
 func record(t *testing.T, stdout io.Writer, argv ...string) (all []*ledger, result Result) {
-	path, err := Find(argv[0])
-	require.NoError(t, err)
-	result, err = Run(t.Context(), Program{Path: path, Argv: argv, Stdout: stdout, Stderr: os.Stderr, Start: func(p *Process) (Handler, error) {
+	result, err := Run(t.Context(), Program{Path: argv[0], Argv: argv, Stdout: stdout, Stderr: os.Stderr, Start: func(p *Process) (Handler, error) {
 		all = append(all, &ledger{Process: p, all: &all, live: map[uint64]uint64{}})
 		return all[len(all)-1], nil
 	}})

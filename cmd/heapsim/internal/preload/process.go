@@ -1,7 +1,6 @@
 package preload
 
 import (
-	"iter"
 	"maps"
 	"slices"
 
@@ -16,9 +15,11 @@ type Process struct {
 	PID        int
 	Command    string
 	Executable string
-	Parent     *Process // if it began as a fork
-	Previous   *Process // if it began as an exec by a process that we followed
-	Arena      []byte   // nil when recording
+	Parent     *Process       // if it began as a fork
+	Previous   *Process       // if it began as an exec by a process that we followed
+	Table      *symbols.Table // what its frames stand for
+	Arena      []byte         // nil when recording
+	Base       uint64         // where the process sees the arena, known from its first call on
 	// SkipUntouched returns the first offset of the arena, from the given one on,
 	// whose page has ever been used.
 	SkipUntouched func(offset uint64) uint64
@@ -31,14 +32,12 @@ type Process struct {
 	Exited, Replaced bool
 	Outlived         bool // it goes on without heapsim, and the result has a note of that
 
-	channel *channel
-	table   *symbols.Table
-	stacks  [][]uint64      // by number
-	kept    map[uint64]bool // nil until the C library's cleanup
-	exit    exitState
-	stopped bool
-
-	base, sizeTable uint64 // where it has its arena and its table of sizes
+	channel   *channel
+	stacks    [][]uint64      // by number
+	kept      map[uint64]bool // nil until the C library's cleanup
+	exit      exitState
+	stopped   bool
+	sizeTable uint64 // where it has its table of sizes
 }
 
 // exitState is what [Process.Inspect] needs to know.
@@ -49,15 +48,11 @@ type exitState struct {
 	released  map[uint64]bool // the starts of the mappings that the cleanup gave back
 }
 
-// Base returns the address at which the process sees its arena. It is known
-// from the first call on.
-func (p *Process) Base() uint64 { return p.base }
-
 // learnPlaces copies two addresses from the channel once, before a wild write
 // can reach them.
 func (p *Process) learnPlaces() {
-	if p.base == 0 {
-		p.base, p.sizeTable = p.channel.base, p.channel.sizeTable
+	if p.Base == 0 {
+		p.Base, p.sizeTable = p.channel.base, p.channel.sizeTable
 	}
 }
 
@@ -72,9 +67,6 @@ func (p *Process) Restock(shelf, chunks int) []uint64 {
 // Stop ends a process that waits for an answer, instead of answering it.
 func (p *Process) Stop() { p.stopped = true }
 
-// Table returns what the process's frames stand for.
-func (p *Process) Table() *symbols.Table { return p.table }
-
 // RawStack returns the frames of a call's stack. It must not be changed.
 func (p *Process) RawStack(number uint32) []uint64 {
 	if uint64(number) >= uint64(len(p.stacks)) {
@@ -84,11 +76,11 @@ func (p *Process) RawStack(number uint32) []uint64 {
 }
 
 // Stack returns a call's stack, as places in the source.
-func (p *Process) Stack(number uint32) callstack.Stack { return p.table.Stack(p.RawStack(number)) }
+func (p *Process) Stack(number uint32) callstack.Stack { return p.Table.Stack(p.RawStack(number)) }
 
-// Kept yields, in order, the blocks that the C and C++ libraries keep for
+// Kept returns, in order, the blocks that the C and C++ libraries keep for
 // themselves to the end. They are known once the process exits.
-func (p *Process) Kept() iter.Seq[uint64] { return slices.Values(slices.Sorted(maps.Keys(p.kept))) }
+func (p *Process) Kept() []uint64 { return slices.Sorted(maps.Keys(p.kept)) }
 
 // defineStack stores a stack. Numbers come in order but for a signal handler's,
 // so one that is far ahead means that the program has overwritten its channel.

@@ -108,11 +108,11 @@ func (l *link) dispatch(calls []Call, tail []byte) {
 	switch m.Op {
 	case opFlush:
 	case opObject:
-		l.table.AddObject(uint32(m.Arg), string(tail))
+		l.Table.AddObject(uint32(m.Arg), string(tail))
 	case opStack:
 		l.defineStack(m.Arg, wordsOf(tail))
 	case opIsOwn:
-		if l.table.IsOwn(m.Arg) {
+		if l.Table.IsOwn(m.Arg) {
 			m.Result = 1
 		}
 	case opFork:
@@ -151,9 +151,7 @@ func (l *link) dispatch(calls []Call, tail []byte) {
 
 func wordsOf(tail []byte) []uint64 {
 	words := make([]uint64, len(tail)/8)
-	for i := range words {
-		words[i] = binary.NativeEndian.Uint64(tail[8*i:])
-	}
+	_, _ = binary.Decode(tail, binary.NativeEndian, words) // the tail is long enough
 	return words
 }
 

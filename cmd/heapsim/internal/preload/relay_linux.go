@@ -1,7 +1,6 @@
 package preload
 
 import (
-	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -16,81 +15,63 @@ type relay struct {
 	to       io.Writer
 	from, in *os.File
 	raw      syscall.RawConn
-	ended    bool
-	buffer   [64 << 10]byte
+	buffer   [1 << 20]byte // as large as a pipe can be
 }
 
 // relayOutput puts a pipe in the place of each such writer.
-func (s *server) relayOutput() error {
+func (s *server) relayOutput() (err error) {
 	same := s.Stderr == s.Stdout
 	for _, w := range []*io.Writer{&s.Stdout, &s.Stderr} {
 		if _, isFile := (*w).(*os.File); isFile || *w == nil {
 			continue
 		}
 		r := &relay{to: *w}
-		var err error
 		if r.from, r.in, err = os.Pipe(); err != nil {
 			return err
 		}
 		r.raw, _ = r.from.SyscallConn() // which fails only for a nil file
 		s.relays, *w = append(s.relays, r), r.in
 		go func() {
-			for more := true; more; {
-				err := r.raw.Read(func(fd uintptr) bool {
-					if !s.mu.TryLock() { // finish may hold it, and wait for this to return
-						return true
-					}
-					defer s.mu.Unlock()
-					return r.copy(fd) || r.ended
-				})
+			for r.raw.Read(isReadable) == nil { // which waits for that, or until the pipe is closed
 				s.mu.Lock()
-				more = err == nil && !r.ended
+				r.drain()
 				s.mu.Unlock()
 			}
 		}()
 		if same {
 			s.Stderr = s.Stdout
-			break
 		}
 	}
 	return nil
 }
 
-// copy passes on what the pipe holds, and reports whether there was anything.
-func (r *relay) copy(fd uintptr) bool {
-	if r.ended {
-		return false
-	}
-	n, err := unix.Read(int(fd), r.buffer[:])
-	if n > 0 {
-		_, _ = r.to.Write(r.buffer[:n]) // the writer's owner knows of its failures
-	}
-	r.ended = n == 0
-	return n > 0 || errors.Is(err, unix.EINTR)
+func isReadable(fd uintptr) bool {
+	ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+	return ready != 0
 }
 
-// drain passes on what has been written so far. The caller holds the server's lock.
-func (r *relay) drain() {
-	const largestPipe = 1 << 20
+// drain passes on what has been written so far, and reports whether there was
+// nothing and no writer is left. The caller holds the server's lock.
+func (r *relay) drain() (ended bool) {
 	_ = r.raw.Control(func(fd uintptr) {
-		for range largestPipe/len(r.buffer) + 1 {
-			if !r.copy(fd) {
-				return
-			}
+		n, _ := unix.Read(int(fd), r.buffer[:])
+		if ended = n == 0; n > 0 {
+			_, _ = r.to.Write(r.buffer[:n]) // the writer's owner knows of its failures
 		}
 	})
+	return ended
 }
 
 // finish ends the relay. A child that lives on must not die of writing to a
 // closed pipe, so that is left with another reader.
 func (r *relay) finish() {
 	r.in.Close()
-	if r.drain(); !r.ended {
+	r.drain()
+	if ended := r.drain(); !ended {
 		sink := exec.Command("cat")
 		if sink.Stdin = r.from; sink.Start() == nil {
 			go sink.Wait() //nolint:errcheck // it only reaps
 		}
 	}
-	r.ended = true
 	r.from.Close()
 }

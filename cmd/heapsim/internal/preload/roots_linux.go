@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"runtime"
 	"slices"
@@ -16,14 +15,14 @@ import (
 // Inspect is for a process that is at its [Exit]. It stops the other threads,
 // and calls visit with the roots: each word of the registers, the stacks and
 // all other memory outside the arena that points into the arena.
-func (p *Process) Inspect(visit func(roots iter.Seq[uint64])) error {
+func (p *Process) Inspect(visit func(roots []uint64)) error {
 	// The first thread may be gone, and its folder with it.
 	folder := fmt.Sprintf("/proc/%d/task/%d/", p.PID, p.exit.thread)
 	regions, err := readRegions(folder)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(regions, func(r region) bool { return r.start == p.Base() && strings.Contains(r.name, arenaName) }) {
+	if !slices.ContainsFunc(regions, func(r region) bool { return r.start == p.Base && strings.Contains(r.name, arenaName) }) {
 		return errors.New("it has a namespace of its own for process IDs")
 	}
 	memory, err := os.Open(folder + "mem")
@@ -49,13 +48,13 @@ func (p *Process) Inspect(visit func(roots iter.Seq[uint64])) error {
 		if now, err := readRegions(folder); err == nil {
 			regions = now
 		}
-		scanner := scanner{memory: memory, base: p.Base(), size: uint64(len(p.Arena)), found: roots}
+		scanner := scanner{memory: memory, base: p.Base, size: uint64(len(p.Arena)), found: roots}
 		scanner.pagemap, _ = os.Open(folder + "pagemap") // without it, every page is read
 		defer scanner.pagemap.Close()
-		for r := range p.inUse(regions, stacks) {
+		for _, r := range p.inUse(regions, stacks) {
 			scanner.scan(r)
 		}
-		visit(slices.Values(slices.DeleteFunc(scanner.found, func(word uint64) bool { return word-scanner.base >= scanner.size })))
+		visit(slices.DeleteFunc(scanner.found, func(word uint64) bool { return word-scanner.base >= scanner.size }))
 	}()
 	<-done
 	return nil
@@ -105,31 +104,28 @@ func isStack(regions []region, i int) bool {
 	return r.name == "[stack]" || r.name == "" && i > 0 && regions[i-1].end == r.start && regions[i-1].mode == "---p" && regions[i-1].name == ""
 }
 
-// inUse yields the parts of the regions in which the program may keep pointers.
-func (p *Process) inUse(regions []region, stacks []uint64) iter.Seq[region] {
-	return func(yield func(region) bool) {
-		for i, r := range regions {
-			anonymous := r.name == "" || r.name == "/dev/zero" || strings.HasPrefix(r.name, "[anon")
-			ours := strings.HasPrefix(r.name, "/memfd:heapsim-") || r.start == p.sizeTable
-			if ours || r.mode[0] != 'r' || !anonymous && r.mode[1:] != "w-p" && r.mode[1:] != "wxp" {
-				continue
-			}
-			lowest := r.end
-			for _, stack := range stacks {
-				if r.start <= stack && stack < lowest {
-					lowest = stack
-				}
-			}
-			if lowest < r.end && isStack(regions, i) {
-				r.start = lowest &^ 7
-			} else if p.exit.released[r.start] {
-				continue
-			}
-			if !yield(r) {
-				return
+// inUse returns the parts of the regions in which the program may keep pointers.
+func (p *Process) inUse(regions []region, stacks []uint64) (used []region) {
+	for i, r := range regions {
+		anonymous := r.name == "" || r.name == "/dev/zero" || strings.HasPrefix(r.name, "[anon")
+		ours := strings.HasPrefix(r.name, "/memfd:heapsim-") || r.start == p.sizeTable
+		if ours || r.mode[0] != 'r' || !anonymous && r.mode[1:] != "w-p" && r.mode[1:] != "wxp" {
+			continue
+		}
+		lowest := r.end
+		for _, stack := range stacks {
+			if r.start <= stack && stack < lowest {
+				lowest = stack
 			}
 		}
+		if lowest < r.end && isStack(regions, i) {
+			r.start = lowest &^ 7
+		} else if p.exit.released[r.start] {
+			continue
+		}
+		used = append(used, r)
 	}
+	return used
 }
 
 // A scanner collects the words of a process that point into its arena.

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,7 +22,11 @@ import (
 // crashes is not an error. Signals that ask heapsim to end are passed on to the
 // program, which decides. If ctx is cancelled, the program is made to end.
 func Run(ctx context.Context, program Program) (Result, error) {
-	// One that is ignored, as under nohup, must be so in the program too.
+	path, err := find(program.Path)
+	if err != nil {
+		return Result{}, err
+	}
+	// A signal that is ignored, as under nohup, must be so in the program too.
 	ending := slices.DeleteFunc([]os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP}, signal.Ignored)
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, ending...)
@@ -51,17 +53,14 @@ func Run(ctx context.Context, program Program) (Result, error) {
 		return Result{}, err
 	}
 	_ = os.Remove(scratch) // if it is empty, so that a kill leaves nothing behind
-	if library, err = filepath.Abs(library); err != nil {
-		return Result{}, err
-	}
 	s, err := listen(program)
 	if err != nil {
 		return Result{}, err
 	}
 
 	command := &exec.Cmd{
-		Path: program.Path, Args: program.Argv, Stdin: program.Stdin, Stdout: s.Stdout, Stderr: s.Stderr,
-		Env:       append(os.Environ(), "LD_PRELOAD="+strings.TrimSpace(library+" "+os.Getenv("LD_PRELOAD")), s.variable()),
+		Path: path, Args: program.Argv, Stdin: program.Stdin, Stdout: s.Stdout, Stderr: s.Stderr,
+		Env:       append(os.Environ(), "LD_PRELOAD="+strings.TrimSpace(library+" "+os.Getenv("LD_PRELOAD")), "HEAPSIM_LINK="+s.secret+s.name),
 		WaitDelay: time.Second, // for a Stdin that is no file, and never ends
 	}
 	result, err := runToEnd(ctx, command, signals)
@@ -143,12 +142,6 @@ func isFromTerminal(s os.Signal) bool {
 	defer terminal.Close()
 	foreground, err := unix.IoctlGetUint32(int(terminal.Fd()), unix.TIOCGPGRP)
 	return err == nil && int(foreground) == unix.Getpgrp() && (s == unix.SIGINT || s == unix.SIGQUIT)
-}
-
-// changesIdentity reports whether a program's set-ID bits take effect for this user.
-func changesIdentity(info fs.FileInfo) bool {
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && (info.Mode()&fs.ModeSetuid != 0 && int(stat.Uid) != os.Getuid() || info.Mode()&fs.ModeSetgid != 0 && int(stat.Gid) != os.Getgid())
 }
 
 // SignalName returns a name such as "SIGSEGV".

@@ -30,6 +30,7 @@ type server struct {
 	listener     *net.UnixListener
 	name, secret string
 	relays       []*relay
+	resolver     symbols.Resolver
 
 	// The lock guards the rest, every Process, and the calls of the handlers.
 	mu        sync.Mutex
@@ -48,7 +49,6 @@ func listen(program Program) (*server, error) {
 		Program: program, name: "heapsim-" + rand.Text()[:16], secret: rand.Text()[:secretBytes],
 		links: map[uint32]*link{}, byPID: map[int]*link{}, expected: map[int]string{}, obstacles: map[string]string{},
 	}
-	s.Resolver = cmp.Or(s.Resolver, new(symbols.Resolver))
 	var err error
 	if s.listener, err = net.ListenUnix("unixpacket", &net.UnixAddr{Name: "@" + s.name}); err != nil {
 		return nil, err
@@ -70,9 +70,6 @@ func listen(program Program) (*server, error) {
 	}()
 	return s, nil
 }
-
-// variable returns the entry of the environment that leads to the server.
-func (s *server) variable() string { return "HEAPSIM_LINK=" + s.secret + s.name }
 
 // greet answers a hello with the descriptors of a new link. A process that
 // gets none goes on alone.
@@ -145,8 +142,8 @@ func (s *server) prepareFork(number uint32) *link {
 	if parent == nil {
 		return nil
 	}
-	parent.unborn = s.open(&Process{Parent: parent.Process, Command: parent.Command, Executable: parent.Executable})
-	return parent.unborn
+	parent.pendingChild = s.open(&Process{Parent: parent.Process, Command: parent.Command, Executable: parent.Executable})
+	return parent.pendingChild
 }
 
 func (s *server) open(p *Process) *link {

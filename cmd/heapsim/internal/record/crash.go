@@ -16,7 +16,7 @@ func (p *process) crash(c *preload.Call) {
 		message = fmt.Sprintf("the program died of %s inside %s; its heap was probably damaged earlier, as by an overrun, which `heapsim run` can find",
 			preload.SignalName(syscall.Signal(c.Arg)), function)
 	}
-	p.crashed[p.number] = true
+	p.crashed = true
 	p.out.Crash(p.number, trace.Crash{Message: message, Stack: p.stackID(c.Stack)})
 }
 

@@ -13,58 +13,64 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/callstack"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
-
-// Stdio is the program's standard input, output and error. Nil is /dev/null.
-type Stdio struct {
-	In       io.Reader
-	Out, Err io.Writer
-}
 
 // A Result tells how the program ended, and how much was recorded.
 type Result struct {
 	preload.Result
-	Calls, Processes int
+	CallCount, ProcessCount int
 }
 
-// Run runs argv and writes its trace to output, packed and gzipped if the name
-// ends in ".gz". If it is "-", the trace takes standard output and the program
-// prints to standard error. A program that fails or crashes is not an error,
-// and nor is an interrupt.
-func Run(ctx context.Context, output string, argv []string, stdio Stdio) (result Result, err error) {
-	path, err := preload.Find(argv[0])
-	if err != nil {
-		return result, err
-	}
-	program := preload.Program{Path: path, Argv: argv, Stdin: stdio.In, Stdout: stdio.Out, Stderr: stdio.Err, Resolver: new(symbols.Resolver)}
-	if output == "-" {
-		program.Stdout = stdio.Err
+// A recording is a trace that is being written.
+type recording struct {
+	Result
+	out       *trace.Writer
+	processes map[int]*process // the latest with each PID
+
+	// Each frame and stack is declared once, however many processes have it.
+	frames map[callstack.Frame]int
+	stacks map[string]trace.StackID // by their frames' numbers
+}
+
+// Run runs a program and writes its trace to output, packed and gzipped if the
+// name ends in ".gz". If it is "-", the trace takes standard output and the
+// program prints to standard error. A program that fails or crashes is not an
+// error, and nor is an interrupt.
+func Run(ctx context.Context, output string, program preload.Program) (Result, error) {
+	r := &recording{processes: map[int]*process{}, frames: map[callstack.Frame]int{}, stacks: map[string]trace.StackID{}}
+	stdout := program.Stdout
+	if program.Start = r.start; output == "-" {
+		program.Stdout = program.Stderr
 	}
 	// The program runs inside Write, so that a bad output path is found first.
-	err = files.Write(output, stdio.Out, files.Recording, func(w io.Writer) (err error) {
+	err := files.Write(output, stdout, files.Recording, func(w io.Writer) error {
 		if !strings.HasSuffix(output, ".gz") {
-			result, err = runInto(ctx, trace.NewWriter(w, false), program)
-			return err
+			return r.run(ctx, program, trace.NewWriter(w, false))
 		}
 		zipper, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // fails only for a level that does not exist
-		if result, err = runInto(ctx, trace.NewWriter(zipper, true), program); err != nil {
+		if err := r.run(ctx, program, trace.NewWriter(zipper, true)); err != nil {
 			return err
 		}
 		return zipper.Close()
 	})
-	return result, err
+	return r.Result, err
 }
 
-func runInto(ctx context.Context, out *trace.Writer, program preload.Program) (Result, error) {
-	r := newRecording(out)
-	program.Start = r.start
-	ran, err := preload.Run(ctx, program)
-	if err != nil {
-		return Result{}, err
+// run finishes the trace with how the first process ended.
+func (r *recording) run(ctx context.Context, program preload.Program, out *trace.Writer) (err error) {
+	r.out = out
+	if r.Result.Result, err = preload.Run(ctx, program); err != nil {
+		return err
 	}
-	return Result{ran, r.calls, r.processCount}, r.end(ran)
+	if first := r.processes[r.PID]; first != nil {
+		if crash, ok := preload.UnseenCrash(r.Signal); ok && !first.crashed {
+			out.Crash(first.number, trace.Crash{Message: crash.CrashMessage()})
+		}
+		out.Ended(first.number, r.Ending)
+	}
+	return out.End()
 }

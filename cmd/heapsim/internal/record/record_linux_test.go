@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/files"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
 
@@ -42,7 +43,7 @@ func build(t *testing.T, compiler, source string, flags ...string) string {
 func record(t *testing.T, argv ...string) (path, printed string, result Result) {
 	path = filepath.Join(t.TempDir(), "out.trace.gz")
 	var out strings.Builder
-	result, err := Run(t.Context(), path, argv, Stdio{Out: &out})
+	result, err := Run(t.Context(), path, preload.Program{Path: argv[0], Argv: argv, Stdout: &out})
 	require.NoError(t, err)
 	return path, out.String(), result
 }
@@ -82,7 +83,7 @@ func findings(t *testing.T, path string, pid int) (found []string, r *trace.Read
 
 func TestTinyLeaksWhatValgrindSays(t *testing.T) {
 	path, _, result := record(t, build(t, "cc", "../trace/testdata/tiny.c"))
-	assert.Equal(t, []any{"exit status 0", 26, 1}, []any{result.Ending, result.Calls, result.Processes})
+	assert.Equal(t, []any{"exit status 0", 26, 1}, []any{result.Ending, result.CallCount, result.ProcessCount})
 	found, _ := findings(t, path, 0)
 	assert.ElementsMatch(t, []string{"100 at tiny.c:8", "120 at tiny.c:10", "300 at tiny.c:12", "256 at tiny.c:13"}, found)
 }
@@ -172,7 +173,7 @@ func TestHabits(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		path := filepath.Join(t.TempDir(), "out")
-		result, err := Run(ctx, path, []string{program, "sleep"}, Stdio{Out: cancelOnWrite(cancel)})
+		result, err := Run(ctx, path, preload.Program{Path: program, Argv: []string{program, "sleep"}, Stdout: cancelOnWrite(cancel)})
 		require.NoError(t, err)
 		assert.Equal(t, "signal: terminated", result.Ending)
 		found, _ := findings(t, path, 0)
@@ -190,7 +191,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 	program, static := build(t, "cc", source), build(t, "cc", source, "-static")
 	output := filepath.Join(t.TempDir(), "out")
 	refusal := func(output, program string) error {
-		_, err := Run(t.Context(), output, []string{program}, Stdio{})
+		_, err := Run(t.Context(), output, preload.Program{Path: program, Argv: []string{program}})
 		return err
 	}
 	assert.ErrorContains(t, refusal(output, static), "statically linked")

@@ -52,7 +52,7 @@ func (p *process) place(address uint64) place {
 	if known {
 		return at
 	}
-	for _, f := range p.live.Table().Frame(address) {
+	for _, f := range p.live.Table.Frame(address) {
 		if p.frames[f] == 0 {
 			p.frames[f] = p.out.Frame(f)
 		}

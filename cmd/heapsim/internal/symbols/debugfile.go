@@ -2,28 +2,27 @@ package symbols
 
 import (
 	"bytes"
-	"cmp"
 	"debug/elf"
 	"encoding/hex"
 	"hash/crc32"
-	"io"
 	"os"
 	"path/filepath"
 )
+
+var debugRoot = "/usr/lib/debug"
 
 // findDebugFile looks where gdb does for the debug information that was split
 // from an object: under its build ID, and under the name in its debug link. It
 // takes no file that belongs to another build.
 func (o *object) findDebugFile() *elf.File {
-	root := cmp.Or(o.debugRoot, "/usr/lib/debug")
 	var candidates []string
 	id := buildID(o.file)
 	if len(id) > 2 {
-		candidates = append(candidates, filepath.Join(root, ".build-id", id[:2], id[2:]+".debug"))
+		candidates = append(candidates, filepath.Join(debugRoot, ".build-id", id[:2], id[2:]+".debug"))
 	}
 	name, checksum := debugLink(o.file)
 	if folder, err := filepath.Abs(filepath.Dir(o.path)); name != "" && err == nil {
-		candidates = append(candidates, filepath.Join(folder, name), filepath.Join(folder, ".debug", name), filepath.Join(root, folder, name))
+		candidates = append(candidates, filepath.Join(folder, name), filepath.Join(folder, ".debug", name), filepath.Join(debugRoot, folder, name))
 	}
 	for _, candidate := range candidates {
 		file, err := openELF(candidate)
@@ -62,12 +61,6 @@ func debugLink(file *elf.File) (name string, checksum uint32) {
 }
 
 func hasChecksum(name string, checksum uint32) bool {
-	file, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	hash := crc32.NewIEEE()
-	_, err = io.Copy(hash, file)
-	return err == nil && hash.Sum32() == checksum
+	content, err := os.ReadFile(name)
+	return err == nil && crc32.ChecksumIEEE(content) == checksum
 }

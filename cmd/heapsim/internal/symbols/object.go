@@ -16,10 +16,9 @@ import (
 // An object is an ELF program or library. Its file is kept open, so that it
 // can be read when it is first needed even if it has been replaced by then.
 type object struct {
-	path      string
-	file      *elf.File
-	base      uint64 // the address for which its first byte was linked
-	debugRoot string
+	path string
+	file *elf.File
+	base uint64 // the address for which its first byte was linked
 
 	loaded    bool
 	functions spans[string]
@@ -40,7 +39,7 @@ func openELF(name string) (*elf.File, error) {
 	return nil, fmt.Errorf("%s: not a Linux program or library (ELF)", name)
 }
 
-func openObject(name, debugRoot string) (o *object, err error) {
+func openObject(name string) (o *object, err error) {
 	defer func() {
 		// The standard library does not promise to survive a malformed file.
 		if recover() != nil {
@@ -51,7 +50,7 @@ func openObject(name, debugRoot string) (o *object, err error) {
 	if err != nil {
 		return nil, err
 	}
-	o = &object{path: name, file: file, debugRoot: debugRoot}
+	o = &object{path: name, file: file}
 	if i := slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_LOAD }); i >= 0 {
 		o.base = file.Progs[i].Vaddr - file.Progs[i].Off
 	}

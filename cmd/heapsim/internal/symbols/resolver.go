@@ -30,11 +30,8 @@ type Resolver struct {
 	// Dir is a second place to look for objects, such as the trace's folder.
 	Dir string
 
-	debugRoot  string // stands in for /usr/lib/debug
-	binary     *object
-	binaryName string
-
 	mu      sync.Mutex
+	binary  *object
 	objects map[version]*object // nil for those that cannot be read
 	found   map[string]*object  // by the name in a frame
 	sources map[string]string   // the short path of each source file
@@ -49,8 +46,7 @@ type version struct {
 // UseBinary says where a program or library is now. The file stands for any
 // object of the same base name and, unless it is a library, for the program.
 func (r *Resolver) UseBinary(name string) (err error) {
-	r.binary, err = openObject(name, r.debugRoot)
-	r.binaryName = filepath.Base(name)
+	r.binary, err = openObject(name)
 	return err
 }
 
@@ -106,7 +102,7 @@ func (r *Resolver) source(file string) string {
 // find looks for each name once, since the files of a log do not change while it is read.
 func (r *Resolver) find(name string) *object {
 	base := path.Base(name)
-	if r.binary != nil && (base == r.binaryName || !callstack.IsLibrary(base) && !callstack.IsLibrary(r.binaryName)) {
+	if r.binary != nil && (base == filepath.Base(r.binary.path) || !callstack.IsLibrary(base) && !callstack.IsLibrary(filepath.Base(r.binary.path))) {
 		return r.binary
 	}
 	o, sought := r.found[name]
@@ -138,7 +134,7 @@ func (r *Resolver) open(name string) *object {
 	v := version{name, info.Size(), info.ModTime().UnixNano()}
 	o, tried := r.objects[v]
 	if !tried {
-		o, _ = openObject(name, r.debugRoot)
+		o, _ = openObject(name)
 		remember(&r.objects, v, o)
 	}
 	return o

@@ -96,7 +96,10 @@ func TestResolveReadsSeparateDebugFiles(t *testing.T) {
 	root := t.TempDir()
 	require.NoError(t, os.MkdirAll(root+"/.build-id/ab", 0o755))
 	require.NoError(t, os.Rename(debug, root+"/.build-id/ab/cdef01.debug"))
-	assert.Equal(t, withInlining, lines((&Resolver{debugRoot: root}).Resolve(at)), "by its build ID")
+	usual := debugRoot
+	debugRoot = root
+	assert.Equal(t, withInlining, lines(new(Resolver).Resolve(at)), "by its build ID")
+	debugRoot = usual
 
 	require.NoError(t, os.Rename(build(t, "callers.cpp", "-g -O1").Object, debug))
 	assert.Equal(t, []string{at.Place()}, lines(new(Resolver).Resolve(at)), "not another build's")

@@ -90,9 +90,10 @@ __attribute__((noinline)) uint32_t current_stack(void *caller) {
   return stack;
 }
 
-uint32_t interrupted_stack(const void *context) {
+uint32_t interrupted_stack(const void *context, uint64_t *sp) {
   struct walk walk = {0};
   start_at_context(&walk, context);
+  *sp = walk.sp;
   return walk_and_number(&walk, walk.pc);
 }
 

@@ -24,8 +24,8 @@ uint32_t current_stack(void *caller);
 
 /* interrupted_stack takes the third argument of a signal handler. Its first
  * frame is one past the interrupted instruction's address, and so can be
- * looked up like a return address. */
-uint32_t interrupted_stack(const void *context);
+ * looked up like a return address. It also gives that frame's stack pointer. */
+uint32_t interrupted_stack(const void *context, uint64_t *sp);
 
 /* forget_stacks has every stack and object worked out and sent afresh. */
 void forget_stacks(void);

@@ -117,7 +117,7 @@ FRAME static void above_smashed(int n, uintptr_t junk) { char scratch[n]; KEEP(s
 
 static sigjmp_buf recovery;
 static uint32_t crash;
-static void on_crash(int number, siginfo_t *info, void *context) { KEEP(info); crash = interrupted_stack(context); siglongjmp(recovery, number); }
+static void on_crash(int number, siginfo_t *info, void *context) { KEEP(info); crash = interrupted_stack(context, &(uint64_t){0}); siglongjmp(recovery, number); }
 FRAME static void store(int *volatile at) { *at = 1; }
 FRAME static void call(void (*volatile function)(void)) { function(); KEEP(0); }
 FRAME static void overflow(int n) { char pad[512]; KEEP(pad); if (n) overflow(n + 1); KEEP(0); }

@@ -7,24 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
+	"syscall"
 )
 
-// Supported returns an error that says so if this is not Linux.
-func Supported() error {
-	if runtime.GOOS != "linux" {
-		return fmt.Errorf("running a program needs Linux, and this is %s; use WSL or a container, or replay a trace that was recorded there", runtime.GOOS)
-	}
-	return nil
-}
-
-// Find looks a program up as a shell would, and refuses one that a preloaded
+// find looks a program up as a shell would, and refuses one that a preloaded
 // library cannot follow.
-func Find(name string) (string, error) {
-	if err := Supported(); err != nil {
-		return "", err
-	}
+func find(name string) (string, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		if _, here := os.Stat(name); here == nil && errors.Is(err, exec.ErrNotFound) {
@@ -47,7 +36,7 @@ func obstacle(path string) string {
 	if err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	if info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0 && changesIdentity(info) {
+	if changesIdentity(info) {
 		return "it is set-user-ID or set-group-ID, so its malloc cannot be replaced; run a plain copy"
 	}
 	file, err := elf.Open(path)
@@ -70,6 +59,12 @@ func obstacle(path string) string {
 		return "it defines its own malloc, which a preloaded library cannot replace"
 	}
 	return ""
+}
+
+// changesIdentity reports whether a program's set-ID bits take effect for this user.
+func changesIdentity(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && (info.Mode()&fs.ModeSetuid != 0 && int(stat.Uid) != os.Getuid() || info.Mode()&fs.ModeSetgid != 0 && int(stat.Gid) != os.Getgid())
 }
 
 // sanitizers has the symbols that show one, whether it is linked in, as clang
