@@ -13,15 +13,17 @@ import (
 
 func (s *Survey) findAreas() {
 	h := s.machine.Heap
-	var own []area
-	for _, segment := range h.Segments() {
+	segments, mappings := h.Segments(), h.Mappings()
+	own := make([]area, 0, len(segments)+len(mappings))
+	for _, segment := range segments {
 		own = append(own, area{Segment: segment})
 	}
-	for _, m := range h.Mappings() {
+	for _, m := range mappings {
 		mapped := extent{Span: m.Chunk, head: h.Memory().Head(m.Chunk.Chunk), state: heap.Mapped, first: true}
 		own = append(own, area{heap.Segment{Base: m.Base, Size: m.Size}, mapped})
 	}
 	slices.SortFunc(own, func(a, b area) int { return cmp.Compare(a.Base, b.Base) })
+	s.areas = make([]area, 0, len(own))
 	for _, a := range own {
 		s.addForeign(a.Base)
 		s.areas = append(s.areas, a)
