@@ -2,11 +2,15 @@
 // be millions.
 package table
 
+import "slices"
+
 const perPage = 256
 
 // Of is a table of T. It grows by pages, so that values are never copied, and
 // makes only the pages that are used. The zero value has a zero T for every number.
-type Of[T any] struct{ pages []*[perPage]T }
+type Of[T any] struct {
+	pages [][]T // Go would check a pointer to an array by reading it, which may miss the cache
+}
 
 // At returns the value for a number.
 func (t *Of[T]) At(number int) *T {
@@ -18,8 +22,8 @@ func (t *Of[T]) At(number int) *T {
 }
 
 func (t *Of[T]) addPage(page uint) {
-	t.pages = append(t.pages, make([]*[perPage]T, max(0, int(page)+1-len(t.pages)))...)
-	t.pages[page] = new([perPage]T)
+	t.pages = append(t.pages, make([][]T, max(0, int(page)+1-len(t.pages)))...)
+	t.pages[page] = make([]T, perPage)
 }
 
 // Len returns a number above all that have been used.
@@ -27,11 +31,9 @@ func (t *Of[T]) Len() int { return len(t.pages) * perPage }
 
 // Clone returns a copy.
 func (t *Of[T]) Clone() Of[T] {
-	pages := make([]*[perPage]T, len(t.pages))
+	pages := make([][]T, len(t.pages))
 	for i, page := range t.pages {
-		if page != nil {
-			pages[i] = new(*page)
-		}
+		pages[i] = slices.Clone(page)
 	}
 	return Of[T]{pages}
 }

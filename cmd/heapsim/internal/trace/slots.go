@@ -147,7 +147,7 @@ func (s *slots) forgetOldFrees() {
 		}
 	}
 	used := s.count - len(s.spare)
-	s.sweepAt = used + used/8 + rememberedFrees
+	s.sweepAt = used + used/32 + rememberedFrees
 }
 
 // holding returns the live slot that has address inside it, or 0.
