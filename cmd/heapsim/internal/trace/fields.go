@@ -163,7 +163,7 @@ var hexDigits = func() (values [256]uint8) {
 	return values
 }()
 
-// quote makes a piece of a trace short and safe enough for a message.
+// quote makes some text of a trace short and safe enough for a message.
 func quote(text []byte) string { return quoteUpTo(text, 40) }
 
 // quoteLine is quote with room for a whole line.

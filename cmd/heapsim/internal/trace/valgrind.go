@@ -20,7 +20,7 @@ const (
 // Valgrind writes a call when it starts and " = RESULT" when it returns. In
 // between may come an error report, a nested call, the program's output, or
 // the calls of other threads and processes. So a line is read as a run of
-// pieces, and a call is pending until a result arrives for it.
+// prefixes, calls and results, and a call is pending until a result arrives for it.
 type valgrindParser struct {
 	*Reader
 	byPID  map[int]*loggedProcess
@@ -51,7 +51,7 @@ func newValgrindParser(r *Reader) *valgrindParser {
 
 func (p *valgrindParser) parse(line []byte) (err error) {
 	var speaker *loggedProcess // whose prefix came last on this line
-	prefixed := false          // whether that prefix is the piece just read
+	prefixed := false          // whether that prefix is what was just read
 	for len(line) > 0 {
 		if pid, rest := cutPrefix(line); pid != 0 {
 			if speaker = p.process(pid); speaker == p.midLine {

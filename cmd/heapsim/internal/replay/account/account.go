@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
@@ -55,7 +54,7 @@ type Account struct {
 	Separators []Separator  `json:"-"`
 	Terms      *parts.Terms `json:"-"`
 
-	isDlmalloc bool
+	hasTop bool // and so dlmalloc's kinds of free chunk, and not the textbook's
 }
 
 // ErrDamaged is the cause when a heap's tags cannot be believed.
@@ -64,9 +63,9 @@ var ErrDamaged = errors.New("the heap is too damaged to account for")
 // Take walks the player's heap.
 func Take(player *replay.Player) (*Account, error) {
 	h := player.Machine.Heap
-	t := &taker{heap: h, layout: h.Layout(), mapped: map[chunk.Chunk]bool{}}
-	t.Footprint, t.Terms, t.isDlmalloc = h.Footprint(), parts.TermsOf(h), player.Machine.Dlmalloc != nil
-	t.free = newFreeCounts(h.Describe())
+	t := &taker{heap: h, description: h.Describe(), layout: h.Layout(), mapped: map[chunk.Chunk]bool{}}
+	t.Footprint, t.Terms, t.hasTop = h.Footprint(), parts.TermsOf(h), len(h.Unlisted()) > 0
+	t.FreeSpace = newFreeSpace(t.description)
 	for _, segment := range h.Segments() {
 		if err := t.addSegment(segment); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
@@ -80,18 +79,19 @@ func Take(player *replay.Player) (*Account, error) {
 	if err := t.addBlocks(player); err != nil {
 		return nil, err
 	}
-	t.FreeSpace, t.Separators = t.free.sum(), t.pairs.bySite(player)
+	t.dropEmpty()
+	t.Separators = t.pairs.bySite(player)
 	return new(t.Account), nil
 }
 
 type taker struct {
 	Account
-	heap   heap.Allocator
-	layout *chunk.Layout
-	mapped map[chunk.Chunk]bool
-	inUse  uint64 // bytes in live chunks
-	free   freeCounts
-	pairs  pairs
+	heap        heap.Allocator
+	description *heap.Description
+	layout      *chunk.Layout
+	mapped      map[chunk.Chunk]bool
+	inUse       uint64 // bytes in live chunks
+	pairs       pairs
 }
 
 // sizeInMapping returns what a mapped chunk would measure in a segment, where
@@ -108,7 +108,11 @@ func (t *taker) addSegment(segment heap.Segment) error {
 		}
 		b.Segments += uint64(c.Chunk - end)
 		end = c.Next()
-		canGrow := c.State == heap.Top || !t.isDlmalloc && heap.Addr(end.Plus(t.layout.Word)) == segment.End()
+		list := -1
+		if c.State == heap.Binned {
+			list = t.description.ListFor(c.Size)
+		}
+		canGrow := c.State == heap.Top || !t.hasTop && heap.Addr(end.Plus(t.layout.Word)) == segment.End()
 		switch {
 		case c.State == heap.Live:
 			t.inUse += c.Size
@@ -120,16 +124,16 @@ func (t *taker) addSegment(segment heap.Segment) error {
 			b.Top += c.Size
 		case canGrow:
 			b.FreeAtEnd += c.Size
-		case !t.isDlmalloc:
+		case !t.hasTop:
 			b.FreeBetween += c.Size
 		case c.State == heap.DV:
 			b.DV += c.Size
-		case c.Size < bins.MinTreeSize:
+		case t.description.Lists[list].FirstBit == 0: // it is no trie
 			b.SmallBins += c.Size
 		default:
 			b.TreeBins += c.Size
 		}
-		t.free.add(c)
+		t.addFree(c, list)
 		t.pairs.consider(previous, c.Span, canGrow)
 		previous = c.Span
 	}

@@ -2,6 +2,7 @@ package account
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/heapsim/heapsim/heap"
 )
@@ -34,44 +35,29 @@ type Bin struct {
 	Count
 }
 
-type freeCounts struct {
-	byClass     [64]Count
-	byList      []Bin
-	description *heap.Description
-	largest     uint64
-}
+func (c *Count) add(size uint64) { c.Chunks, c.Bytes = c.Chunks+1, c.Bytes+size }
 
-func newFreeCounts(d *heap.Description) freeCounts {
-	f := freeCounts{description: d}
+// newFreeSpace has every class and list, with nothing in them.
+func newFreeSpace(d *heap.Description) (f FreeSpace) {
+	for class := range 64 {
+		f.Sizes = append(f.Sizes, SizeClass{From: 1 << class})
+	}
 	for _, list := range d.Lists {
-		f.byList = append(f.byList, Bin{Name: list.Name})
+		f.lists = append(f.lists, Bin{Name: list.Name})
 	}
 	return f
 }
 
-func (c *Count) add(size uint64) { c.Chunks, c.Bytes = c.Chunks+1, c.Bytes+size }
-
-func (f *freeCounts) add(c heap.ChunkInfo) {
-	f.largest = max(f.largest, c.Size)
-	f.byClass[bits.Len64(c.Size|1)-1].add(c.Size)
-	if c.State == heap.Binned && len(f.byList) > 0 {
-		f.byList[f.description.ListFor(c.Size)].add(c.Size)
+// addFree counts a chunk that is in a list, or in none if that is -1.
+func (f *FreeSpace) addFree(c heap.ChunkInfo, list int) {
+	f.FreeChunks, f.LargestFree = f.FreeChunks+1, max(f.LargestFree, c.Size)
+	if f.Sizes[bits.Len64(c.Size|1)-1].add(c.Size); list >= 0 {
+		f.lists[list].add(c.Size)
 	}
 }
 
-// sum leaves out the classes and the bins that are empty.
-func (f *freeCounts) sum() FreeSpace {
-	space := FreeSpace{LargestFree: f.largest, lists: f.byList}
-	for class, count := range f.byClass {
-		if count.Chunks > 0 {
-			space.FreeChunks += count.Chunks
-			space.Sizes = append(space.Sizes, SizeClass{1 << class, count})
-		}
-	}
-	for _, list := range f.byList {
-		if list.Chunks > 0 {
-			space.Bins = append(space.Bins, list)
-		}
-	}
-	return space
+// dropEmpty copies what is left, as the accounts of all processes are held at once.
+func (f *FreeSpace) dropEmpty() {
+	f.Sizes = slices.Clone(slices.DeleteFunc(f.Sizes, func(c SizeClass) bool { return c.Chunks == 0 }))
+	f.Bins = slices.Clone(slices.DeleteFunc(slices.Clone(f.lists), func(b Bin) bool { return b.Chunks == 0 }))
 }

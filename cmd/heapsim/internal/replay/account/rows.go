@@ -26,12 +26,12 @@ func (a *Account) Rows(all bool) []Row {
 		for _, list := range a.lists {
 			rows = append(rows, Row{"free in " + list.Name, list.Bytes, true})
 		}
-	case a.isDlmalloc:
+	case a.hasTop:
 		rows = append(rows, Row{"free in small bins", b.SmallBins, false}, Row{"free in tree bins", b.TreeBins, false})
 	default:
 		rows = append(rows, Row{"free between blocks", b.FreeBetween, false}, Row{"free at the end", b.FreeAtEnd, false})
 	}
-	if !a.isDlmalloc {
+	if !a.hasTop {
 		return append(rows, Row{"prologue and epilogue", b.Segments, false})
 	}
 	return append(rows, Row{"free in dv", b.DV, false}, Row{"free in top", b.Top, false}, Row{"segment overhead", b.Segments, false})

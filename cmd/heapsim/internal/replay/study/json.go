@@ -24,7 +24,13 @@ func (s *Study) WriteJSON(w io.Writer, more ...report.Member) error {
 	add(true, "utilization", s.utilization())
 	add(s.peak.Account != nil, "peak", s.peak.json())
 	add(s.end.Account != nil, "end", s.end.json())
-	add(!s.Settings.IsTextbook(), "served", s.servedJSON())
+	if s.served != nil {
+		served := map[string]uint64{"in_place": s.inPlace}
+		for source, count := range s.served {
+			served[sources[source].key] = count
+		}
+		add(true, "served", served)
+	}
 	add(true, "timeline", s.columns)
 	add(s.MinArena != nil, "min_arena", s.MinArena)
 	if r := s.Refusal; r != nil {
@@ -32,14 +38,6 @@ func (s *Study) WriteJSON(w io.Writer, more ...report.Member) error {
 		add(true, "failed_request", map[string]any{"line": r.Line, "size": r.Size, "call": r.Call})
 	}
 	return report.WriteJSON(w, &s.Outcome, append(members, more...)...)
-}
-
-func (s *Study) servedJSON() map[string]uint64 {
-	served := map[string]uint64{"in_place": s.inPlace}
-	for source, count := range s.served {
-		served[sources[source].key] = count
-	}
-	return served
 }
 
 type momentJSON struct {

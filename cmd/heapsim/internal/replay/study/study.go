@@ -55,8 +55,13 @@ type Study struct {
 	columns   []column // all that is kept of the timeline
 	allocator string
 	notes     []string
-	leftSizes []holder // of the blocks that are left, if there are many and no sites
-	served    [decision.SourceCount]uint64
+	leftSizes []holder                      // of the blocks that are left, if there are many and no sites
+	served    *[decision.SourceCount]uint64 // nil unless the allocator is a sourceCounter
+}
+
+// A sourceCounter is an allocator that counts how it has served requests.
+type sourceCounter interface {
+	Served() [decision.SourceCount]uint64
 }
 
 // Make replays the followed process and any others that the reader keeps. It
@@ -212,8 +217,8 @@ func (r *run) afterOtherStep(c *trace.Call) {
 func (r *run) conclude(ending error) error {
 	m := r.first.Machine
 	r.Settings, r.allocator = m.Settings, m.Heap.Describe().Name
-	if m.Dlmalloc != nil {
-		r.served = m.Dlmalloc.Served()
+	if counter, ok := m.Heap.(sourceCounter); ok {
+		r.served = new(counter.Served())
 	}
 	if err := r.Calls.Fill(r.ctx); err != nil {
 		return err

@@ -77,7 +77,7 @@ func (s *Study) writeTables(p printer) {
 	if long || s.Refusal != nil || grew && (s.isFragmented(s.peak.Account) || s.isFragmented(s.end.Account)) {
 		s.writeAccounts(p)
 	}
-	if long && !s.Settings.IsTextbook() {
+	if long && s.served != nil {
 		s.writeServed(p)
 	}
 }
