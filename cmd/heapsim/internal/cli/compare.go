@@ -90,7 +90,7 @@ func (a *app) makeTable(ctx context.Context, name string, flags *compareFlags) (
 	if err := calls.Fill(ctx); err != nil {
 		return nil, err
 	}
-	table, err := compare.Run(ctx, p.Name, compare.Trace(p.Name, calls), flags.Options)
+	table, err := compare.Run(ctx, p.Name, compare.Trace(calls), flags.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -67,26 +67,21 @@ func (a *app) openProgram(name string, limits script.Limits, options traceFlags)
 	if err != nil {
 		return nil, err
 	}
-	p := &program{Input: input}
-	if err := p.load(limits, options); err != nil {
-		input.Close()
-		return nil, err
-	}
-	return p, nil
-}
-
-func (p *program) load(limits script.Limits, options traceFlags) error {
-	text := bufio.NewReaderSize(p.Input, trace.HeadSize)
+	p, text := &program{Input: input}, bufio.NewReaderSize(input, trace.HeadSize)
 	head, err := text.Peek(trace.HeadSize)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		return fmt.Errorf("%s: %w", p.Name, err)
+		err = fmt.Errorf("%s: %w", p.Name, err)
 	case trace.Looks(head), trace.Foreign(head) != nil:
 		p.trace, err = options.newReader(p.Input, text)
 	default:
 		p.source, err = script.Load(p.Name, text, limits)
 	}
-	return err
+	if err != nil {
+		input.Close()
+		return nil, err
+	}
+	return p, nil
 }
 
 // eachInput calls use for each name. One that fails is reported, and the next

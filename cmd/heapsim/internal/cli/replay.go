@@ -186,11 +186,7 @@ func (r *replayRun) writeText(studies []*study.Study) {
 		if s.Process.PID != 0 && (len(studies) > 1 || r.flags.trace.PID != 0 || s.Process.Ending != "") {
 			fmt.Fprint(r.out, r.text.Style.Strong(style.Paragraph("", describeProcess(s.Process))), "\n")
 		}
-		if i == 0 || r.flags.all {
-			s.WriteText(r.out, r.text)
-		} else {
-			s.WriteBrief(r.out, r.text)
-		}
+		s.WriteText(r.out, r.text, i == 0 || r.flags.all)
 		if len(studies) == 1 {
 			return
 		}

@@ -87,11 +87,10 @@ type Place struct {
 func placeOf(c *machine.Call) *Place { return &Place{c.Line, c.String()} }
 
 // A Subject is a script or a trace, which can be run again and again.
-type Subject interface {
+type Subject struct {
 	// run runs it with these settings, and shows the meter each call.
-	run(ctx context.Context, chosen []machine.Choice, m *meter) error
-	// atOnce is how many runs may go on at the same time.
-	atOnce() int
+	run    func(ctx context.Context, chosen []machine.Choice, m *meter) error
+	atOnce int // how many runs may go on at the same time
 }
 
 // Run runs the subject once for each row.
@@ -111,7 +110,7 @@ func Run(ctx context.Context, file string, subject Subject, options Options) (*T
 
 	table := &Table{File: file, Rows: []*Row{baseline.row}, Budget: options.Budget}
 	rivals := baseline.row.rivals(options)
-	errs, turns := make([]error, len(rivals)), make(chan struct{}, subject.atOnce())
+	errs, turns := make([]error, len(rivals)), make(chan struct{}, subject.atOnce)
 	var running sync.WaitGroup
 	for i, rival := range rivals {
 		m := &meter{row: &Row{Allocator: rival}, log: &log, budget: options.Budget, baseline: baseline}

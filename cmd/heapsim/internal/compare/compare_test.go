@@ -41,7 +41,7 @@ func traceOf(t *testing.T, text string) Subject {
 	t.Cleanup(func() { reader.Close() })
 	calls := reader.Keep()
 	require.NoError(t, calls.Fill(t.Context()))
-	return Trace("t", calls)
+	return Trace(calls)
 }
 
 func scriptOf(source string) Subject { return Script("t", source, script.DefaultLimits) }

@@ -14,28 +14,25 @@ import (
 )
 
 // Trace is the subject that plays calls, which must all have been read.
-func Trace(file string, calls *trace.Calls) Subject { return &traceSubject{file, calls} }
-
-type traceSubject struct {
-	file  string
-	calls *trace.Calls
+func Trace(calls *trace.Calls) Subject {
+	run := func(ctx context.Context, chosen []machine.Choice, m *meter) error {
+		return runTrace(ctx, calls, chosen, m)
+	}
+	return Subject{run, min(runtime.GOMAXPROCS(0), 4)} // each run holds a whole heap
 }
 
-// atOnce has a limit, since each run holds a whole heap.
-func (*traceSubject) atOnce() int { return min(runtime.GOMAXPROCS(0), 4) }
-
-func (t *traceSubject) run(ctx context.Context, chosen []machine.Choice, m *meter) error {
+func runTrace(ctx context.Context, calls *trace.Calls, chosen []machine.Choice, m *meter) error {
 	settings, err := replay.Settings(chosen)
 	if err != nil {
 		return err
 	}
-	on, err := machine.New(t.file, replay.Lighter(settings, t.calls))
+	on, err := machine.New(calls.Reader.Name, replay.Lighter(settings, calls))
 	if err != nil {
 		return err
 	}
 	defer on.Close()
 	m.start(on)
-	player := replay.NewPlayer(t.file, t.calls.LastProgram(), on)
+	player := replay.NewPlayer(calls.Reader.Name, calls.LastProgram(), on)
 	err = player.Run(ctx, func(c *trace.Call) {
 		if c.Op.IsCall() && !c.Failed {
 			m.see(&player.Call, &player.Result)
@@ -54,7 +51,8 @@ func (t *traceSubject) run(ctx context.Context, chosen []machine.Choice, m *mete
 
 // Script is the subject that runs a script. What it prints and expects is dropped.
 func Script(file, source string, limits script.Limits) Subject {
-	return &scriptSubject{file: file, source: source, limits: limits}
+	s := &scriptSubject{file: file, source: source, limits: limits}
+	return Subject{s.run, 1} // a script's limits measure the whole process
 }
 
 type scriptSubject struct {
@@ -62,9 +60,6 @@ type scriptSubject struct {
 	limits       script.Limits
 	overrides    []machine.Choice
 }
-
-// atOnce is 1, since a script's limits measure the whole process.
-func (*scriptSubject) atOnce() int { return 1 }
 
 func (s *scriptSubject) run(ctx context.Context, chosen []machine.Choice, m *meter) error {
 	config := script.Config{Flags: slices.Concat(chosen, s.overrides), Limits: s.limits, Out: io.Discard, Silent: true}

@@ -82,13 +82,11 @@ func (p *Player) Fork(source *trace.Cursor) (*Player, error) {
 // heap has no room, a [*machine.Stop], or the context's error. An exec resets the
 // machine, with no event for its watchers.
 func (p *Player) Run(ctx context.Context, after func(*trace.Call)) error {
-	return p.run(ctx, math.MaxUint64, after)
+	return p.RunTo(ctx, math.MaxUint64, after)
 }
 
-// RunTo is [Player.Run] up to the moment at which [Player.Steps] is steps.
-func (p *Player) RunTo(ctx context.Context, steps uint64) error { return p.run(ctx, steps, nil) }
-
-func (p *Player) run(ctx context.Context, end uint64, after func(*trace.Call)) error {
+// RunTo is [Player.Run] up to the moment at which [Player.Steps] is end.
+func (p *Player) RunTo(ctx context.Context, end uint64, after func(*trace.Call)) error {
 	for p.Steps < end && ctx.Err() == nil {
 		if err := p.fillBatch(); errors.Is(err, io.EOF) {
 			return nil

@@ -23,7 +23,7 @@ func Settings(chosen []machine.Choice) (machine.Settings, error) {
 // ones do, in less time. With no guard, no quarantine and no mistake to hold
 // back, the tracker changes nothing, so it is left out, and nothing reads a payload.
 func Lighter(settings machine.Settings, calls *trace.Calls) machine.Settings {
-	if !calls.HasMistakes() && settings.Guard == tracker.NoGuard && settings.Quarantine == 0 {
+	if !calls.HasMistakes && settings.Guard == tracker.NoGuard && settings.Quarantine == 0 {
 		settings.Raw, settings.Heap.SkipPayloads = true, true
 	}
 	return settings

@@ -38,7 +38,7 @@ package trace
 type Op uint8
 
 // The kinds of call. C++'s operators and the other aligned calls appear as
-// the nearest of these.
+// the nearest of these. The order of the first five is that of their codes in a recording.
 const (
 	Malloc   Op = iota + 1 // Result = malloc(Size)
 	Calloc                 // Result = calloc(Count, Size)

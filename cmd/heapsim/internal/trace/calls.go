@@ -16,18 +16,18 @@ import (
 // The calls of the followed process are read as a [Cursor] comes to them. Cursors
 // may be used from several goroutines at once.
 type Calls struct {
-	Index int // of the process, in [Reader.Processes], if it is not the followed one
+	Reader *Reader // the trace that they are from
+	Index  int     // of the process, in [Reader.Processes], if it is not the followed one
+	// HasMistakes says that a call so far is a mistake, or a write, which may be one.
+	HasMistakes bool
 
 	mu       sync.Mutex // for cursors
-	reader   *Reader
-	unread   bool // the reader has more
-	forked   bool // they go on from the parent's heap
+	unread   bool       // the reader has more
+	forked   bool       // they go on from the parent's heap
 	notes    []string
 	sections []section
 	open     encoder // the calls after the last section
-
-	lastExec int // the section that follows it
-	mistakes bool
+	lastExec int     // the section that follows it
 }
 
 // A section is where some encoded calls are in the spool.
@@ -46,7 +46,7 @@ const sectionSize = 16 << 10
 func (r *Reader) Keep() *Calls {
 	// The calls are encoded by the goroutine that reads ahead, which then hands
 	// over a tenth of the bytes.
-	encoded := &Calls{reader: r}
+	encoded := &Calls{Reader: r}
 	r.sections.fill = func(sections []section) (_ []section, err error) {
 		const sectionsAtOnce = 8
 		for encoded.sections = sections; len(encoded.sections) < sectionsAtOnce && err == nil; {
@@ -57,27 +57,25 @@ func (r *Reader) Keep() *Calls {
 		err = cmp.Or(encoded.flush(false), err)
 		return encoded.sections, err
 	}
-	return &Calls{reader: r, unread: true}
+	return &Calls{Reader: r, unread: true}
 }
 
-// Reader returns the trace that the calls are from.
-func (c *Calls) Reader() *Reader { return c.reader }
-
 // Child returns the calls of the process that a [Spawn] starts.
-func (c *Calls) Child(spawn *Call) *Calls { return c.reader.followed.resolved[spawn.Child()] }
+func (c *Calls) Child(spawn *Call) *Calls { return c.Reader.followed.resolved[spawn.Child()] }
 
 // Others returns the further processes that start with an empty heap, under
 // [Options.AllProcesses]. The rest are reached by [Calls.Child]. Call Fill first.
 func (c *Calls) Others() []*Calls {
-	return slices.DeleteFunc(slices.Clone(c.reader.followed.resolved), func(other *Calls) bool { return other == nil || other.forked })
+	return slices.DeleteFunc(slices.Clone(c.Reader.followed.resolved), func(other *Calls) bool { return other == nil || other.forked })
 }
 
 // Process returns what the trace says of the process, which may be nothing.
 func (c *Calls) Process() Process {
-	if c.Index == 0 {
-		return c.reader.Followed()
+	r := c.Reader
+	if r.sections.wait(); len(r.processes) == 0 {
+		return Process{}
 	}
-	return c.reader.processes[c.Index]
+	return r.processes[cmp.Or(c.Index, r.followed.index)]
 }
 
 // NeedsParent reports whether the process ends on a heap that it has inherited, and
@@ -87,13 +85,10 @@ func (c *Calls) NeedsParent() bool { return c.forked && c.lastExec == 0 }
 // Notes is [Reader.Notes] for this process.
 func (c *Calls) Notes() []string {
 	if c.Index == 0 {
-		return c.reader.Notes()
+		return c.Reader.Notes()
 	}
-	return slices.Concat(c.reader.notes, c.notes)
+	return slices.Concat(c.Reader.notes, c.notes)
 }
-
-// HasMistakes reports whether any call so far is a mistake, or a write, which may be one.
-func (c *Calls) HasMistakes() bool { return c.mistakes }
 
 // Fill reads the rest of the trace.
 func (c *Calls) Fill(ctx context.Context) error {
@@ -119,7 +114,7 @@ func (c *Calls) sectionsUpTo(n int) (_ []section, err error) {
 
 // read takes some more sections from the reader. An error comes after the sections before it.
 func (c *Calls) read() error {
-	sections, err := c.reader.sections.next()
+	sections, err := c.Reader.sections.next()
 	for _, section := range sections {
 		c.addSection(section)
 	}
@@ -130,7 +125,7 @@ func (c *Calls) read() error {
 }
 
 func (c *Calls) addSection(s section) {
-	if c.sections, c.mistakes = append(c.sections, s), s.mistakes; s.endsInExec {
+	if c.sections, c.HasMistakes = append(c.sections, s), s.mistakes; s.endsInExec {
 		c.lastExec = len(c.sections)
 	}
 }
@@ -138,7 +133,7 @@ func (c *Calls) addSection(s section) {
 func (c *Calls) add(calls []Call) error {
 	for calls = c.open.addUsual(calls); len(calls) > 0; calls = c.open.addUsual(calls[1:]) {
 		call := &calls[0]
-		c.mistakes = c.mistakes || call.Pointer.Bad() || call.Op == Write || call.Overflows()
+		c.HasMistakes = c.HasMistakes || call.Pointer.Bad() || call.Op == Write || call.Overflows()
 		if c.open.addUnusual(call); call.Op == Exec {
 			if err := c.flush(true); err != nil {
 				return err
@@ -156,11 +151,11 @@ func (c *Calls) flush(endsInExec bool) error {
 	if len(c.open.bytes) == 0 {
 		return nil
 	}
-	offset := c.reader.spool.Size()
-	if _, err := c.reader.spool.Write(c.open.bytes); err != nil {
+	offset := c.Reader.spool.Size()
+	if _, err := c.Reader.spool.Write(c.open.bytes); err != nil {
 		return err
 	}
-	c.addSection(section{offset, int32(len(c.open.bytes)), endsInExec, c.mistakes})
+	c.addSection(section{offset, int32(len(c.open.bytes)), endsInExec, c.HasMistakes})
 	c.open = encoder{bytes: c.open.bytes[:0]}
 	return nil
 }

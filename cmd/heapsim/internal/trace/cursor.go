@@ -30,7 +30,7 @@ type Cursor struct {
 
 // Stack is [Reader.Stack], but the frames are valid only until more are asked for.
 func (c *Cursor) Stack(id StackID) callstack.Stack {
-	c.stack = c.calls.reader.stacks.get(id, c.stack[:0])
+	c.stack = c.calls.Reader.stacks.get(id, c.stack[:0])
 	return c.stack
 }
 
@@ -58,8 +58,8 @@ func (c *Cursor) readSection() error {
 	case c.next < len(sections):
 		section := sections[c.next]
 		c.bytes = slices.Grow(c.bytes[:0], int(section.size))[:section.size]
-		if _, err := kept.reader.spool.ReadAt(c.bytes, section.offset); err != nil {
-			return &Error{kept.reader.name, 0, fmt.Errorf("cannot read the kept calls again: %w", err)}
+		if _, err := kept.Reader.spool.ReadAt(c.bytes, section.offset); err != nil {
+			return &Error{kept.Reader.Name, 0, fmt.Errorf("cannot read the kept calls again: %w", err)}
 		}
 		c.decoder = decoder{bytes: c.bytes}
 	case c.next == len(sections) && len(kept.open.bytes) > 0:

@@ -166,9 +166,6 @@ var hexDigits = func() (values [256]uint8) {
 // quote makes some text of a trace short and safe enough for a message.
 func quote(text []byte) string { return quoteUpTo(text, 40) }
 
-// quoteLine is quote with room for a whole line.
-func quoteLine(line []byte) string { return quoteUpTo(line, 160) }
-
 func quoteUpTo(text []byte, longest int) string {
 	if len(text) > longest {
 		return strconv.Quote(string(text[:longest])) + "..."

@@ -88,7 +88,7 @@ func (f Format) newParser(r *Reader) parser {
 	case Valgrind:
 		return newValgrindParser(r)
 	case Recorded:
-		return newRecordedParser(r)
+		return &recordedParser{Reader: r, sources: map[string]string{}}
 	}
 	return &courseParser{Reader: r}
 }

@@ -19,7 +19,7 @@ type mtraceParser struct {
 }
 
 func newMtraceParser(r *Reader) *mtraceParser {
-	p := &mtraceParser{Reader: r, callers: newCallers(r)}
+	p := &mtraceParser{Reader: r, callers: callers{reader: r, list: make([]caller, 1), byText: map[string]StackID{}}}
 	r.excused = p.predatesTrace
 	return p
 }

@@ -14,8 +14,7 @@ import (
 // caller is "OBJECT:(SYMBOL+OFF)[0xOFFSET]", or just some of that up to the
 // square brackets.
 type callers struct {
-	stacks  *stacks
-	resolve func(callstack.Frame) callstack.Stack
+	reader *Reader
 	// absolute is set if a caller in the program is where the loader put it.
 	absolute bool
 
@@ -29,10 +28,6 @@ const recentBits = 12
 type caller struct {
 	text      string
 	inRuntime bool
-}
-
-func newCallers(r *Reader) callers {
-	return callers{stacks: &r.stacks, resolve: r.options.Resolve, list: make([]caller, 1), byText: map[string]StackID{}}
 }
 
 // cut reads the caller at the start of line, and returns what follows it.
@@ -67,7 +62,7 @@ func (c *callers) intern(text []byte) (StackID, error) {
 	const lowestLoadAddress = 0x5000_0000 // of a position-independent program, at 32 bits
 	c.absolute = c.absolute || frame.Offset >= lowestLoadAddress && !strings.Contains(frame.Object, ".so")
 	var frames callstack.Stack
-	id := c.stacks.add(func(stack callstack.Stack) callstack.Stack {
+	id := c.reader.stacks.add(func(stack callstack.Stack) callstack.Stack {
 		if frames == nil {
 			frames = c.framesOf(frame)
 		}
@@ -79,8 +74,8 @@ func (c *callers) intern(text []byte) (StackID, error) {
 }
 
 func (c *callers) framesOf(frame callstack.Frame) callstack.Stack {
-	if c.resolve != nil {
-		return c.resolve(frame)
+	if resolve := c.reader.options.Resolve; resolve != nil {
+		return resolve(frame)
 	}
 	return callstack.Stack{{Object: words.Printable(frame.Object), Offset: frame.Offset, Function: words.Printable(frame.Symbol)}}
 }

@@ -22,16 +22,6 @@ const (
 	alignmentBits = 4 // the low bits of most addresses are 0, so they go last
 )
 
-// packedOps are in the order of their codes.
-var packedOps = [...]Op{Malloc, Calloc, Realloc, Memalign, Free}
-
-var packedCodes = func() (codes [math.MaxUint8 + 1]uint8) {
-	for code, op := range packedOps {
-		codes[op] = uint8(code)
-	}
-	return codes
-}()
-
 // A packer builds one line.
 type packer struct {
 	line     []byte
@@ -44,7 +34,7 @@ func (p *packer) add(c *RecordedCall) {
 	if p.calls == 0 {
 		line = append(line, "calls "...)
 	}
-	line = appendPacked(line, (uint64(c.Stack)<<familyBits|uint64(c.Family))<<opBits|uint64(packedCodes[c.Op]))
+	line = appendPacked(line, (uint64(c.Stack)<<familyBits|uint64(c.Family))<<opBits|uint64(c.Op-Malloc))
 	switch c.Op {
 	case Realloc, Free:
 		line = appendPacked(line, p.distance(c.Argument))
@@ -88,15 +78,15 @@ func unpack(calls []Call, text []byte, stacks int) ([]Call, error) {
 	all, u := calls, unpacker{text: text, damaged: len(text) == 0}
 	for u.at < len(text) && !u.damaged {
 		head := u.number()
-		code, family, stack := head%(1<<opBits), Family(head>>opBits%(1<<familyBits)), head>>(opBits+familyBits)
-		if code >= uint64(len(packedOps)) || family > NewArray || stack > math.MaxInt32 {
+		op, family, stack := Malloc+Op(head%(1<<opBits)), Family(head>>opBits%(1<<familyBits)), head>>(opBits+familyBits)
+		if op > Free || family > NewArray || stack > math.MaxInt32 {
 			return calls, errPacked
 		} else if int(stack) >= stacks {
 			return calls, fmt.Errorf("stack %d has not been declared", stack)
 		}
 		all = append(all, Call{})
 		c := &all[len(all)-1]
-		switch c.Op, c.Family, c.Stack = packedOps[code], family, StackID(stack); c.Op {
+		switch c.Op, c.Family, c.Stack = op, family, StackID(stack); c.Op {
 		case Realloc, Free:
 			c.Address = u.address(u.number())
 		case Calloc:

@@ -73,7 +73,7 @@ func (r *Reader) sortByProcess(calls []Call, err error) error {
 	f := &r.followed
 	for ; err == nil || errors.Is(err, io.EOF); calls, err = r.parseBatch() {
 		for len(f.sorted) < max(len(r.processes), 1) {
-			f.sorted, f.parents = append(f.sorted, &Calls{reader: r}), append(f.parents, -1)
+			f.sorted, f.parents = append(f.sorted, &Calls{Reader: r}), append(f.parents, -1)
 		}
 		for i := range calls {
 			c := &calls[i]
@@ -98,7 +98,7 @@ func (r *Reader) findLineage() error {
 	f := &r.followed
 	wanted := slices.IndexFunc(r.processes, func(p Process) bool { return r.options.PID == 0 || p.PID == r.options.PID })
 	if wanted < 0 {
-		return &Error{r.name, 0, r.noSuchProcess()}
+		return &Error{r.Name, 0, r.noSuchProcess()}
 	}
 	for f.index = wanted; f.parents[wanted] >= 0; wanted = f.parents[wanted] {
 		f.lineage = append(f.lineage, wanted)
@@ -163,7 +163,7 @@ func (r *Reader) resolveBatch(b *blocks, calls []Call) (resolved []Call, err err
 		calls = append(resolved, calls...)
 	}
 	if b.tooMany.count > 0 {
-		err = &Error{r.name, b.tooMany.first, fmt.Errorf("more than %d blocks are live; raise --max-blocks to read on", r.options.MaxBlocks)}
+		err = &Error{r.Name, b.tooMany.first, fmt.Errorf("more than %d blocks are live; raise --max-blocks to read on", r.options.MaxBlocks)}
 	}
 	return calls, err
 }
@@ -174,7 +174,7 @@ func (r *Reader) resolveChild(parent *blocks, spawn Call) error {
 		return r.resolveProcess(r.newBlocks(child), cursor, nil)
 	}
 	if limit := max(maxGenerations, r.options.MaxGenerations); parent.generation == limit {
-		return &Error{r.name, spawn.Line, fmt.Errorf("a heap is handed down through more than %d forks; give --max-processes %d to replay them all, or pick one with --pid",
+		return &Error{r.Name, spawn.Line, fmt.Errorf("a heap is handed down through more than %d forks; give --max-processes %d to replay them all, or pick one with --pid",
 			limit, len(r.processes))}
 	}
 	return r.resolveProcess(parent.forked(child), r.followed.sorted[child].All(), []Call{{Op: Fork, Line: spawn.Line}})
@@ -221,7 +221,7 @@ func (r *Reader) resolveUnforked() error {
 
 // resolveProcess keeps the calls of a process that is not the followed one.
 func (r *Reader) resolveProcess(b *blocks, cursor *Cursor, fork []Call) error {
-	kept := &Calls{reader: r, Index: b.process, forked: fork != nil}
+	kept := &Calls{Reader: r, Index: b.process, forked: fork != nil}
 	r.followed.resolved[b.process] = kept
 	var err error
 	for calls := fork; err == nil; calls, err = cursor.NextBatch() {

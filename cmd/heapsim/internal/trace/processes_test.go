@@ -109,7 +109,7 @@ func TestAllProcessesAtOnceAgreeWithEachAlone(t *testing.T) {
 		for _, calls := range append(first.Others(), first) {
 			check(calls, nil)
 		}
-		assert.Len(t, first.Reader().Processes(), seen)
+		assert.Len(t, first.Reader.Processes(), seen)
 	}
 	assert.Positive(t, skipped)
 }

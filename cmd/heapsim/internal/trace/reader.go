@@ -69,9 +69,10 @@ func (r *Reader) lastCalls(*blocks) []Call { return nil }
 
 // A Reader streams the calls of one process in a trace. Close it when done.
 type Reader struct {
-	name    string
+	Name   string // what messages call the trace
+	Format Format
+
 	options Options
-	format  Format
 	stacks  stacks
 	spool   spool.Spool
 
@@ -96,7 +97,7 @@ func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
 	options.MaxLine = min(cmp.Or(max(options.MaxLine, 0), DefaultMaxLine), math.MaxInt/4)
 	options.MaxLines = cmp.Or(max(options.MaxLines, 0), DefaultMaxLines)
 	options.MaxBlocks = cmp.Or(max(options.MaxBlocks, 0), DefaultMaxBlocks)
-	r := &Reader{name: name, options: options, lines: newLines(text, options.MaxLine+len("\r"))}
+	r := &Reader{Name: name, options: options, lines: newLines(text, options.MaxLine+len("\r"))}
 	r.lines.fill()
 	if err := r.lines.err; err != nil && !errors.Is(err, io.EOF) && len(r.lines.unread) < HeadSize {
 		return nil, &Error{name, 0, err}
@@ -106,7 +107,7 @@ func NewReader(name string, text io.Reader, options Options) (*Reader, error) {
 		return nil, r.badLine(line, err)
 	}
 	r.stacks.add(nil)
-	r.format, r.parser = format, format.newParser(r)
+	r.Format, r.parser = format, format.newParser(r)
 	r.followed.blocks = r.newBlocks(0)
 	return r, nil
 }
@@ -127,12 +128,6 @@ func (r *Reader) Next() (c *Call, err error) {
 	return c, nil
 }
 
-// Name returns what messages call the trace.
-func (r *Reader) Name() string { return r.name }
-
-// Format returns the format of the trace.
-func (r *Reader) Format() Format { return r.format }
-
 // Stack returns the frames of a call's stack, with source locations as far as
 // they can be found. That may read a binary, so ask once for each stack, not
 // for each call. Any goroutine may ask.
@@ -143,14 +138,6 @@ func (r *Reader) Stack(id StackID) callstack.Stack { return r.stacks.get(id, nil
 func (r *Reader) Processes() []Process {
 	r.sections.wait()
 	return slices.Clone(r.processes)
-}
-
-// Followed returns the process that is being read, or zero if the format knows of none.
-func (r *Reader) Followed() Process {
-	if r.sections.wait(); len(r.processes) == 0 {
-		return Process{}
-	}
-	return r.processes[r.followed.index]
 }
 
 // Notes returns sentences about oddities that the user should know of, but
@@ -192,12 +179,12 @@ func (r *Reader) parseBatch() ([]Call, error) {
 		r.unterminated = !terminated
 		switch line = trim(line); {
 		case r.line > r.options.MaxLines:
-			return r.queue, &Error{r.name, r.line, fmt.Errorf("more than %d lines; raise --max-lines to read on", r.options.MaxLines)}
+			return r.queue, &Error{r.Name, r.line, fmt.Errorf("more than %d lines; raise --max-lines to read on", r.options.MaxLines)}
 		case len(line) > r.options.MaxLine:
 			return r.queue, r.lineTooLong(r.line)
 		case len(line) > 0:
 			if err := r.parser.parse(line); err != nil {
-				return r.queue, r.badLine(r.line, fmt.Errorf("%w; the line is %s", err, quoteLine(line)))
+				return r.queue, r.badLine(r.line, fmt.Errorf("%w; the line is %s", err, quoteUpTo(line, 160)))
 			}
 		}
 	}
@@ -208,10 +195,10 @@ func (r *Reader) parseBatch() ([]Call, error) {
 func (r *Reader) badLine(line int, cause error) error {
 	if r.options.Compressed {
 		if err := r.lines.failureAhead(); err != nil {
-			return &Error{r.name, 0, err}
+			return &Error{r.Name, 0, err}
 		}
 	}
-	return &Error{r.name, line, cause}
+	return &Error{r.Name, line, cause}
 }
 
 // finish is given the reason why there are no more lines.
@@ -219,10 +206,10 @@ func (r *Reader) finish(reason error) error {
 	if errors.Is(reason, errLongLine) {
 		return r.lineTooLong(r.line + 1)
 	} else if !errors.Is(reason, io.EOF) {
-		return &Error{r.name, r.line + 1, reason}
+		return &Error{r.Name, r.line + 1, reason}
 	}
 	if err := r.parser.finish(); err != nil {
-		return &Error{r.name, 0, err}
+		return &Error{r.Name, 0, err}
 	}
 	return io.EOF
 }

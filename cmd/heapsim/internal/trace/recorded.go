@@ -33,10 +33,6 @@ type recordedParser struct {
 	packed int // the lines that packing has saved so far
 }
 
-func newRecordedParser(r *Reader) *recordedParser {
-	return &recordedParser{Reader: r, sources: map[string]string{}}
-}
-
 func (p *recordedParser) parse(line []byte) error {
 	f := fields{rest: line}
 	switch {
@@ -188,7 +184,7 @@ func printable(f *fields, what string) string { return words.Printable(f.text(wh
 
 func (p *recordedParser) source(f *fields) {
 	recorded, checksum := printable(f, "file"), f.number("checksum")
-	found, changed := findSource(recorded, checksum, filepath.Dir(p.name))
+	found, changed := findSource(recorded, checksum, filepath.Dir(p.Name))
 	p.sources[recorded] = found
 	if changed {
 		p.note("%s has changed since the recording, so the lines quoted from it may be the wrong ones", found)

@@ -23,8 +23,7 @@ const (
 // prefixes, calls and results, and a call is pending until a result arrives for it.
 type valgrindParser struct {
 	*Reader
-	byPID  map[int]*loggedProcess
-	latest *loggedProcess // saves a lookup for most lines
+	byPID map[int]*loggedProcess
 	// midLine is a process whose last call ended with no newline, so that its next has no prefix.
 	midLine *loggedProcess
 	tool    string // as its banner names it
@@ -67,8 +66,8 @@ func (p *valgrindParser) parse(line []byte) (err error) {
 		if bytes.HasPrefix(line, []byte("= ")) {
 			return p.result(speaker, trimLeft(line[1:]))
 		}
-		if speaker == nil && p.midLine != nil {
-			speaker = p.resumed(line)
+		if speaker == nil && p.midLine != nil && startsWithCall(line) {
+			speaker = p.midLine
 		}
 		if rest, ok := bytes.CutPrefix(line, usableSizeOfNull); ok && speaker != nil {
 			line, p.midLine = trimLeft(rest), speaker
@@ -85,14 +84,10 @@ func (p *valgrindParser) parse(line []byte) (err error) {
 // Valgrind writes neither a result nor a newline after this.
 var usableSizeOfNull = []byte("malloc_usable_size(0x0)")
 
-// resumed looks for the call of a process that was left in the middle of a line,
-// at the start of a line that has no prefix.
-func (p *valgrindParser) resumed(line []byte) *loggedProcess {
+func startsWithCall(line []byte) bool {
 	var c Call
-	if _, err := cutCall(line, &c); err == nil && c.Op != 0 || bytes.HasPrefix(line, usableSizeOfNull) {
-		return p.midLine
-	}
-	return nil
+	_, err := cutCall(line, &c)
+	return err == nil && c.Op != 0 || bytes.HasPrefix(line, usableSizeOfNull)
 }
 
 // call reads one call, or skips text that is none, and returns what follows.

@@ -15,7 +15,6 @@ import (
 
 // A loggedProcess is what the parser knows of one PID.
 type loggedProcess struct {
-	pid        int
 	index      int      // in Reader.processes
 	start, end uint64   // of its latest block
 	left       *summary // valgrind's own count at its exit
@@ -37,16 +36,10 @@ func (l *loggedProcess) distance(address uint64) uint64 {
 
 // process returns the process with a PID, which it may be meeting for the first time.
 func (p *valgrindParser) process(pid int) *loggedProcess {
-	if p.latest == nil || p.latest.pid != pid {
-		if p.latest = p.byPID[pid]; p.latest == nil {
-			p.latest = p.addProcess(pid)
-		}
+	if known := p.byPID[pid]; known != nil {
+		return known
 	}
-	return p.latest
-}
-
-func (p *valgrindParser) addProcess(pid int) *loggedProcess {
-	l, process := &loggedProcess{pid: pid, index: len(p.processes)}, Process{PID: pid}
+	l, process := &loggedProcess{index: len(p.processes)}, Process{PID: pid}
 	if l.index > 0 {
 		first := p.processes[0]
 		process.Parent, process.Command, l.end = first.PID, first.Command, p.byPID[first.PID].end

@@ -44,7 +44,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	want := make([]RecordedCall, 3000)
 	for i := range want {
 		c := &want[i]
-		c.Op, c.Stack = packedOps[random.IntN(len(packedOps))], StackID(random.IntN(2))
+		c.Op, c.Stack = Malloc+Op(random.IntN(int(Free))), StackID(random.IntN(2))
 		c.Family = Family(random.IntN(3))
 		if c.Op != Malloc {
 			c.Argument = number()
@@ -124,7 +124,7 @@ func TestVersion2StillReads(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, shared+"#3=malloc(7) free(#3) free(#2)", calls)
 	assert.Empty(t, r.Notes())
-	first := r.Followed()
+	first := r.Processes()[0]
 	assert.Equal(t, "signal: segmentation fault", first.Ending)
 	assert.Equal(t, "/home/me/shop.cpp:10 in main", r.Stack(first.Crash.Stack)[0].String())
 

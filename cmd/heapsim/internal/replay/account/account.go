@@ -51,7 +51,7 @@ type Account struct {
 	Blocks    uint64 `json:"blocks"`
 	Bytes     Bytes  `json:"bytes"`
 	FreeSpace
-	Separators []Separator  `json:"-"`
+	Separators []Group      `json:"walls,omitempty"`
 	Terms      *parts.Terms `json:"-"`
 
 	hasTop bool // and so dlmalloc's kinds of free chunk, and not the textbook's

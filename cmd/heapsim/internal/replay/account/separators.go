@@ -10,19 +10,9 @@ import (
 	"github.com/heapsim/heapsim/tracker"
 )
 
-// A Separator is the live blocks of one site that keep free chunks apart.
-//
-// The live chunks between two free ones count as separators when
-// they take no more room than the hole on one side of them: then a little
-// memory is what stops much more from merging.
-type Separator struct {
-	Site          tracker.Site
-	Blocks, Bytes uint64
-	Apart         Count // the free chunks on either side, each counted once
-}
-
-// maxSeparators is how many sites an account names.
-const maxSeparators = 20
+// The live chunks between two free ones are separators when they take no more
+// room than the hole on one side of them: then a little memory is what stops much
+// more from merging.
 
 // pair is two free chunks with separators between them.
 type pair struct{ below, above chunk.Span }
@@ -62,32 +52,21 @@ func (p pairs) blocksBetween(player *replay.Player) (blocks []blockBetween) {
 }
 
 // bySite returns the sites that keep the most free bytes apart.
-func (p pairs) bySite(player *replay.Player) []Separator {
-	type withID struct {
-		Separator
-		id tracker.SiteID
-	}
-	var best []withID
+func (p pairs) bySite(player *replay.Player) []Group {
+	var best leaders
 	for blocks := p.blocksBetween(player); len(blocks) > 0; {
-		s := withID{id: blocks[0].site}
+		g := Group{id: blocks[0].site}
 		var counted chunk.Chunk // the highest so far
-		for ; len(blocks) > 0 && blocks[0].site == s.id; blocks = blocks[1:] {
-			s.Blocks, s.Bytes = s.Blocks+1, s.Bytes+blocks[0].size
+		for ; len(blocks) > 0 && blocks[0].site == g.id; blocks = blocks[1:] {
+			g.Blocks, g.Bytes = g.Blocks+1, g.Bytes+blocks[0].size
 			for _, free := range [...]chunk.Span{p[blocks[0].pair].below, p[blocks[0].pair].above} {
 				if free.Chunk > counted {
 					counted = free.Chunk
-					s.Apart.add(free.Size)
+					g.Apart.add(free.Size)
 				}
 			}
 		}
-		if rank := sort.Search(len(best), func(i int) bool { return best[i].Apart.Bytes < s.Apart.Bytes }); rank < maxSeparators {
-			best = slices.Insert(best[:min(len(best), maxSeparators-1)], rank, s)
-		}
+		best.consider(g)
 	}
-	found := make([]Separator, len(best))
-	for i, s := range best {
-		found[i] = s.Separator
-		found[i].Site = player.Machine.Tracker.Frames(s.id)
-	}
-	return found
+	return best.withSites(player)
 }

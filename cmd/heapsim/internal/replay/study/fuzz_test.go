@@ -34,7 +34,7 @@ in 1
 			require.ErrorAs(t, err, new(*trace.Error))
 		}
 		for _, s := range studies {
-			s.WriteText(io.Discard, report.Text{All: true})
+			s.WriteText(io.Discard, report.Text{All: true}, true)
 			require.NoError(t, s.WriteJSON(io.Discard))
 		}
 	})

@@ -15,7 +15,7 @@ func (s *Study) WriteJSON(w io.Writer, more ...report.Member) error {
 			members = append(members, report.Member{Key: key, Value: value})
 		}
 	}
-	add(true, "format", s.Calls.Reader().Format())
+	add(true, "format", s.Calls.Reader.Format)
 	add(s.Process.PID != 0, "pid", s.Process.PID)
 	add(s.Process.Parent != 0, "parent", s.Process.Parent)
 	add(s.Process.Command != "", "command", s.Process.Command)
@@ -40,42 +40,12 @@ func (s *Study) WriteJSON(w io.Writer, more ...report.Member) error {
 	return report.WriteJSON(w, &s.Outcome, append(members, more...)...)
 }
 
-type momentJSON struct {
-	Calls   uint64 `json:"calls"`
-	Line    int    `json:"line"`
-	Halfway bool   `json:"inside_realloc,omitempty"`
-	*account.Account
-	Separators []separatorJSON `json:"walls,omitempty"`
-	Holders    []holderJSON    `json:"holders,omitempty"`
-}
-
-type holderJSON struct {
-	AllocatedAt *report.SiteJSON `json:"allocated_at,omitempty"`
-	Size        *uint64          `json:"size,omitempty"`
-	Blocks      uint64           `json:"blocks"`
-	Bytes       uint64           `json:"bytes"`
-}
-
-type separatorJSON struct {
-	AllocatedAt *report.SiteJSON `json:"allocated_at"`
-	Blocks      uint64           `json:"blocks"`
-	Bytes       uint64           `json:"bytes"`
-	Apart       account.Count    `json:"keeps_apart"`
-}
-
-func (m *moment) json() momentJSON {
-	out := momentJSON{Calls: m.calls, Line: m.line, Halfway: m.halfway, Account: m.Account}
-	if m.Account != nil {
-		for _, s := range m.Separators {
-			out.Separators = append(out.Separators, separatorJSON{report.JSONOf(s.Site), s.Blocks, s.Bytes, s.Apart})
-		}
-	}
-	for _, h := range m.holders {
-		holder := holderJSON{AllocatedAt: report.JSONOf(h.site), Blocks: h.blocks, Bytes: h.bytes}
-		if h.site == nil {
-			holder.Size = &h.size
-		}
-		out.Holders = append(out.Holders, holder)
-	}
-	return out
+func (m *moment) json() any {
+	return struct {
+		Calls   uint64 `json:"calls"`
+		Line    int    `json:"line"`
+		Halfway bool   `json:"inside_realloc,omitempty"`
+		*account.Account
+		Holders []account.Group `json:"holders,omitempty"`
+	}{m.calls, m.line, m.halfway, m.Account, m.holders}
 }

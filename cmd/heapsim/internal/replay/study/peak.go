@@ -10,7 +10,7 @@ import (
 // A snapshot is what a walk of the heap finds.
 type snapshot struct {
 	*account.Account // nil if the heap is damaged
-	holders          []holder
+	holders          []account.Group
 	held             uint64 // by all live blocks, with both of a realloc that is halfway
 }
 
@@ -19,7 +19,7 @@ func (r *run) takeSnapshot(player *replay.Player) *snapshot {
 	if err != nil {
 		r.note("%v", err)
 	}
-	return &snapshot{taken, holdersOf(player), player.LiveBytes}
+	return &snapshot{taken, account.Holders(player), player.LiveBytes}
 }
 
 func (r *run) accountForPeak() error {
@@ -50,11 +50,11 @@ func (r *run) returnToPeak() (err error) {
 	}
 	if r.peak.halfway {
 		defer closePlayer(&r.second)
-		if err = r.second.RunTo(r.ctx, r.peak.step-1); err == nil {
+		if err = r.second.RunTo(r.ctx, r.peak.step-1, nil); err == nil {
 			err = r.second.StepHalfway()
 		}
 	} else {
-		err = r.second.RunTo(r.ctx, r.peak.step)
+		err = r.second.RunTo(r.ctx, r.peak.step, nil)
 	}
 	if err == nil {
 		r.peak.snapshot = r.takeSnapshot(r.second)
@@ -92,7 +92,7 @@ func (r *run) followPeak() {
 		second, step := r.second, max(r.peak.step, 1)-1
 		r.secondIsBusy.Store(true)
 		r.following.Go(func() {
-			_ = second.RunTo(r.ctx, step)
+			_ = second.RunTo(r.ctx, step, nil)
 			r.secondIsBusy.Store(false)
 		})
 	}

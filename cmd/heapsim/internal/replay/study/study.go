@@ -24,6 +24,7 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/timeline"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
@@ -55,7 +56,7 @@ type Study struct {
 	columns   []column // all that is kept of the timeline
 	allocator string
 	notes     []string
-	leftSizes []holder                      // of the blocks that are left, if there are many and no sites
+	leftSizes []account.Group               // of the blocks that are left, if there are many and no sites
 	served    *[decision.SourceCount]uint64 // nil unless the allocator is a sourceCounter
 }
 
@@ -112,8 +113,8 @@ func makeAll(ctx context.Context, calls *trace.Calls, chosen []machine.Choice, o
 		return nil, err
 	}
 	var sources tracker.Sources
-	sources.Add(calls.Reader().Name(), "") // the program's source is quoted, but not the trace
-	all := &shared{Options: options, ctx: ctx, file: calls.Reader().Name(), settings: settings, source: sources.Line}
+	sources.Add(calls.Reader.Name, "") // the program's source is quoted, but not the trace
+	all := &shared{Options: options, ctx: ctx, file: calls.Reader.Name, settings: settings, source: sources.Line}
 	if err := all.study(calls, nil); err != nil {
 		return nil, err
 	}
@@ -251,7 +252,7 @@ func (r *run) addNotes() {
 	const manyGroups = 16
 	switch groups := r.Outcome.Report.Groups; {
 	case r.hasSites() && len(groups) > 0 && groups[0].First.AllocatedAt.Top().Line == 0:
-		r.note("the site with most still allocated has no source line: %s", r.Calls.Reader().LineAdvice())
+		r.note("the site with most still allocated has no source line: %s", r.Calls.Reader.LineAdvice())
 	case !r.hasSites() && len(groups) >= manyGroups && len(r.settings.Ignore) == 0:
 		r.leftSizes = r.end.holders
 	}
@@ -262,7 +263,7 @@ func (r *run) addNotes() {
 }
 
 func (s *Study) hasSites() bool {
-	format := s.Calls.Reader().Format()
+	format := s.Calls.Reader.Format
 	return format != trace.Course && format != trace.Valgrind
 }
 

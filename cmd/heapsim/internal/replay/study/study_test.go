@@ -172,7 +172,7 @@ func TestWallsNameTheSiteThatFragments(t *testing.T) {
 	}
 	s := studyOf(t, log.String(), "", nil)
 	assert.Empty(t, s.peak.Separators)
-	assert.Equal(t, []account.Separator{{
+	assert.Equal(t, []account.Group{{
 		Site: tracker.Site{{File: "a+0x3"}}, Blocks: 10, Bytes: 80, Apart: account.Count{Chunks: 11, Bytes: 10*1024 + s.end.Bytes.Top},
 	}}, s.end.Separators)
 }
@@ -181,7 +181,7 @@ func TestADamagedHeapStillGetsAReport(t *testing.T) {
 	for _, choices := range []string{"", "raw=true"} {
 		s := studyOf(t, "a 0 12\na 1 12\na 2 12\nw 0 24\nf 1\n", choices, nil)
 		var text strings.Builder
-		s.WriteText(&text, report.Text{})
+		s.WriteText(&text, report.Text{}, true)
 		assert.False(t, s.Outcome.Clean())
 		assert.Equal(t, 1, strings.Count(text.String(), "too damaged to account for"), text.String())
 	}
@@ -190,7 +190,7 @@ func TestADamagedHeapStillGetsAReport(t *testing.T) {
 func TestTextFitsATerminal(t *testing.T) {
 	for _, all := range []bool{false, true} {
 		var text strings.Builder
-		studyOf(t, churn(1), "guard=8 footers=true arena=1MiB", nil).WriteText(&text, report.Text{All: all})
+		studyOf(t, churn(1), "guard=8 footers=true arena=1MiB", nil).WriteText(&text, report.Text{All: all}, true)
 		for line := range strings.SplitSeq(text.String(), "\n") {
 			assert.LessOrEqual(t, len(line), 80, line)
 		}
@@ -230,7 +230,7 @@ func TestThePeakOfALongTrace(t *testing.T) {
 	}
 	s := studyOf(t, log.String()+"- 0x10000\n", "", nil)
 	assert.Len(t, s.Outcome.Report.Mistakes, 1)
-	assert.Equal(t, []holder{{size: 0x3000, blocks: 4, bytes: 4 * 0x3000}}, s.peak.holders)
+	assert.Equal(t, []account.Group{{Size: 0x3000, Blocks: 4, Bytes: 4 * 0x3000}}, s.peak.holders)
 }
 
 func TestTheSecondPlayerStopsShortOfThePeak(t *testing.T) {
@@ -238,14 +238,14 @@ func TestTheSecondPlayerStopsShortOfThePeak(t *testing.T) {
 	for _, before := range []int{followEvery - 4, followEvery - 2, followEvery, 2*followEvery + 1000} {
 		s := studyOf(t, "a 0 24\n"+quiet(before)+"a 2 5000\nf 2\n"+quiet(2*followEvery+10), "", nil)
 		assert.EqualValues(t, before+2, s.peak.step)
-		assert.Equal(t, []holder{{size: 5000, blocks: 1, bytes: 5000}, {size: 24, blocks: 1, bytes: 24}}, s.peak.holders, before)
+		assert.Equal(t, []account.Group{{Size: 5000, Blocks: 1, Bytes: 5000}, {Size: 24, Blocks: 1, Bytes: 24}}, s.peak.holders, before)
 	}
 }
 
 func TestHoldersAtThePeak(t *testing.T) {
 	s := studyOf(t, "@ a:[0x1] + 0x10 0x10\n@ a:[0x2] + 0x1000 0x100\n@ a:[0x2] + 0x2000 0x200\n- 0x1000\n- 0x2000\n", "", nil)
-	assert.Equal(t, []holder{
-		{site: tracker.Site{{File: "a+0x2"}}, blocks: 2, bytes: 0x300}, {site: tracker.Site{{File: "a+0x1"}}, blocks: 1, bytes: 0x10},
+	assert.Equal(t, []account.Group{
+		{Site: tracker.Site{{File: "a+0x2"}}, Blocks: 2, Bytes: 0x300}, {Site: tracker.Site{{File: "a+0x1"}}, Blocks: 1, Bytes: 0x10},
 	}, s.peak.holders)
 }
 
@@ -296,6 +296,6 @@ func TestLeaksWithNoSitesAreNotKeptOneByOne(t *testing.T) {
 	s := studyOf(t, strings.Repeat("a 0 8\n", 1000), "", nil)
 	assert.Less(t, len(s.Outcome.Report.Groups), 100)
 	var text strings.Builder
-	s.WriteBrief(&text, report.Text{})
+	s.WriteText(&text, report.Text{}, false)
 	assert.Contains(t, text.String(), "... and 7,872 bytes in 984 blocks from 984 more sites")
 }

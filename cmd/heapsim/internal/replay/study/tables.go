@@ -9,9 +9,11 @@ import (
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/account"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
+	"github.com/heapsim/heapsim/tracker"
 )
 
 const (
+	holdersShown    = 5
 	separatorsShown = 3
 	barLength       = 10
 )
@@ -22,14 +24,10 @@ type sideBySide struct {
 	peak, end *account.Account
 }
 
-func (t sideBySide) cells(label, peak, end string) { t.line("%-24s%27s %27s", label, peak, end) }
-
-func (t sideBySide) title(text, peak, end string) {
-	t.heading(fmt.Sprintf("%-24s%27s %27s", text, peak, end))
-}
+func cells(label, peak, end string) string { return fmt.Sprintf("%-24s%27s %27s", label, peak, end) }
 
 func (t sideBySide) row(label string, cell func(*account.Account) string) {
-	t.cells("  "+label, cell(t.peak), cell(t.end))
+	t.line("%s", cells("  "+label, cell(t.peak), cell(t.end)))
 }
 
 func (s *Study) writeAccounts(p printer) {
@@ -41,14 +39,14 @@ func (s *Study) writeAccounts(p printer) {
 	if s.Outcome.Stopped != nil {
 		end = "when it stopped"
 	}
-	t.title("Where the bytes are", fmt.Sprintf("at the peak (line %d)", s.peak.line), end)
+	t.heading(cells("Where the bytes are", fmt.Sprintf("at the peak (line %d)", s.peak.line), end))
 	t.writeParts()
 	if s.peak.halfway {
 		p.line("  The peak is inside a realloc, which holds both the old block and the new.")
 	}
 	p.line("")
 	if s.isFragmented(t.peak) || s.isFragmented(t.end) || p.All {
-		t.title("Free "+t.peak.Terms.Chunk+"s by size", "at the peak", end)
+		t.heading(cells("Free "+t.peak.Terms.Chunk+"s by size", "at the peak", end))
 		t.writeSizes()
 		p.line("")
 	}
@@ -71,7 +69,9 @@ func (t sideBySide) writeParts() {
 	cell := func(bytes uint64, a *account.Account) string {
 		return fmt.Sprintf("%s %7s", words.Comma(bytes), Percent(share(bytes, a.Footprint)))
 	}
-	part := func(label string, peak, end uint64) { t.cells("  "+label, cell(peak, t.peak), cell(end, t.end)) }
+	part := func(label string, peak, end uint64) {
+		t.line("%s", cells("  "+label, cell(peak, t.peak), cell(end, t.end)))
+	}
 	atEnd := t.end.Rows(t.All)
 	for i, row := range t.peak.Rows(t.All) {
 		if !row.Optional || row.Bytes+atEnd[i].Bytes > 0 {
@@ -109,25 +109,52 @@ func (t sideBySide) writeSizes() {
 // writeSeparators tells a leak from fragmentation, and names who causes the second.
 func writeSeparators(p printer, when string, a *account.Account) {
 	const worthNaming = 0.01 // of the footprint
-	separators := slices.DeleteFunc(slices.Clone(a.Separators), func(w account.Separator) bool {
+	separators := slices.DeleteFunc(slices.Clone(a.Separators), func(w account.Group) bool {
 		return !p.All && share(w.Apart.Bytes, a.Footprint) < worthNaming
 	})
 	if len(separators) == 0 {
 		return
 	}
-	if !p.All {
-		separators = separators[:min(len(separators), separatorsShown)]
-	}
 	p.heading("What keeps free " + a.Terms.Chunk + "s apart " + when)
 	p.line("  Live blocks are %s of the footprint, and the holes between them %s.",
 		Percent(share(a.Bytes.Payload, a.Footprint)), Percent(share(a.Bytes.Holes(), a.Footprint)))
-	for _, separator := range separators {
+	for _, separator := range p.shown(separators, separatorsShown) {
 		p.line("  %s in %s, parted by %s in %s", humanize.IBytes(separator.Apart.Bytes), words.Count(separator.Apart.Chunks, "free "+a.Terms.Chunk),
 			humanize.IBytes(separator.Bytes), words.Count(separator.Blocks, "block"))
 		p.line("    from %v", separator.Site.Top())
-		for i := 1; i < len(separator.Site); i++ {
-			p.line("    called from %v", separator.Site[i])
-		}
+		p.writeCallers("    ", separator.Site)
 	}
 	p.line("")
+}
+
+// writeHolders lists who holds most of so many bytes.
+func (p printer) writeHolders(holders []account.Group, total uint64) {
+	rest := total
+	for _, h := range p.shown(holders, holdersShown) {
+		rest -= h.Bytes
+		amount := words.Count(h.Bytes, "byte") + " in " + words.Count(h.Blocks, "block")
+		if h.Site == nil {
+			p.line("  %6s  %s of %s", Percent(share(h.Bytes, total)), amount, words.Comma(h.Size))
+			continue
+		}
+		p.line("  %6s  %s, from %v", Percent(share(h.Bytes, total)), amount, h.Site.Top())
+		p.writeCallers("            ", h.Site)
+	}
+	if rest > 0 {
+		p.line("  %6s  %s in other blocks", Percent(share(rest, total)), words.Count(rest, "byte"))
+	}
+}
+
+// shown returns the first so many groups, unless all are wanted.
+func (p printer) shown(groups []account.Group, most int) []account.Group {
+	if p.All {
+		return groups
+	}
+	return groups[:min(len(groups), most)]
+}
+
+func (p printer) writeCallers(indent string, site tracker.Site) {
+	for i := 1; i < len(site); i++ {
+		p.line("%scalled from %v", indent, site[i])
+	}
 }

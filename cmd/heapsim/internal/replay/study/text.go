@@ -14,14 +14,10 @@ import (
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
-// WriteText writes the study for people: the findings, the tables that tell
-// something, and the totals.
-func (s *Study) WriteText(w io.Writer, text report.Text) { s.write(printer{w, text}, true) }
-
-// WriteBrief is WriteText with no tables.
-func (s *Study) WriteBrief(w io.Writer, text report.Text) { s.write(printer{w, text}, false) }
-
-func (s *Study) write(p printer, withTables bool) {
+// WriteText writes the study for people: the findings, perhaps the tables that
+// tell something, and the totals.
+func (s *Study) WriteText(w io.Writer, text report.Text, withTables bool) {
+	p := printer{w, text}
 	p.WriteFindings(p.w, &s.Outcome)
 	if len(s.leftSizes) > 0 {
 		p.heading("The sizes that are still allocated")
@@ -30,7 +26,7 @@ func (s *Study) write(p printer, withTables bool) {
 		p.line("")
 	}
 	notes := s.notes
-	if withTables && len(s.Outcome.Report.Groups) > 0 && s.Calls.Reader().Format() != trace.Course {
+	if withTables && len(s.Outcome.Report.Groups) > 0 && s.Calls.Reader.Format != trace.Course {
 		notes = append([]string{"a trace cannot show whether the program still held a pointer to these blocks; `heapsim run -- PROGRAM` tells which are lost"}, notes...)
 	}
 	for _, note := range notes {
