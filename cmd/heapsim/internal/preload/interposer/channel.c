@@ -65,7 +65,7 @@ static uint64_t nanoseconds(void) {
  * core. If they do little but allocate, it is quicker to leave one to work alone.
  * Each nap shows whether that is so, by how fast the ring fills meanwhile. */
 static __attribute__((noinline)) void wait_for_lock(void) {
-  enum { SPINS = 100, WAITS_BETWEEN_NAPS = 256, BUSY_NS_PER_MESSAGE = 300, FIRST_NAP_NS = 1000, LONGEST_NAP_NS = 1000 * 1000 };
+  enum { SPINS = 100, WAITS_BETWEEN_NAPS = 32, BUSY_NS_PER_MESSAGE = 400, FIRST_NAP_NS = 1000, LONGEST_NAP_NS = 1000 * 1000 };
   static __thread unsigned waits_to_spin __attribute__((tls_model("initial-exec")));
   if (waits_to_spin > 0) {
     waits_to_spin--;
