@@ -17,7 +17,7 @@ func BenchmarkRecord(b *testing.B) {
 	skipUnlessLinux(b)
 	heapsim := buildHeapsim(b)
 	warmUp(b, heapsim)
-	eachProgram(b, []string{"python", "perl", "trees.c", "words.cpp"}, func(b *testing.B, name string, alone time.Duration) {
+	eachProgram(b, []string{"python", "perl", "jq", "trees.c", "words.cpp"}, func(b *testing.B, name string, alone time.Duration) {
 		argv, trace := program(b, name), filepath.Join(b.TempDir(), "trace")
 		var heaptrack time.Duration
 		b.Run("heaptrack", func(b *testing.B) {
@@ -76,6 +76,8 @@ func program(b *testing.B, name string, flags ...string) []string {
 		return []string{python, "testdata/churn.py"}
 	case "perl":
 		return []string{tool(b, "perl"), "-e", `for (1 .. 10) { my %h; push @{$h{$_ * 7919 % 50021}}, "$_," for 1 .. 200000 }`}
+	case "jq": // larger than either tool's own process, so the peak shows what a tool adds to the program's
+		return []string{tool(b, "jq"), "-n", `[range(300000) | {a: ., b: [., tostring]}] | group_by(.a % 100) | length`}
 	}
 	compiler := map[string]string{".c": "cc", ".cpp": "c++"}[filepath.Ext(name)]
 	built := filepath.Join(b.TempDir(), "program")
