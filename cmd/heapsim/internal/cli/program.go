@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +22,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/symbols"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/view"
 )
 
@@ -77,10 +77,7 @@ func isCommand(name string) bool {
 }
 
 func isBuilt(name string) bool {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
-		return false
-	}
-	file, err := elf.Open(name)
+	file, err := symbols.OpenELF(name)
 	return err == nil && file.Close() == nil
 }
 

@@ -121,12 +121,11 @@ const sweeps = 40
 
 func (a *Allocator) newJob(calls []Call) job {
 	flag := map[bool]uint64{true: 1}
-	j := job{calls: calls, program: a.path, settings: settings{
+	return job{calls: calls, program: a.path, settings: settings{
 		Base: a.base, Limit: a.limitFor(calls), Align: a.align, HasSegment: flag[a.hasSegment], SbrkTakesInt: flag[a.sbrkTakesInt],
 		InitReturns: a.result(a.name("init")), CheckerReturns: a.result(a.name("checkheap")), Patience: uint64(a.patience),
+		SweepEvery: uint64(len(calls)/sweeps + 1),
 	}}
-	j.SweepEvery = uint64(len(calls)/sweeps + 1)
-	return j
 }
 
 // overlay sees shared memory as the driver does. This is safe: the memory is

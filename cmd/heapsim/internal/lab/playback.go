@@ -49,15 +49,15 @@ func newPlayback(name string, base, limit, word, align uint64) (*playback, error
 	}, nil
 }
 
-// told is an event that is its own sentence.
-type told struct {
+// A remark is an event that is its own sentence.
+type remark struct {
 	event.Decision
 	sentence string
 }
 
-func (t told) Sentence() string { return t.sentence }
+func (r remark) Sentence() string { return r.sentence }
 
-func (p *playback) tell(sentence string) { event.Emit(&p.events, told{sentence: sentence}) }
+func (p *playback) tell(sentence string) { event.Emit(&p.events, remark{sentence: sentence}) }
 
 // spanAt returns the payload or the gap that has an address of the segment.
 func (p *playback) spanAt(a heap.Addr) heap.ChunkInfo {

@@ -10,6 +10,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -65,7 +66,7 @@ func (p *process) serve(c *preload.Call) uint64 {
 	return p.Base + uint64(p.result.Ptr.Addr())
 }
 
-var types = [1 << 8]tracker.Type{preload.FamilyNew: tracker.OperatorNew, preload.FamilyNewArray: tracker.OperatorNewArray}
+var types = [1 << 8]tracker.Type{trace.New: tracker.OperatorNew, trace.NewArray: tracker.OperatorNewArray}
 
 // A site is what one of the process's stacks stands for.
 type site struct {

@@ -26,10 +26,12 @@ func (r *run) outcome(result preload.Result) *report.Outcome {
 	main := r.processes[first]
 	o.Report.Stats, program.Base = main.report.Stats, main.Base
 
+	pids := map[int]bool{}
 	for _, p := range slices.Concat([]*process{main}, r.processes[:first], r.processes[first+1:]) {
+		pids[p.PID] = true
 		for _, mistake := range p.report.Mistakes {
 			if p != main {
-				mistake.Message += "; this was in " + words.Printable(p.String())
+				mistake.Message += "; this was in " + describe(p.Process)
 			}
 			o.Report.Mistakes = append(o.Report.Mistakes, mistake)
 		}
@@ -46,20 +48,12 @@ func (r *run) outcome(result preload.Result) *report.Outcome {
 		o.Stopped = &report.Failure{Message: context.Cause(r.ctx).Error()}
 	}
 	if len(r.processes) > 1 {
-		program.Notes = append(program.Notes, words.Printable(fmt.Sprintf("%d processes were checked, and the statistics are of `%.60s`", r.countPIDs(), main.Command)))
+		program.Notes = append(program.Notes, words.Printable(fmt.Sprintf("%d processes were checked, and the statistics are of `%.60s`", len(pids), main.Command)))
 	}
 	if !main.subject {
 		program.Notes = append(program.Notes, "leaks are looked for in your own programs and in the one that you name, but not in a shell or the tools that it runs")
 	}
 	return o
-}
-
-func (r *run) countPIDs() int {
-	pids := map[int]bool{}
-	for _, p := range r.processes {
-		pids[p.PID] = true
-	}
-	return len(pids)
 }
 
 // noteDeath makes a crash of a signal that the library did not see coming: one

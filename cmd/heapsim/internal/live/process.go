@@ -9,6 +9,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/preload"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
 )
@@ -125,5 +126,7 @@ func (p *process) pointers(addresses []uint64) iter.Seq[tracker.Ptr] {
 	}
 }
 
-// String says which process this is, among others.
-func (p *process) String() string { return fmt.Sprintf("process %d (%.60s)", p.PID, p.Command) }
+// describe says which process this is, among others.
+func describe(p *preload.Process) string {
+	return words.Printable(fmt.Sprintf("process %d (%.60s)", p.PID, p.Command))
+}

@@ -56,12 +56,14 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 	// The pointer is safe until close, since Go neither moves nor frees a mapping.
 	p.channel = (*channel)(unsafe.Pointer(&l.memory.Bytes[0]))
 	p.Table = symbols.NewTable(&s.resolver)
-	if s.ArenaSize != nil {
-		if p.Parent != nil {
-			p.channel.arenaSize = uint64(len(p.Parent.Arena))
-		} else {
-			p.channel.arenaSize = s.ArenaSize(p)
-		}
+	if parent := p.Parent; parent != nil {
+		parent.learnPlaces()
+		p.Base, p.sizeTable, p.QuickFrees, p.Guard = parent.Base, parent.sizeTable, parent.QuickFrees, parent.Guard
+		p.channel.arenaSize = uint64(len(parent.Arena))
+	} else if s.ArenaSize != nil {
+		p.channel.arenaSize = s.ArenaSize(p)
+	}
+	if p.channel.arenaSize != 0 {
 		if l.arena, err = shared.New(arenaName, p.channel.arenaSize); errors.Is(err, unix.EMFILE) {
 			return nil, err
 		} else if err != nil {
@@ -77,17 +79,7 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 	if err := unix.Flock(int(l.theirs.Fd()), unix.LOCK_SH); err != nil {
 		return nil, err
 	}
-
-	c := p.channel
-	c.number, c.heapsimPID = number, uint32(os.Getpid())
-	if s.Watched {
-		c.options |= optionWatched
-	}
-	if p.Parent != nil {
-		p.Parent.learnPlaces()
-		p.Base, p.sizeTable = p.Parent.Base, p.Parent.sizeTable
-		p.QuickFrees, p.Guard = p.Parent.QuickFrees, p.Parent.Guard
-	}
+	p.channel.number, p.channel.heapsimPID = number, uint32(os.Getpid())
 	return l, nil
 }
 
@@ -120,9 +112,7 @@ func (l *link) begin(start func(*Process) (Handler, error)) {
 		l.close()
 		return
 	}
-	if l.channel.guard = uint32(l.Guard); l.QuickFrees {
-		l.channel.options |= optionQuickFrees
-	}
+	l.channel.guard, l.channel.quickFrees, l.channel.watched = uint32(l.Guard), l.QuickFrees, s.Watched
 	s.links[l.number], s.byPID[l.PID] = l, l
 	go l.serve()
 }
@@ -172,11 +162,8 @@ func (l *link) close() {
 	l.mapped.Lock()
 	defer l.mapped.Unlock()
 	if l.memory != nil {
-		state := uint32(stateClosed)
-		if l.stopped {
-			state = stateStopped
-		}
-		l.channel.state.Store(state)
+		l.channel.stopped = l.stopped
+		l.channel.closed.Store(1)
 		for i := range l.channel.mailboxes {
 			wake(&l.channel.mailboxes[i].senderSleeps)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/cc"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 )
 
 func build(t *testing.T, source string, flags ...string) string {
@@ -37,6 +38,7 @@ func TestBothSidesAgreeOnTheChannel(t *testing.T) {
 		"offsetof(struct channel, attempt)": unsafe.Offsetof(c.attempt), "offsetof(struct channel, ring)": unsafe.Offsetof(c.ring),
 		"RING_BYTES": ringBytes, "SECRET_BYTES": secretBytes, "FREED_BYTE": FreedByte, "GUARD_BYTE": GuardByte,
 		"QUICK_FREE_BYTES": QuickFreeBytes, "STOCK_STEP": StockStep, "SHELF_DEPTH": ShelfDepth, "offsetof(struct channel, guard)": unsafe.Offsetof(c.guard),
+		"offsetof(struct channel, watched)": unsafe.Offsetof(c.watched), "FAMILY_NEW_ARRAY": uintptr(trace.NewArray),
 		"EXIT": uintptr(Exit), "CLEANED": uintptr(opCleaned),
 	} {
 		source += fmt.Sprintf("_Static_assert(%s == %d, %[1]q);\n", expression, value)

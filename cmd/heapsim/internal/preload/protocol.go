@@ -1,6 +1,10 @@
 package preload
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+)
 
 // Op is a kind of message. This file follows interposer/protocol.h.
 type Op uint8
@@ -37,16 +41,6 @@ const (
 	UnfinishedRealloc
 )
 
-// Family says which of C++'s partners a call belongs to.
-type Family uint8
-
-// The families.
-const (
-	FamilyMalloc Family = iota
-	FamilyNew
-	FamilyNewArray
-)
-
 // Constants of messages.
 const (
 	FreedByte = 0xDD
@@ -74,7 +68,7 @@ type shelf struct {
 // A Call is one message. Its pointers are as the program sees them.
 type Call struct {
 	Op        Op
-	Family    Family
+	Family    trace.Family
 	tailBytes uint16
 	Stack     uint32 // for [Process.Stack]
 	Arg, Size uint64
@@ -98,18 +92,13 @@ type mailbox struct {
 	tail            [maxTail]byte
 }
 
-// The options and the states of a channel.
-const (
-	optionQuickFrees, optionWatched = 1, 2
-	stateClosed, stateStopped       = 1, 2
-)
-
 type channel struct {
-	number, options, heapsimPID uint32
-	state                       atomic.Uint32
-	arenaSize                   uint64
-	heapsimSleeps, heapsimCPU   atomic.Uint32
-	guard, _                    uint32
+	number, heapsimPID              uint32
+	closed                          atomic.Uint32
+	stopped, quickFrees, watched, _ bool
+	arenaSize                       uint64
+	heapsimSleeps, heapsimCPU       atomic.Uint32
+	guard, _                        uint32
 
 	base, sizeTable uint64
 	pid, nudges     atomic.Uint32

@@ -45,15 +45,14 @@ var ops = [1 << 8]trace.Op{
 	preload.Realloc: trace.Realloc, preload.UnfinishedRealloc: trace.Realloc, preload.Free: trace.Free,
 }
 
-var families = [1 << 8]trace.Family{preload.FamilyNew: trace.New, preload.FamilyNewArray: trace.NewArray}
-
+// Calls trusts no field to be in range, since a wild write may have reached the ring.
 func (p *process) Calls(calls []preload.Call) {
 	p.out.In(p.number)
 	for i := range calls {
 		if c := &calls[i]; ops[c.Op] != 0 {
 			p.CallCount++
 			p.out.Call(&trace.RecordedCall{
-				Op: ops[c.Op], Family: families[c.Family], Unfinished: c.Op == preload.UnfinishedRealloc, Stack: p.stackID(c.Stack),
+				Op: ops[c.Op], Family: min(c.Family, trace.NewArray), Unfinished: c.Op == preload.UnfinishedRealloc, Stack: p.stackID(c.Stack),
 				Argument: c.Arg, Size: c.Size, Result: c.Result,
 			})
 		} else if c.Op == preload.Crash {

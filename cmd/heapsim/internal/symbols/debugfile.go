@@ -25,7 +25,7 @@ func (o *object) findDebugFile() *elf.File {
 		candidates = append(candidates, filepath.Join(folder, name), filepath.Join(folder, ".debug", name), filepath.Join(debugRoot, folder, name))
 	}
 	for _, candidate := range candidates {
-		file, err := openELF(candidate)
+		file, err := OpenELF(candidate)
 		if err != nil {
 			continue
 		}

@@ -25,8 +25,8 @@ type object struct {
 	debug     *debugInfo // nil if it was built without -g
 }
 
-// openELF refuses all but a regular file, as a pipe could wait for ever.
-func openELF(name string) (*elf.File, error) {
+// OpenELF refuses all but a regular file, as a pipe could wait for ever, and can be read only once.
+func OpenELF(name string) (*elf.File, error) {
 	info, err := os.Stat(name)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func openObject(name string) (o *object, err error) {
 			o, err = nil, fmt.Errorf("%s: damaged ELF file", name)
 		}
 	}()
-	file, err := openELF(name)
+	file, err := OpenELF(name)
 	if err != nil {
 		return nil, err
 	}

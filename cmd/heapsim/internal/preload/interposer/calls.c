@@ -111,7 +111,7 @@ static void serve_free(struct hold *hold, struct message *call) {
   size_t size;
   bool known = find_block(block, &size);
   if (known) forget_block(block);
-  if (!block && channel->options & QUICK_FREES) post(hold, call, 0, 0);
+  if (!block && channel->quick_frees) post(hold, call, 0, 0);
   else if (!known || !free_quickly(hold, call, block, size)) ask(hold, call, 0, 0);
 }
 

@@ -139,7 +139,7 @@ bool await(struct mailbox *box) {
   while (!answered(box)) {
     STORE(box->sender_sleeps, 1);
     if (answered(box)) break;
-    if (LOAD(channel->state) != OPEN || *mode == ALONE) return false;
+    if (LOAD(channel->closed) || *mode == ALONE) return false;
     /* Frequent signals must not put off the question whether heapsim lives. */
     static unsigned wakings;
     bool late = futex(&box->sender_sleeps, FUTEX_WAIT, 1, &patience);
@@ -166,7 +166,7 @@ bool ask(struct hold *hold, struct message *message, const void *tail, size_t by
   }
   if (open) {
     message->result = box->message.result;
-  } else if (LOAD(channel->state) == STOPPED) {
+  } else if (LOAD(channel->stopped)) {
     flush_output();
     raise(SIGKILL);
   } else {

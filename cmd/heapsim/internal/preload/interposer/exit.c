@@ -70,8 +70,6 @@ static const int preserved[] = {3, 6, 12, 13, 14, 15};
 static const int preserved[] = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29};
 #elif defined __i386__
 static const int preserved[] = {3, 5, 6, 7};
-#else
-static const int preserved[] = {};
 #endif
 enum { PRESERVED = sizeof preserved / sizeof *preserved };
 

@@ -29,7 +29,7 @@ enum kind {
   CLEANED       /* process that ran the cleanup                       */
 };
 
-/* Which of C++'s partners a call belongs to. */
+/* Which of C++'s partners a call belongs to, as in package trace. */
 enum family { FAMILY_MALLOC, FAMILY_NEW, FAMILY_NEW_ARRAY };
 
 struct message {
@@ -58,18 +58,14 @@ struct mailbox {
   char tail[MAX_TAIL];
 };
 
-enum option {
-  QUICK_FREES = 1, /* small blocks go into quarantine, so a free needs no answer */
-  WATCHED = 2      /* the program's output is shown among its calls */
-};
-
-enum state { OPEN, CLOSED, STOPPED /* the program is to end now */ };
-
 /* A channel is the memory that one process shares with heapsim. */
 struct channel {
   /* What heapsim writes. */
-  uint32_t number, options, heapsim_pid, state;
-  uint64_t arena_size;
+  uint32_t number, heapsim_pid, closed;
+  uint8_t stopped;     /* it was closed because the program is to end now */
+  uint8_t quick_frees; /* small blocks go into quarantine, so a free needs no answer */
+  uint8_t watched;     /* the program's output is shown among its calls */
+  _Alignas(8) uint64_t arena_size;
   uint32_t heapsim_sleeps, heapsim_cpu, guard, unused;
   /* What the process writes, once or seldom. */
   uint64_t base, size_table;

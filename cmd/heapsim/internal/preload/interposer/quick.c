@@ -18,7 +18,7 @@ static bool may_fill(const unsigned char *block, size_t size) {
 }
 
 bool free_quickly(struct hold *hold, struct message *call, void *block, size_t size) {
-  if (!(channel->options & QUICK_FREES) || !may_fill(block, size)) return false;
+  if (!channel->quick_frees || !may_fill(block, size)) return false;
   memset(block, FREED_BYTE, size);
   call->kind = FILLED_FREE;
   call->size = size;

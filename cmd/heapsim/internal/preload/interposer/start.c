@@ -77,7 +77,7 @@ static __attribute__((constructor)) void construct(void) {
   if (*mode == LIVE) {
     static char input[4096], output[4096];
     give_buffer(stdin, input, sizeof input, false);
-    give_buffer(stdout, output, sizeof output, channel->options & WATCHED);
+    give_buffer(stdout, output, sizeof output, channel->watched);
   }
   constructed = true;
   errno = saved;
