@@ -211,3 +211,10 @@ func TestOnlyTheSystemsFoldersHoldInstalledPrograms(t *testing.T) {
 		assert.NotRegexp(t, installed, path)
 	}
 }
+
+func TestNoCallIsLostInALongRunWithoutAWait(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "frees.c")
+	require.NoError(t, os.WriteFile(source, []byte("#include <stdlib.h>\nvoid *null; int main(void) { for (int i = 0; i < 100000; i++) free(null); }"), 0o600))
+	o, _ := runWith(t, Config{}, build(t, source))
+	assert.EqualValues(t, 100_000, o.Report.Stats.FreeCalls)
+}

@@ -42,7 +42,7 @@ type link struct {
 const channelName, arenaName = "heapsim-channel", "heapsim-arena"
 
 func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
-	l := &link{Process: p, server: s, number: number, done: make(chan struct{})}
+	l := &link{Process: p, server: s, number: number, read: ringStart, done: make(chan struct{})}
 	defer func() {
 		if err != nil {
 			l.theirs.Close()
@@ -80,6 +80,7 @@ func newLink(s *server, p *Process, number uint32) (_ *link, err error) {
 		return nil, err
 	}
 	p.channel.number, p.channel.heapsimPID = number, uint32(os.Getpid())
+	p.channel.head.Store(ringStart)
 	return l, nil
 }
 

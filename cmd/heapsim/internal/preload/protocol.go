@@ -78,6 +78,7 @@ type Call struct {
 const (
 	callBytes   = 32
 	ringBytes   = 1 << 19
+	ringStart   = 1<<32 - ringBytes*3/2 // so that any busy program passes the point at which the counts wrap
 	maxTail     = 4096
 	secretBytes = 26
 )

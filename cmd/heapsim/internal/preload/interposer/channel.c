@@ -193,7 +193,7 @@ void post(struct hold *hold, struct message *message, const void *tail, size_t b
   enum { ROOM = RING_BYTES - sizeof *message - MAX_TAIL };
   if (next - known_tail > ROOM && next - (known_tail = LOAD(channel->tail)) > ROOM) {
     if (!ask(hold, &(struct message){.kind = FLUSH}, 0, 0)) return;
-    known_tail = head;
+    channel->tail = known_tail = head; /* with an arena heapsim does not move it, and head would come round to it */
   }
   char *at = channel->ring + head % RING_BYTES;
   __builtin_prefetch(at + 512, 1);
