@@ -67,9 +67,13 @@ func (s *slots) lookAhead(calls []Call) {
 	for i := range calls {
 		entries[i] = s.byName.entry(max(calls[i].Address, calls[i].returned))
 	}
+	var numbers [lookAheadCalls]int32
+	for i, entry := range entries[:len(calls)] {
+		numbers[i] = *entry
+	}
 	var sum uint64
-	for _, entry := range entries[:len(calls)] {
-		sum += s.at(*entry).word
+	for _, n := range numbers[:len(calls)] {
+		sum += s.at(n).word
 	}
 	s.touched = sum
 }
