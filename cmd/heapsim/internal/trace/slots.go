@@ -2,7 +2,6 @@ package trace
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/table"
 )
@@ -19,8 +18,8 @@ const rememberedFrees = 1 << 16
 type slots struct {
 	byName  index
 	list    table.Of[slot]
-	count   int // of slots, with slot 0
-	spare   []int32
+	count   int   // of slots, with slot 0
+	spare   int32 // the first of a chain, or 0
 	live    int
 	frees   uint64 // so far
 	sweepAt int    // the count at which to look for old frees
@@ -29,7 +28,7 @@ type slots struct {
 
 // A slot takes 16 bytes, since there may be millions.
 type slot struct {
-	name uint64
+	name uint64 // in a spare slot, the next one
 	// word has the flags and, above them, the size of a live block or the number
 	// of the free that ended it.
 	word uint64
@@ -49,7 +48,7 @@ func (s slot) size() uint64      { return s.word >> flagBits }
 func newSlots() slots { return slots{byName: newIndex(map[uint64]*leaf{}), count: 1} }
 
 func (s slots) clone() slots {
-	s.byName, s.list, s.spare = s.byName.clone(), s.list.Clone(), slices.Clone(s.spare)
+	s.byName, s.list = s.byName.clone(), s.list.Clone()
 	return s
 }
 
@@ -83,7 +82,7 @@ const lookAheadCalls = 128
 // allocate makes a live slot for a name. If the name has one already, that slot
 // is returned as hidden: it keeps its block, but can no longer be found.
 func (s *slots) allocate(name, size uint64) (n, hidden int32) {
-	if len(s.spare) == 0 && s.count >= s.sweepAt {
+	if s.spare == 0 && s.count >= s.sweepAt {
 		s.forgetOldFrees()
 	}
 	entry := s.byName.entry(name)
@@ -97,8 +96,8 @@ func (s *slots) allocate(name, size uint64) (n, hidden int32) {
 }
 
 func (s *slots) unused() (n int32) {
-	if last := len(s.spare) - 1; last >= 0 {
-		n, s.spare = s.spare[last], s.spare[:last]
+	if n = s.spare; n != 0 {
+		s.spare = int32(s.at(n).name)
 		return n
 	}
 	s.count++
@@ -137,20 +136,20 @@ func (s *slots) forget(n int32) {
 	if s.at(n).isLive() {
 		s.live--
 	}
-	s.at(n).word = 0
-	s.spare = append(s.spare, n)
+	*s.at(n), s.spare = slot{name: uint64(s.spare)}, n
 }
 
+// forgetOldFrees is for when no slot is spare.
 func (s *slots) forgetOldFrees() {
-	if s.count-s.live > rememberedFrees {
-		s.spare = slices.Grow(s.spare, s.count-s.live-rememberedFrees)
+	used := s.count
+	if used-s.live > rememberedFrees {
 		for n := int32(s.count - 1); n > 0; n-- { // downwards, so that they are reused upwards
 			if word := s.at(n).word; word&freedFlag != 0 && s.frees-word>>flagBits >= rememberedFrees {
 				s.forget(n)
+				used--
 			}
 		}
 	}
-	used := s.count - len(s.spare)
 	s.sweepAt = used + used/32 + rememberedFrees
 }
 
