@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +18,7 @@ import (
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/heapprofile"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/study"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/report"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/spool"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
@@ -89,6 +90,9 @@ type replayRun struct {
 	text  report.Text
 	// explained has what --explain says of each process, unless that is printed at once.
 	explained map[*trace.Calls]*strings.Builder
+	// The first process is written first but ends last, so the others' reports wait in the spool.
+	spool   spool.Spool
+	spooled map[*trace.Calls]*io.SectionReader
 }
 
 func (a *app) replay(ctx context.Context, name string, flags *replayFlags) error {
@@ -103,7 +107,11 @@ func (a *app) replay(ctx context.Context, name string, flags *replayFlags) error
 		return err
 	}
 	defer reader.Close()
-	r := &replayRun{app: a, flags: flags, out: a.out, text: report.Text{Style: a.style, All: flags.all}, explained: map[*trace.Calls]*strings.Builder{}}
+	r := &replayRun{
+		app: a, flags: flags, out: a.out, text: report.Text{Style: a.style, All: flags.all},
+		explained: map[*trace.Calls]*strings.Builder{}, spooled: map[*trace.Calls]*io.SectionReader{},
+	}
+	defer r.spool.Close()
 	if flags.pprof == "-" {
 		r.out, r.text.Style = a.stderr, style.For(a.stderr)
 	}
@@ -114,7 +122,7 @@ func (a *app) replay(ctx context.Context, name string, flags *replayFlags) error
 	if flags.json {
 		err = r.writeJSON(studies)
 	} else {
-		r.writeText(studies)
+		err = r.writeText(studies)
 	}
 	for _, s := range studies {
 		r.judge(s)
@@ -136,10 +144,17 @@ func (r *replayRun) study(ctx context.Context, input *files.Input, reader *trace
 	if flags.explain != explain.Off {
 		options.Watch = r.narrate
 	}
-	studies, err := study.Make(ctx, reader.Keep(), options)
-	for i := 0; flags.minArena && i < len(studies) && err == nil; i++ {
+	findMinArena := func(s *study.Study) error {
+		if !flags.minArena {
+			return nil
+		}
 		progress.doing("finding the smallest heap")
-		err = studies[i].FindMinArena(ctx)
+		return s.FindMinArena(ctx)
+	}
+	options.Finished = func(s *study.Study) error { return cmp.Or(findMinArena(s), r.spoolReport(s)) }
+	studies, err := study.Make(ctx, reader.Keep(), options)
+	if err == nil {
+		err = findMinArena(studies[0])
 	}
 	if err != nil || flags.pprof == "" {
 		return studies, err
@@ -175,27 +190,68 @@ func (r *replayRun) judge(s *study.Study) {
 	}
 }
 
-func (r *replayRun) writeText(studies []*study.Study) {
-	for i, s := range studies {
-		if text := r.explained[s.Calls]; text != nil {
-			fmt.Fprint(r.out, text)
-		}
-		if r.flags.explain != explain.Off {
-			fmt.Fprintln(r.out)
-		}
-		if s.Process.PID != 0 && (len(studies) > 1 || r.flags.trace.PID != 0 || s.Process.Ending != "") {
-			fmt.Fprint(r.out, r.text.Style.Strong(style.Paragraph("", describeProcess(s.Process))), "\n")
-		}
-		s.WriteText(r.out, r.text, i == 0 || r.flags.all)
-		if len(studies) == 1 {
-			return
-		}
-		fmt.Fprintln(r.out)
+// spoolReport keeps the report of a process other than the first.
+func (r *replayRun) spoolReport(s *study.Study) (err error) {
+	start, w := r.spool.Size(), bufio.NewWriter(&r.spool)
+	if r.flags.json {
+		err = s.WriteJSON(w, r.explanation(s)...)
+	} else {
+		r.writeProcess(w, s, true)
 	}
+	err = cmp.Or(err, w.Flush())
+	r.spooled[s.Calls] = io.NewSectionReader(&r.spool, start, r.spool.Size()-start-int64(len("\n")))
+	delete(r.explained, s.Calls)
+	return err
+}
+
+func (r *replayRun) writeProcess(w io.Writer, s *study.Study, oneOfMany bool) {
+	if text := r.explained[s.Calls]; text != nil {
+		fmt.Fprint(w, text)
+	}
+	if r.flags.explain != explain.Off {
+		fmt.Fprintln(w)
+	}
+	if s.Process.PID != 0 && (oneOfMany || r.flags.trace.PID != 0 || s.Process.Ending != "") {
+		fmt.Fprint(w, r.text.Style.Strong(style.Paragraph("", describeProcess(s.Process))), "\n")
+	}
+	s.WriteText(w, r.text, s.Calls.Index == 0 || r.flags.all)
+}
+
+// joinReports returns the spooled reports of some processes, which lack their last newlines.
+func (r *replayRun) joinReports(studies []*study.Study, before, between, after string) io.Reader {
+	var parts []io.Reader
+	for _, s := range studies {
+		parts, before = append(parts, strings.NewReader(before), r.spooled[s.Calls]), between
+	}
+	return io.MultiReader(append(parts, strings.NewReader(after))...)
+}
+
+func (r *replayRun) writeText(studies []*study.Study) error {
+	if r.writeProcess(r.out, studies[0], len(studies) > 1); len(studies) == 1 {
+		return nil
+	}
+	_, err := io.Copy(r.out, r.joinReports(studies[1:], "\n", "\n\n", "\n\n"))
 	fmt.Fprintln(r.out, r.text.Style.Strong("Each process (--pid shows one in full)"))
 	for _, s := range studies {
 		fmt.Fprintf(r.out, "  %-8d %s\n", s.Process.PID, r.text.Verdict(&s.Outcome))
 	}
+	return err
+}
+
+// writeJSON writes the first process's object, with the others inside it.
+func (r *replayRun) writeJSON(studies []*study.Study) error {
+	members := r.explanation(studies[0])
+	if len(studies) > 1 {
+		members = append(members, report.Member{Key: "other_processes", Value: r.joinReports(studies[1:], "[", ",", "]")})
+	}
+	return studies[0].WriteJSON(r.out, members...)
+}
+
+func (r *replayRun) explanation(s *study.Study) []report.Member {
+	if text := r.explained[s.Calls]; text != nil {
+		return []report.Member{{Key: "output", Value: text.String()}}
+	}
+	return nil
 }
 
 func describeProcess(p trace.Process) string {
@@ -210,28 +266,4 @@ func describeProcess(p trace.Process) string {
 		text += " (" + p.Ending + ")"
 	}
 	return words.Printable(text)
-}
-
-// writeJSON writes the first process's object, with the others inside it.
-func (r *replayRun) writeJSON(studies []*study.Study) error {
-	var others []json.RawMessage
-	for _, s := range studies[1:] {
-		var object bytes.Buffer
-		if err := s.WriteJSON(&object, r.explanation(s)...); err != nil {
-			return err
-		}
-		others = append(others, object.Bytes())
-	}
-	members := r.explanation(studies[0])
-	if len(others) > 0 {
-		members = append(members, report.Member{Key: "other_processes", Value: others})
-	}
-	return studies[0].WriteJSON(r.out, members...)
-}
-
-func (r *replayRun) explanation(s *study.Study) []report.Member {
-	if text := r.explained[s.Calls]; text != nil {
-		return []report.Member{{Key: "output", Value: text.String()}}
-	}
-	return nil
 }

@@ -11,7 +11,7 @@ import (
 // Member is a further key of an outcome's JSON object.
 type Member struct {
 	Key   string
-	Value any
+	Value any // an [io.Reader] is JSON already, and may be of any length
 }
 
 // WriteJSON writes an outcome as one object on one line. The findings are
@@ -38,6 +38,14 @@ func WriteJSON(w io.Writer, o *Outcome, more ...Member) error {
 
 	head := "{"
 	for _, member := range members {
+		if encoded, ok := member.Value.(io.Reader); ok {
+			fmt.Fprintf(w, "%s%q:", head, member.Key)
+			if _, err := io.Copy(w, encoded); err != nil {
+				return err
+			}
+			head = ","
+			continue
+		}
 		value, err := json.Marshal(member.Value)
 		if err != nil {
 			return err

@@ -41,6 +41,10 @@ type Options struct {
 	MaxProcesses int  // 0 for all that the reader keeps
 	// Watch, if set, gets the first player's machine for each process.
 	Watch func(*trace.Calls, *machine.Machine)
+	// Finished, if set, gets the study of each process but the followed one, as soon
+	// as it is made. Only the sum of its leaks is kept after that, since each child
+	// may inherit millions.
+	Finished func(*Study) error
 }
 
 // A Study is the result of one process.
@@ -70,7 +74,9 @@ type sourceCounter interface {
 func Make(ctx context.Context, calls *trace.Calls, options Options) (studies []*Study, err error) {
 	var last []machine.Choice
 	unwatched := options
-	unwatched.Watch = nil // until it is known which machine has room
+	if options.Watch != nil { // until it is known which machine has room
+		unwatched.Watch, unwatched.Finished = nil, nil
+	}
 	_ = replay.WithRoom(options.Chosen, func(chosen []machine.Choice) error {
 		last = chosen
 		if studies, err = makeAll(ctx, calls, chosen, unwatched); err != nil {
@@ -169,8 +175,21 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 		return err
 	}
 	r.columns, r.timeline = columnsOf(&r.timeline), timeline.Timeline{}
-	all.studies = append(all.studies, r.Study)
+	if all.studies = append(all.studies, r.Study); calls.Index > 0 && all.Finished != nil {
+		defer sumUpLeaks(r.Outcome.Report)
+		return all.Finished(r.Study)
+	}
 	return nil
+}
+
+func sumUpLeaks(r *tracker.Report) {
+	var sum tracker.LeakGroup
+	for _, group := range r.Groups {
+		sum.Blocks, sum.Bytes = sum.Blocks+group.Blocks, sum.Bytes+group.Bytes
+	}
+	if r.Leaks = nil; sum.Blocks > 0 {
+		r.Groups = []tracker.LeakGroup{sum}
+	}
 }
 
 func (r *run) newPlayer(settings machine.Settings, cursor *trace.Cursor) (*replay.Player, error) {

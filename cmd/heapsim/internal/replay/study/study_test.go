@@ -299,3 +299,15 @@ func TestLeaksWithNoSitesAreNotKeptOneByOne(t *testing.T) {
 	s.WriteText(&text, report.Text{}, false)
 	assert.Contains(t, text.String(), "... and 7,872 bytes in 984 blocks from 984 more sites")
 }
+
+func TestAFinishedChildKeepsOnlyTheSumOfItsLeaks(t *testing.T) {
+	const text = "heapsim trace 1\nprocess 1 10 0 \"a\" \"\"\nprocess 2 11 1 \"a\" \"\"\nin 1\nmalloc 8 0x10 0\nmalloc 9 0x30 0\nfork 2\nend\n"
+	var listed int
+	child := studiesOf(t, text, 0, Options{EveryLeak: true, Finished: func(s *Study) error {
+		listed += len(s.Outcome.Report.Leaks)
+		return nil
+	}})[1].Outcome.Report
+	assert.Equal(t, 2, listed)
+	assert.Empty(t, child.Leaks)
+	assert.Equal(t, "2 blocks still allocated (17 bytes)", child.Verdict())
+}
