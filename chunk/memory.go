@@ -15,7 +15,7 @@ type Memory struct {
 	limit Chunk // every chunk below this has all its fields in the arena
 
 	start     unsafe.Pointer // of the arena
-	plainBits int            // of a word, while nobody observes; else 0
+	plainBits int            // of a word; 0 while someone observes, and once the arena is gone
 
 	onSet func(c Chunk, f Field, value uint64)
 	bytes []byte
@@ -33,7 +33,7 @@ func NewMemory(arena []byte, layout Layout) Memory {
 
 // OnSet has f called before each later Set, unless f is nil.
 func (m *Memory) OnSet(f func(c Chunk, f Field, value uint64)) {
-	if m.onSet, m.plainBits = f, 0; f == nil {
+	if m.onSet, m.plainBits = f, 0; f == nil && m.bytes != nil {
 		m.plainBits = 8 * int(m.Word)
 	}
 }

@@ -173,6 +173,7 @@ func TestClosingTheAllocatorClosesItsTracker(t *testing.T) {
 		mem := newTracker(t, tracker.Options{Allocator: h})
 		p := must(mem.Malloc(8))
 		require.NoError(t, h.Close())
+		h.Observe(nil) // as a deferred call would
 		assert.ErrorIs(t, mem.Free(p), heap.ErrClosed)
 		assert.ErrorIs(t, mem.Write(p.Add(8), []byte("x")), heap.ErrClosed)
 		_, err := mem.Realloc(p, 9)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -23,4 +24,13 @@ func TestAPanicInTheUsersCodeLeavesTheTrackerUsable(t *testing.T) {
 	assert.PanicsWithValue(t, "event", func() { _, _ = mem.Malloc(8) })
 	assert.PanicsWithValue(t, "event", func() { _ = mem.Free(p) })
 	assert.Equal(t, uint64(3), mem.Stats().FreeCalls)
+}
+
+func TestAPanicInDiscardLeavesTheTrackerUsable(t *testing.T) {
+	mem := newTracker(t, tracker.Options{Heap: heap.Options{
+		Memory:  make([]byte, 16<<20),
+		Discard: func([]byte) error { panic("discard") },
+	}})
+	assert.PanicsWithValue(t, "discard", func() { _, _ = mem.Malloc(1 << 20) })
+	assert.Equal(t, uint64(1), mem.Stats().MallocCalls)
 }

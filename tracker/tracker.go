@@ -101,8 +101,8 @@ func New(options Options) (*Tracker, error) {
 		intercepts: options.FailAt != 0 || options.StopAt != 0 || options.Logger != nil,
 		sites:      newSites(options.File),
 	}
-	if !t.intercepts && options.FillFreed == 0 {
-		t.routine = t.Heap()
+	if dlmalloc := t.Heap(); dlmalloc != nil && dlmalloc.Options().Discard == nil && !t.intercepts && options.FillFreed == 0 {
+		t.routine = dlmalloc
 	}
 	return t, nil
 }
