@@ -64,8 +64,8 @@ func (b *Bins) Front(bin Bin) chunk.Span {
 	return chunk.Span{Chunk: b.mem.Link(bin.Head(), chunk.Fd), Size: 8 * uint64(bin)}
 }
 
-// Insert makes s a free chunk, and files it in the bin for its size. In a small bin
-// it goes to the front. (dlmalloc: insert_chunk)
+// Insert writes the tags of a free chunk, and files it in the bin for its size. In a
+// small bin it goes to the front. (dlmalloc: set_size_and_pinuse_of_free_chunk, insert_chunk)
 func (b Core[M]) Insert(s chunk.Span) error {
 	m := b.mem()
 	m.MarkFree(s)
@@ -83,7 +83,7 @@ func (b Core[M]) Insert(s chunk.Span) error {
 	return nil
 }
 
-// join puts s in a ring, between two neighbours.
+// join puts s in a ring, between two neighbours. The place is only for the observer.
 func (b Core[M]) join(s chunk.Span, before, after chunk.Chunk, place Place) {
 	inline.Do(func() {
 		m := b.mem()
@@ -97,6 +97,7 @@ func (b Core[M]) join(s chunk.Span, before, after chunk.Chunk, place Place) {
 	})
 }
 
+// cannotJoin gives up on s, since the ring is broken where s would go.
 func (b Core[M]) cannotJoin(s chunk.Span, before chunk.Chunk) error {
 	b.Abandon(s)
 	return b.brokenRing(before, chunk.Fd, chunk.Bk)

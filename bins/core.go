@@ -6,10 +6,11 @@ import (
 )
 
 // Core has the methods that search and change the Bins, compiled for a memory in
-// mode M. A reader can ignore the mode, which changes only their speed.
+// mode M. The mode changes only their speed, and [chunk.General] is always right.
 type Core[M chunk.Mode] struct{ *Bins }
 
-// mem and events return the fields of those names, as mode M has them.
+// In a Core's methods, b.mem() and b.events() stand for the fields of those names.
+// len(*new(M)) is the mode's length: 32, 64, or 0 for the general one.
 
 func (b Core[M]) mem() chunk.Words { return b.Bins.mem.Words(len(*new(M))) }
 

@@ -31,7 +31,7 @@ func (at slot) node(m chunk.Words) (chunk.Chunk, bool) {
 }
 
 // insertLarge walks down by the bits of a size. If it comes to an empty slot, s becomes
-// a leaf there, and if to a node of that size, s follows it in its ring.
+// a leaf there. If it comes to a node of that size, s joins that node's ring.
 // (dlmalloc: insert_large_chunk)
 func (b Core[M]) insertLarge(s chunk.Span) error {
 	m, bin := b.mem(), For(s.Size)

@@ -55,7 +55,7 @@ func (m *Memory) Fits(c Chunk, size uint64) bool {
 	return size >= m.MinSize && size < uint64(m.limit-c)
 }
 
-// Set is [Words.Set], checked, and for any mode.
+// Set is [Words.Set] for any mode. It panics if the word is outside the arena.
 func (m *Memory) Set(c Chunk, f Field, value uint64) {
 	if m.onSet != nil {
 		m.onSet(c, f, value)

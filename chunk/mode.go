@@ -5,14 +5,16 @@ package chunk
 // runs never asks how long a word is, or whether anyone observes.
 type Mode interface{ Plain32 | Plain64 | General }
 
-// The modes. Each is an array, since generic code can have its length as a constant.
+// Plain32, Plain64 and General are the modes. Go has no constants as type parameters,
+// so each is an array type, whose length the compiler knows.
 type (
 	Plain32 [32]struct{} // words of 32 bits, and no observer
 	Plain64 [64]struct{} // words of 64 bits, and no observer
 	General [0]struct{}  // right for any memory
 )
 
-// PlainBits returns 32 if m is in mode [Plain32], 64 if in [Plain64], and else 0.
+// PlainBits returns 32 if m is in mode [Plain32], and 64 if in [Plain64]. It returns 0
+// if m is observed or closed, and always in a [Sparse] build.
 func (m *Memory) PlainBits() int {
 	if Sparse {
 		return 0

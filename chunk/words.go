@@ -12,10 +12,11 @@ import "unsafe"
 type Words struct {
 	*Memory
 	start unsafe.Pointer
-	bits  int // as from PlainBits
+	bits  int // 32 or 64 in a plain mode; else 0
 }
 
-// Words returns m in the [Mode] of this length, which it must be in.
+// Words returns m's words. Bits is what [Memory.PlainBits] returns, given as a
+// constant so that the compiler can use it, or 0, which is right for any memory.
 func (m *Memory) Words(bits int) Words {
 	if bits == 0 {
 		bits = m.PlainBits()

@@ -4,14 +4,18 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/chunk/inline"
 )
+
+// This file is only for speed, and has none of dlmalloc's rules.
 
 // core has the methods that malloc, free and realloc spend their time in, compiled
 // for a heap in mode M. A reader can take it for the Heap, since the mode changes
 // only their speed. The rarer calls use the general core, which Heap embeds.
 type core[M chunk.Mode] struct{ *Heap }
 
-// mem, bins and events return the heap's fields of those names, as mode M has them.
+// In a core's methods, h.mem(), h.bins() and h.events() stand for the Heap's fields
+// of those names. len(*new(M)) is the mode's length: 32, 64, or 0 for the general one.
 
 func (h core[M]) mem() chunk.Words { return h.Heap.mem.Words(len(*new(M))) }
 
@@ -22,4 +26,24 @@ func (h core[M]) events() *event.Stream {
 		return nil
 	}
 	return &h.Heap.events
+}
+
+// freeUsual is a short cut through [Heap.free], for a heap that nobody observes. It
+// takes only a chunk that liveChunk would accept and that cannot be a direct mapping.
+func (h core[M]) freeUsual(p Addr) (err error) {
+	inline.Do(func() {
+		m := h.mem()
+		if c := m.ChunkOf(p); h.couldBeChunk(c) {
+			head := m.Head(c)
+			s := span{Chunk: c, Size: head.Size()}
+			if head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() &&
+				(head.PrevInUse() || m.Get(c, chunk.PrevFoot)&chunk.IsMapped == 0) &&
+				(!m.Footers || m.Get(s.Next(), chunk.PrevFoot) == chunk.Footer) {
+				err = h.release(s, head, true)
+				return
+			}
+		}
+		err = h.free(p)
+	})
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
-	"github.com/heapsim/heapsim/chunk/inline"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
@@ -15,35 +14,16 @@ import (
 func (h *Heap) Free(p Addr) error {
 	switch h.mem.PlainBits() {
 	case 32:
-		return core[chunk.Plain32]{h}.free(p)
+		return core[chunk.Plain32]{h}.freeUsual(p)
 	case 64:
-		return core[chunk.Plain64]{h}.free(p)
+		return core[chunk.Plain64]{h}.freeUsual(p)
 	}
-	return h.freeAny(p)
+	return h.free(p)
 }
 
-// free is a short cut for a heap that nobody observes. It takes the usual pointer, to
-// a live chunk in a segment whose tags agree, and leaves any other to freeAny.
-func (h core[M]) free(p Addr) (err error) {
-	inline.Do(func() {
-		m := h.mem()
-		if c := m.ChunkOf(p); h.couldBeChunk(c) {
-			head := m.Head(c)
-			s := span{Chunk: c, Size: head.Size()}
-			if head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() &&
-				(head.PrevInUse() || m.Get(c, chunk.PrevFoot)&chunk.IsMapped == 0) &&
-				(!m.Footers || m.Get(s.Next(), chunk.PrevFoot) == chunk.Footer) {
-				err = h.release(s, head, true)
-				return
-			}
-		}
-		err = h.freeAny(p)
-	})
-	return err
-}
-
-// freeAny is the whole of Free, for any heap and any pointer.
-func (h *Heap) freeAny(p Addr) error {
+// free checks the pointer, and then unmaps its chunk or releases it. freeUsual is
+// only a short cut through this.
+func (h *Heap) free(p Addr) error {
 	if p == 0 {
 		return nil
 	}
@@ -108,6 +88,7 @@ func (h core[M]) release(s span, head chunk.Tag, mayTrim bool) error {
 		h.setDV(s)
 		return nil
 	}
+	// Only 2.8.6 has more to do, after a free into a tree bin.
 	if !h.v286 || s.Size < bins.MinTreeSize || !mayTrim {
 		return h.bins().Insert(s)
 	}

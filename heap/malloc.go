@@ -46,10 +46,11 @@ func (h core[M]) malloc(size uint64) (Addr, error) {
 			bin := own + bins.Bin(^near&1) // the next one, if its own is empty
 			return h.fromExactBin(h.bins().Front(bin))
 		}
-		// 2. While dv lasts it wins, so a run of small requests gets neighbouring addresses.
 		if h.events().Observed() {
 			h.reportMiss(need)
 		}
+		// 2. A larger bin, if there is one, serves only what dv cannot. So while dv
+		// lasts, a run of small requests gets neighbouring addresses.
 		if need > h.dv.Size && h.bins().Occupied()>>own.Index() != 0 {
 			return h.fromLargerBin(need)
 		}

@@ -13,8 +13,8 @@ import (
 // inUse is the flags of a live chunk that follows another. (dlmalloc: INUSE_BITS)
 const inUse = chunk.CINUSE | chunk.PINUSE
 
-// markLive makes s a live chunk. It has the writes of [chunk.Memory.MarkLive] in
-// line, since a call would add a tenth to a malloc.
+// markLive makes s a live chunk. It repeats the writes of [chunk.Memory.MarkLive],
+// since a call would add a tenth to a malloc.
 func (h core[M]) markLive(s span, flags chunk.Tag) {
 	inline.Do(func() {
 		m := h.mem()

@@ -28,7 +28,7 @@ func (h *Heap) usable(s span, head chunk.Tag) uint64 {
 	return s.Size - h.mem.Overhead
 }
 
-// couldBeChunk reports whether c lies in the arena, where its payload is aligned.
+// couldBeChunk reports whether c lies in the arena and has an aligned payload.
 func (h *Heap) couldBeChunk(c chunk.Chunk) bool {
 	return c >= chunk.Reserved && h.mem.Holds(c) && uint64(h.mem.Payload(c))&(h.mem.Align-1) == 0
 }

@@ -22,6 +22,7 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 	return core[chunk.General]{h}.realloc(p, size)
 }
 
+// realloc tries to resize the chunk where it is, and else moves it. (dlmalloc: dlrealloc)
 func (h core[M]) realloc(p Addr, size uint64) (Addr, error) {
 	if p == 0 {
 		return h.Malloc(size)

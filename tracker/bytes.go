@@ -44,8 +44,9 @@ func (t *Tracker) writeGuard(r *record) {
 	}
 }
 
-// untouched is intact for the usual block alone: a live one with the default guard.
-// Given the address, the processor can fetch the head while it waits for the record.
+// untouched is a quick form of intact, which says no to any block but a live one with
+// the default guard. Addr is r.addr: with the caller's own copy of that, the processor
+// can fetch the head while it still waits for the record.
 func (t *Tracker) untouched(r *record, addr heap.Addr) (ok bool) {
 	inline.Do(func() {
 		ok = r.flags&(overran|quarantined) == 0 && len(t.guard) == DefaultGuard && t.mem.OwnHead(addr) == r.head &&

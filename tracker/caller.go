@@ -43,7 +43,7 @@ func (s *sites) unwind(returnAddress uintptr, recent *recentCaller, depth int) S
 		return id
 	}
 	var stack [MaxStackDepth]uintptr
-	const ownFrames = 6 // Callers, unwind, the three of enter, and the method
+	const ownFrames = 6 // Callers, unwind, enter's function literal, inline.Do, enter and the method
 	runtime.Callers(ownFrames, stack[:depth])
 	id := s.stackID(&stack, depth)
 	if id == 0 { // a call deferred in a panic comes from the runtime, so look further

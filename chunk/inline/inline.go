@@ -6,6 +6,6 @@
 // it counts a function literal as small, and inlines one that is called only once.
 package inline
 
-// Do calls body. A function whose work is all in body is inlined into its callers,
-// unless they are themselves in such a body.
+// Do calls body. A function that does its work in body is small enough to be inlined.
+// This does not nest: such a function stays a call if it is used inside another body.
 func Do(body func()) { body() }
