@@ -13,6 +13,7 @@ import (
 	"iter"
 	"maps"
 	"math"
+	"slices"
 
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/table"
@@ -52,8 +53,8 @@ type Player struct {
 	largest uint64       // request that the machine's word can hold
 	batch   []trace.Call // taken from the source, and not yet played
 
-	sites     table.Of[tracker.SiteID] // by StackID; 0 until it is first needed
-	blocks    table.Of[entry]          // by slot
+	sites     []tracker.SiteID // by StackID; 0 until it is first needed
+	blocks    table.Of[entry]  // by slot
 	hugeSizes map[int]uint64
 	earlier   []tracker.Finding // made before an exec
 	parents   int               // how many mistakes were made before a fork
@@ -72,7 +73,7 @@ func (p *Player) Fork(source *trace.Cursor) (*Player, error) {
 		return nil, err
 	}
 	child := NewPlayer(p.file, source, m)
-	child.sites, child.blocks, child.LiveBytes, child.Failed, child.Steps = p.sites.Clone(), p.blocks.Clone(), p.LiveBytes, p.Failed, p.Steps
+	child.sites, child.blocks, child.LiveBytes, child.Failed, child.Steps = slices.Clone(p.sites), p.blocks.Clone(), p.LiveBytes, p.Failed, p.Steps
 	maps.Copy(child.hugeSizes, p.hugeSizes)
 	return child, nil
 }
@@ -147,7 +148,9 @@ func (p *Player) step(c *trace.Call) error {
 	call, given, size := &p.Call, p.blocks.At(c.Block), c.Bytes()
 	call.Op, call.Family, call.Line, call.Ptr = machineOps[c.Op], families[c.Family], c.Line, given.ptr
 	call.Size, call.Count, call.Align = c.Size, c.Count, c.Align
-	if call.Site = *p.sites.At(int(c.Stack)); call.Site == 0 {
+	if int(c.Stack) < len(p.sites) && p.sites[c.Stack] != 0 {
+		call.Site = p.sites[c.Stack]
+	} else {
 		call.Site = p.siteOf(c.Stack, c.Line)
 	}
 	if c.Pointer > trace.Live || c.Op == trace.Realloc || call.PtrName != "" {

@@ -45,11 +45,9 @@ func (p *Player) siteOf(stack trace.StackID, line int) tracker.SiteID {
 	if stack == 0 {
 		return tracker.Line(line)
 	}
-	site := p.sites.At(int(stack))
-	if *site == 0 {
-		*site = p.Machine.Tracker.Site(Frames(p.source.Stack(stack), cmp.Or(p.Machine.Settings.StackDepth, stackDepth))...)
-	}
-	return *site
+	p.sites = append(p.sites, make([]tracker.SiteID, max(0, int(stack)+1-len(p.sites)))...)
+	p.sites[stack] = p.Machine.Tracker.Site(Frames(p.source.Stack(stack), cmp.Or(p.Machine.Settings.StackDepth, stackDepth))...)
+	return p.sites[stack]
 }
 
 // Frames returns up to depth frames of a stack from the user's own outwards, without

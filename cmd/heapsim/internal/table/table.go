@@ -24,6 +24,7 @@ func (t *Of[T]) At(number int) *T {
 func (t *Of[T]) addPage(page uint) {
 	t.pages = append(t.pages, make([][]T, max(0, int(page)+1-len(t.pages)))...)
 	t.pages[page] = make([]T, perPage)
+	clear(t.pages[page]) // fresh memory that is read before it is written faults twice
 }
 
 // Len returns a number above all that have been used.

@@ -57,13 +57,13 @@ const (
 
 func (e *encoder) addUnusual(c *Call) {
 	start, head := len(e.bytes), uint16(1<<unusualBit)
-	bytes := append(e.bytes, 0, 0)
+	e.bytes = append(e.bytes, 0, 0)
 	for i, number := range &[numberCount]uint64{
 		uint64(c.Op), uint64(c.Pointer), uint64(c.Family), uint64(c.Stack), uint64(c.Block), uint64(c.Result),
 		c.Size, c.Count, c.Align, c.Address, c.Offset, c.returned, uint64(c.Line - e.line),
 	} {
 		if number != 0 {
-			bytes, head = binary.AppendUvarint(bytes, number), head|1<<(numbersAt+i)
+			e.bytes, head = binary.AppendUvarint(e.bytes, number), head|1<<(numbersAt+i)
 		}
 	}
 	if c.Failed {
@@ -72,8 +72,8 @@ func (e *encoder) addUnusual(c *Call) {
 	if c.Unfinished {
 		head |= 1 << unfinishedBit
 	}
-	binary.LittleEndian.PutUint16(bytes[start:], head)
-	e.bytes, e.line = bytes, c.Line
+	binary.LittleEndian.PutUint16(e.bytes[start:], head)
+	e.line = c.Line
 }
 
 // decode fills calls, or as much of it as there are calls left.

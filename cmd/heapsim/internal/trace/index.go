@@ -18,6 +18,7 @@ type index struct {
 	leaves map[uint64]*leaf
 	cache  []cachedLeaf // a power of two, and at least twice as many as the leaves
 	shift  int          // turns a hash into a place in the cache
+	spare  []*leaf
 }
 
 const leafBits = 6
@@ -29,9 +30,9 @@ type cachedLeaf struct {
 	leaf *leaf
 }
 
-func newIndex(leaves map[uint64]*leaf) index {
-	cacheBits := bits.Len(uint(3*len(leaves) + 16))
-	return index{leaves, make([]cachedLeaf, 1<<cacheBits), 64 - cacheBits}
+func newIndex() index {
+	const cacheBits = 5
+	return index{leaves: map[uint64]*leaf{}, cache: make([]cachedLeaf, 1<<cacheBits), shift: 64 - cacheBits}
 }
 
 func (x *index) clone() index {
@@ -39,7 +40,7 @@ func (x *index) clone() index {
 	for key, l := range leaves {
 		leaves[key] = new(*l)
 	}
-	return newIndex(leaves)
+	return index{leaves: leaves, cache: make([]cachedLeaf, len(x.cache)), shift: x.shift}
 }
 
 // entry returns where the slot that has a name is noted. A 0 there means none.
@@ -53,17 +54,34 @@ func (x *index) entry(name uint64) *int32 {
 	return &cached.leaf[rotated%(1<<leafBits)]
 }
 
-// leafFor makes the leaf if there is none. When the leaves outgrow the cache,
-// the empty ones are dropped, and the rest get a new cache.
+// leafFor makes the leaf if there is none.
 func (x *index) leafFor(key uint64) *leaf {
 	l := x.leaves[key]
-	if l == nil {
-		if 2*len(x.leaves) >= len(x.cache) {
-			maps.DeleteFunc(x.leaves, func(_ uint64, l *leaf) bool { return *l == leaf{} })
-			*x = newIndex(x.leaves)
-		}
-		l = new(leaf)
-		x.leaves[key] = l
+	if l != nil {
+		return l
 	}
+	if 2*len(x.leaves) >= len(x.cache) {
+		x.dropEmptyLeaves()
+	}
+	if last := len(x.spare) - 1; last >= 0 {
+		l, x.spare = x.spare[last], x.spare[:last]
+	} else {
+		l = new(leaf)
+	}
+	clear(l[:]) // fresh memory that is read before it is written faults twice
+	x.leaves[key] = l
 	return l
+}
+
+// dropEmptyLeaves empties the cache too, and enlarges it if many leaves are left.
+func (x *index) dropEmptyLeaves() {
+	for key, l := range x.leaves {
+		if *l == (leaf{}) {
+			delete(x.leaves, key)
+			x.spare = append(x.spare, l)
+		}
+	}
+	if clear(x.cache); 3*len(x.leaves) >= len(x.cache) {
+		x.cache, x.shift = make([]cachedLeaf, 2*len(x.cache)), x.shift-1
+	}
 }

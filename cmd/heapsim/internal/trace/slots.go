@@ -45,7 +45,7 @@ func (s slot) isLive() bool      { return s.word&liveFlag != 0 }
 func (s slot) isInherited() bool { return s.word&inheritedFlag != 0 }
 func (s slot) size() uint64      { return s.word >> flagBits }
 
-func newSlots() slots { return slots{byName: newIndex(map[uint64]*leaf{}), count: 1} }
+func newSlots() slots { return slots{byName: newIndex(), count: 1} }
 
 func (s slots) clone() slots {
 	s.byName, s.list = s.byName.clone(), s.list.Clone()

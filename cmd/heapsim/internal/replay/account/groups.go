@@ -59,22 +59,16 @@ func (l leaders) withSites(player *replay.Player) []Group {
 // Holders returns the groups that hold most, the largest first. Blocks with no site
 // are grouped by size, which is the best clue to which come from the same line.
 func Holders(player *replay.Player) []Group {
-	type key struct {
-		site tracker.SiteID
-		size uint64
-	}
-	groups := map[key]*Group{}
-	var g *Group // the last block's, which is often the next one's
+	groups := map[uint64]*Group{}
 	for b := range player.Live() {
-		k := key{site: b.Site}
-		if b.Site >= tracker.Line(0) { // a line of the trace
-			k = key{size: b.Size}
+		site, size, key := b.Site, uint64(0), ^uint64(b.Site) // which is no block's size
+		if site >= tracker.Line(0) {                          // a line of the trace
+			site, size, key = 0, b.Size, b.Size
 		}
-		if g == nil || k != (key{g.id, g.Size}) {
-			if g = groups[k]; g == nil {
-				g = &Group{id: k.site, Size: k.size}
-				groups[k] = g
-			}
+		g := groups[key]
+		if g == nil {
+			g = &Group{id: site, Size: size}
+			groups[key] = g
 		}
 		g.Blocks, g.Bytes = g.Blocks+1, g.Bytes+b.Size
 	}

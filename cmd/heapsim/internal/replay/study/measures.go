@@ -22,12 +22,14 @@ func (m measures) clone() measures {
 
 // A moment is the state after a number of calls.
 type moment struct {
-	calls           uint64
+	calls     uint64
+	line      int
+	*snapshot // nil until it is taken
+
+	// Only the peak has these.
 	step            uint64 // the player's, which counts more than calls
-	line            int
 	footprint, live uint64
 	halfway         bool // the last call is a realloc, which has not yet freed the old block
-	*snapshot            // nil until it is taken
 }
 
 // afterStep runs after each step of the first player. The peak is the fullest of
@@ -48,8 +50,10 @@ func (r *run) afterStep(c *trace.Call) {
 	}
 	m.end.calls, m.end.line, m.peakBytes = m.end.calls+1, c.Line, max(m.peakBytes, live)
 	if grew := largest > m.peak.footprint; grew || footprint == largest && (live > m.peak.live || m.peak.halfway) {
-		m.peak = moment{m.end.calls, player.Steps, c.Line, largest, live, footprint < largest && c.Op == trace.Realloc, nil}
-		footprint = largest
+		peak := &m.peak // set in place, since in a growing heap each call is a peak
+		peak.calls, peak.step, peak.line, peak.live, peak.snapshot = m.end.calls, player.Steps, c.Line, live, nil
+		peak.halfway = footprint < largest && c.Op == trace.Realloc
+		peak.footprint, footprint = largest, largest
 	}
 	if m.timeline.Add(live, footprint); m.end.calls%followEvery == 0 {
 		r.followPeak()

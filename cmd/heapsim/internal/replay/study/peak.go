@@ -80,7 +80,7 @@ const followEvery = 1 << 15
 
 // followPeak sends the second player towards the peak so far, on another core if
 // there is one, so that little of the way is left at the end. A large heap is not
-// held twice for that.
+// held twice for that, nor one that may yet end at its peak.
 func (r *run) followPeak() {
 	const largestFollowed = 24 << 20
 	if r.parent != nil || r.secondIsBusy.Load() {
@@ -88,7 +88,7 @@ func (r *run) followPeak() {
 	}
 	if r.peak.footprint > largestFollowed || !replay.HostHolds(playersPerRun*r.first.Machine.Settings.Heap.Arena) {
 		closePlayer(&r.second)
-	} else if r.prepareSecond() == nil { // an error will come again at the end
+	} else if r.peak.calls != r.end.calls && r.prepareSecond() == nil { // an error will come again at the end
 		second, step := r.second, max(r.peak.step, 1)-1
 		r.secondIsBusy.Store(true)
 		r.following.Go(func() {
