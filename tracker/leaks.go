@@ -42,12 +42,11 @@ func (t *Tracker) findLeaks(r *Report, options ReportOptions) {
 		}
 	}
 	groups := t.group(leaked, reach)
+	r.Groups = make([]LeakGroup, len(groups))
 	for i, g := range groups {
-		if options.LargestGroups == 0 || i <= options.LargestGroups {
-			r.Groups = append(r.Groups, LeakGroup{new(describe(g.first)), g.blocks, g.bytes})
-		} else {
-			rest := &r.Groups[options.LargestGroups]
-			rest.Blocks, rest.Bytes, r.MergedGroups = rest.Blocks+g.blocks, rest.Bytes+g.bytes, r.MergedGroups+1
+		r.Groups[i].Blocks, r.Groups[i].Bytes = g.blocks, g.bytes
+		if options.LargestGroups == 0 || i < options.LargestGroups {
+			r.Groups[i].First = new(describe(g.first))
 		}
 	}
 	if options.LargestGroups == 0 {

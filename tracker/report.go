@@ -14,8 +14,6 @@ type Report struct {
 	Leaks    []Block     // in ID order
 	Groups   []LeakGroup // the same by site, the largest first
 	Stats    Stats
-	// MergedGroups is how many [ReportOptions.LargestGroups] has added to the last one.
-	MergedGroups int
 	// StillAllocated has the text call the leaks that, for a run in which nothing
 	// can tell whether they are lost.
 	StillAllocated bool
@@ -44,8 +42,8 @@ type ReportOptions struct {
 	// SkipZeros, if not nil, returns the first address from addr on whose page may
 	// hold anything. To read an untouched page of shared memory would allocate it.
 	SkipZeros func(addr heap.Addr) heap.Addr
-	// LargestGroups, if not 0, is for a summary of millions of leaks: the groups
-	// after so many are merged into one, and the blocks are not listed.
+	// LargestGroups, if not 0, is for a summary of millions of leaks: only so many
+	// groups get their first block, and the blocks are not listed.
 	LargestGroups int
 	// Unfinished leaves out all leaks, for a program that was cut short.
 	Unfinished bool

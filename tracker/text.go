@@ -180,7 +180,7 @@ func (p *printer) leaks(r *Report) {
 		if !p.All && p.lines-start >= leakLinesShown && i < len(r.Groups)-1 {
 			blocks, bytes := total(r.Groups[i:])
 			p.line("... and %s in %s from %s%s", Count(bytes, "byte"), Count(blocks, "block"),
-				Count(len(r.Groups)+r.MergedGroups-i, "more site"), p.hint())
+				Count(len(r.Groups)-i, "more site"), p.hint())
 			break
 		}
 		p.leakGroup(heading, g)

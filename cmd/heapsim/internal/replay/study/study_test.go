@@ -292,14 +292,6 @@ func TestAChildStudiedAtItsForkAgreesWithOneStudiedAlone(t *testing.T) {
 	}
 }
 
-func TestLeaksWithNoSitesAreNotKeptOneByOne(t *testing.T) {
-	s := studyOf(t, strings.Repeat("a 0 8\n", 1000), "", nil)
-	assert.Less(t, len(s.Outcome.Report.Groups), 100)
-	var text strings.Builder
-	s.WriteText(&text, report.Text{}, false)
-	assert.Contains(t, text.String(), "... and 7,872 bytes in 984 blocks from 984 more sites")
-}
-
 func TestAFinishedChildKeepsOnlyTheSumOfItsLeaks(t *testing.T) {
 	const text = "heapsim trace 1\nprocess 1 10 0 \"a\" \"\"\nprocess 2 11 1 \"a\" \"\"\nin 1\nmalloc 8 0x10 0\nmalloc 9 0x30 0\nfork 2\nend\n"
 	var listed int
