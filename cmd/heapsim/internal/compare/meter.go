@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay/study"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/spool"
@@ -35,10 +34,6 @@ type meter struct {
 
 // shape is what two heaps must share for their addresses to be comparable.
 type shape struct{ word, align, overhead, payloadOffset uint64 }
-
-func shapeOf(l *chunk.Layout) shape {
-	return shape{l.Word, l.Align, l.Overhead, l.PayloadOffset}
-}
 
 // measure makes the run. What ends only this run goes in the row.
 func (m *meter) measure(ctx context.Context, subject Subject, chosen []machine.Choice) error {
@@ -70,7 +65,8 @@ func (m *meter) measure(ctx context.Context, subject Subject, chosen []machine.C
 
 // start begins again, on a machine that has made no call.
 func (m *meter) start(on *machine.Machine) {
-	m.machine, m.shape, m.addresses, m.peaks = on, shapeOf(on.Heap.Layout()), addresses{}, Peaks{}
+	l := on.Heap.Layout()
+	m.machine, m.shape, m.addresses, m.peaks = on, shape{l.Word, l.Align, l.Overhead, l.PayloadOffset}, addresses{}, Peaks{}
 	m.lists, _ = on.Heap.(*textbook.Heap)
 	*m.row = Row{Allocator: allocatorOf(&on.Settings), Baseline: m.baseline == nil, guard: max(0, cmp.Or(on.Settings.Guard, tracker.DefaultGuard))}
 	if m.row.Baseline {

@@ -15,7 +15,7 @@ type filling[T any] struct {
 }
 
 // buffersAhead lets one side go on while the other has a slow moment.
-const buffersAhead = 4
+const buffersAhead = 8
 
 // next returns the next buffer, which is valid until next is called again, and
 // the error that fill gave with it. From then on there is only that error.

@@ -31,7 +31,8 @@
 // The format's parser picks the line apart and queues a Call that still has the
 // trace's own names. The block table of its process then resolves those into
 // slots, a batch at a time. Nothing on this path allocates, except to grow a
-// table. For [Reader.Keep] it runs ahead of the consumer, on another core if there is one.
+// table. Under [Reader.Keep] it runs ahead of the consumer, on another core if
+// there is one.
 package trace
 
 // An Op is a kind of call.

@@ -45,10 +45,10 @@ const sectionSize = 16 << 10
 // itself, before or after.
 func (r *Reader) Keep() *Calls {
 	// The calls are encoded by the goroutine that reads ahead, which then hands
-	// over a tenth of the bytes.
+	// over only where they are.
 	encoded := &Calls{Reader: r}
 	r.sections.fill = func(sections []section) (_ []section, err error) {
-		const sectionsAtOnce = 8
+		const sectionsAtOnce = 4
 		for encoded.sections = sections; len(encoded.sections) < sectionsAtOnce && err == nil; {
 			var batch []Call
 			batch, err = r.readBatch()

@@ -15,11 +15,6 @@ type measures struct {
 	inPlace   uint64 // reallocs that kept their address
 }
 
-func (m measures) clone() measures {
-	m.timeline = m.timeline.Clone()
-	return m
-}
-
 // A moment is the state after a number of calls.
 type moment struct {
 	calls     uint64

@@ -158,7 +158,8 @@ func (all *shared) study(calls *trace.Calls, parent *run) (err error) {
 	}
 	r := &run{Study: &Study{Calls: calls}, shared: all, parent: parent}
 	if parent != nil {
-		r.measures, r.forkStep = parent.clone(), parent.first.Steps
+		r.measures, r.forkStep = parent.measures, parent.first.Steps
+		r.timeline = parent.timeline.Clone()
 	}
 	if r.first, err = r.newPlayer(all.settings, calls.All()); err != nil {
 		return err
