@@ -18,10 +18,5 @@ type Plain64 [64]struct{}
 type General [0]struct{}
 
 // PlainBits returns 32 if m is in mode [Plain32], and 64 if in [Plain64]. It returns 0
-// if m is observed or closed, and always in a [Sparse] build.
-func (m *Memory) PlainBits() int {
-	if Sparse {
-		return 0
-	}
-	return m.plainBits
-}
+// if m is observed or closed.
+func (m *Memory) PlainBits() int { return m.plainBits }

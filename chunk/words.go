@@ -48,6 +48,10 @@ func (m *Memory) Get(c Chunk, f Field) uint64 { return uint64(Words{m, m.start, 
 // Set writes one word of c, which the arena must hold. dlmalloc writes every tag
 // and link here.
 func (w Words) Set(c Chunk, f Field, value uint64) {
+	if Sparse {
+		w.Memory.Set(c, f, value)
+		return
+	}
 	switch w.bits {
 	case 32:
 		*(*uint32)(unsafe.Add(w.start, c+4*Chunk(f))) = uint32(value)
