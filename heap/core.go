@@ -11,8 +11,11 @@ import (
 
 // core has the methods that malloc, free and realloc spend their time in, compiled
 // for a heap in mode M. A reader can take it for the Heap, since the mode changes
-// only their speed. The rarer calls use the general core, which Heap embeds.
+// only their speed.
 type core[M chunk.Mode] struct{ *Heap }
+
+// general returns the core that suits any heap, for the rarer calls.
+func (h *Heap) general() core[chunk.General] { return core[chunk.General]{h} }
 
 // In a core's methods, h.mem(), h.bins() and h.events() stand for the Heap's fields
 // of those names. len(*new(M)) is the mode's length: 32, 64, or 0 for the general one.

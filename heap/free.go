@@ -35,7 +35,7 @@ func (h *Heap) free(p Addr) error {
 	if h.isMapped(s.Chunk, head) {
 		return h.unmapChunk(s.Chunk)
 	}
-	return h.release(s, head, true)
+	return h.general().release(s, head, true)
 }
 
 // release merges s with its free neighbours, and puts the result in its place:

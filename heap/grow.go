@@ -111,6 +111,6 @@ func (h *Heap) useSpace(space region, mapped bool, need uint64) (Addr, error) {
 	if need >= h.top.Size {
 		return 0, h.fail(ErrOutOfMemory)
 	}
-	h.choose(decision.FromSystem, h.top)
-	return h.cutTop(h.top, need, inUse), nil
+	h.general().choose(decision.FromSystem, h.top)
+	return h.general().cutTop(h.top, need, inUse), nil
 }

@@ -28,8 +28,6 @@ type Heap struct {
 	untilRelease int    // frees into tree bins before the next look for unused segments
 	served       [decision.SourceCount]uint64
 
-	core[chunk.General] // points back here, so that the rarer calls can use a core's methods
-
 	sys           system.System
 	contiguous    bool       // the break has never failed
 	segments      []*Segment // oldest first; top is in the last
@@ -82,7 +80,6 @@ func (h *Heap) start(options Options, arena system.Arena) {
 		mmapThreshold: defaultMmapThreshold,
 		v286:          options.Version == V286,
 	}
-	h.core = core[chunk.General]{h}
 	h.sys = system.New(arena, options.Limit, &h.mem, chunk.NewLayout(options.Bits, uint64(options.Align), options.Footers))
 	h.sys.SkipPayloads = options.SkipPayloads
 	h.bins = bins.New(&h.mem, &h.events)
@@ -98,7 +95,6 @@ func (h *Heap) Clone(memory []byte) (Allocator, error) {
 	if twin.sys, err = h.sys.Clone(memory, &twin.mem); err != nil {
 		return nil, err
 	}
-	twin.core = core[chunk.General]{twin}
 	twin.events, twin.options.Memory = event.Stream{}, memory
 	twin.bins = h.bins.Clone(&twin.mem, &twin.events)
 	twin.mappings, twin.segments, twin.segmentAt = maps.Clone(h.mappings), nil, map[Addr]*Segment{}
@@ -113,7 +109,6 @@ func (h *Heap) Clone(memory []byte) (Allocator, error) {
 func (h *Heap) Close() error {
 	err := h.sys.Close()
 	*h = Heap{mem: chunk.Memory{Layout: h.mem.Layout}, options: h.options}
-	h.core = core[chunk.General]{h}
 	return err
 }
 

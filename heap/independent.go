@@ -60,9 +60,9 @@ func (h *Heap) carve(rest span, count int, sizeOf func(i int) uint64) []Addr {
 	for i := range pointers {
 		element := rest
 		if i < count-1 {
-			element, rest = h.split(rest, h.mem.SizeFor(sizeOf(i)))
+			element, rest = h.general().split(rest, h.mem.SizeFor(sizeOf(i)))
 		}
-		h.markLive(element, inUse)
+		h.general().markLive(element, inUse)
 		pointers[i] = h.mem.Payload(element.Chunk)
 	}
 	return pointers

@@ -10,19 +10,7 @@ import (
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
-// Malloc returns a pointer to at least size bytes. Where C would return NULL, the
-// error is an [ErrOutOfMemory].
-func (h *Heap) Malloc(size uint64) (Addr, error) {
-	switch h.mem.PlainBits() {
-	case 32:
-		return core[chunk.Plain32]{h}.malloc(size)
-	case 64:
-		return core[chunk.Plain64]{h}.malloc(size)
-	}
-	return core[chunk.General]{h}.malloc(size)
-}
-
-// malloc takes the first of:
+// Malloc returns a pointer to at least size bytes. It takes the first of:
 //
 //  1. for a small request, a chunk of just its size, or 8 bytes more;
 //  2. the best fit in the bins, unless dv is the better choice;
@@ -32,6 +20,17 @@ func (h *Heap) Malloc(size uint64) (Addr, error) {
 //
 // Reusing freed chunks comes first and top last, because top is the only chunk
 // that can grow, or shrink back to the system. (dlmalloc: dlmalloc)
+func (h *Heap) Malloc(size uint64) (Addr, error) {
+	switch h.mem.PlainBits() {
+	case 32:
+		return core[chunk.Plain32]{h}.malloc(size)
+	case 64:
+		return core[chunk.Plain64]{h}.malloc(size)
+	}
+	return h.general().malloc(size)
+}
+
+// malloc follows those rules.
 func (h core[M]) malloc(size uint64) (Addr, error) {
 	if size >= h.mem().MaxRequest {
 		return 0, h.fail(ErrOverflow)

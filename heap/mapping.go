@@ -97,7 +97,7 @@ func (h *Heap) mapChunk(length uint64) span {
 	h.addFootprint(length)
 	c := h.mem.FirstChunk(pages.base)
 	s, _, _ := h.mappedTags(c, pages)
-	h.choose(decision.FromMapping, s)
+	h.general().choose(decision.FromMapping, s)
 	return h.markMapped(c, pages)
 }
 

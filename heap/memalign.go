@@ -55,15 +55,15 @@ func (h *Heap) cutAround(s span, lead, need uint64) error {
 	flags := inUse
 	if lead != 0 {
 		var front span
-		front, s = h.split(s, lead)
-		h.markLive(s, inUse)
-		if err := h.giveBack(front, inUse); err != nil {
+		front, s = h.general().split(s, lead)
+		h.general().markLive(s, inUse)
+		if err := h.general().giveBack(front, inUse); err != nil {
 			return err
 		}
 		flags = chunk.CINUSE
 	}
 	if s.Size > need+h.mem.MinSize {
-		return h.cutTail(s, need, flags)
+		return h.general().cutTail(s, need, flags)
 	}
 	return nil
 }

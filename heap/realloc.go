@@ -19,7 +19,7 @@ func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
 	case 64:
 		return core[chunk.Plain64]{h}.realloc(p, size)
 	}
-	return core[chunk.General]{h}.realloc(p, size)
+	return h.general().realloc(p, size)
 }
 
 // realloc tries to resize the chunk where it is, and else moves it. (dlmalloc: dlrealloc)

@@ -62,7 +62,7 @@ func (h *Heap) appendToTop(space region) {
 func (h *Heap) stretchTop(c chunk.Chunk) {
 	top := span{Chunk: c, Size: uint64(h.topSegment().End()) - h.reserve - uint64(c)}
 	h.mem.Set(top.Next(), chunk.Head, h.reserve)
-	h.setTop(top)
+	h.general().setTop(top)
 	h.trimMark = h.trimThreshold
 }
 
@@ -78,10 +78,10 @@ func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error
 	h.segmentAt[segment.Base] = segment
 	h.grew(segment, event.Prepended, space)
 
-	h.choose(decision.FromSystem, added)
-	taken, rest := h.split(added, need)
-	h.markLive(taken, inUse)
-	if err := h.release(rest, chunk.PINUSE, false); err != nil {
+	h.general().choose(decision.FromSystem, added)
+	taken, rest := h.general().split(added, need)
+	h.general().markLive(taken, inUse)
+	if err := h.general().release(rest, chunk.PINUSE, false); err != nil {
 		return 0, err
 	}
 	return h.mem.Payload(taken.Chunk), nil
@@ -115,7 +115,7 @@ func (h *Heap) closeSegment(segment *Segment, oldTop span) error {
 	if left.Size == 0 {
 		return nil
 	}
-	return h.core.bins().Insert(left)
+	return h.general().bins().Insert(left)
 }
 
 // fence returns what follows the record of a closed segment.

@@ -111,7 +111,7 @@ func (h *Heap) releaseIfUnused(segment *Segment) (bool, error) {
 	event.Emit(&h.events, decision.Releasing{Base: segment.Base})
 	if first.State == DV {
 		h.dv = span{}
-	} else if err := h.core.bins().Remove(first.Span); err != nil {
+	} else if err := h.general().bins().Remove(first.Span); err != nil {
 		return false, err
 	}
 	delete(h.segmentAt, segment.Base)
