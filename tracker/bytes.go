@@ -45,12 +45,13 @@ func (t *Tracker) writeGuard(r *record) {
 }
 
 // untouched is a quick form of intact, which says no to any block but a live one with
-// the default guard. Addr is r.addr: with the caller's own copy of that, the processor
-// can fetch the head while it still waits for the record.
+// the default guard or none. Addr is r.addr: with the caller's own copy of that, the
+// processor can fetch the head while it still waits for the record.
 func (t *Tracker) untouched(r *record, addr heap.Addr) (ok bool) {
 	inline.Do(func() {
-		ok = r.flags&(overran|quarantined) == 0 && len(t.guard) == DefaultGuard && t.mem.OwnHead(addr) == r.head &&
-			*(*usualGuard)(t.mem.Bytes(addr+heap.Addr(r.size), DefaultGuard)) == *(*usualGuard)(t.guard)
+		if ok = r.flags&(overran|quarantined) == 0 && t.mem.OwnHead(addr) == r.head; len(t.guard) != 0 {
+			ok = ok && len(t.guard) == DefaultGuard && *(*usualGuard)(t.mem.Bytes(addr+heap.Addr(r.size), DefaultGuard)) == *(*usualGuard)(t.guard)
+		}
 	})
 	return ok
 }

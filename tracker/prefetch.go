@@ -19,7 +19,7 @@ func (t *Tracker) Prefetch(pointers []Ptr) {
 	}
 	// The heads are here by now, and lead to those of the next chunks.
 	for _, p := range pointers {
-		if c := t.mem.ChunkOf(p.addr); t.mem.Holds(c) {
+		if c := t.mem.ChunkOf(p.addr); c >= chunk.Reserved && t.mem.Holds(c) {
 			if size := t.mem.SizeIn(t.mem.OwnHead(p.addr)); t.mem.Fits(c, size) {
 				sum += t.mem.Get(c.Plus(size), chunk.Head)
 			}

@@ -34,3 +34,14 @@ func TestAPanicInDiscardLeavesTheTrackerUsable(t *testing.T) {
 	assert.PanicsWithValue(t, "discard", func() { _, _ = mem.Malloc(1 << 20) })
 	assert.Equal(t, uint64(1), mem.Stats().MallocCalls)
 }
+
+func TestPrefetchTakesAnyPointerAndChangesNothing(t *testing.T) {
+	mem := newTracker(t, tracker.Options{})
+	live, wrecked, stale := must(mem.Malloc(8)), must(mem.Malloc(8)), must(mem.Malloc(8))
+	require.NoError(t, mem.Free(stale))
+	poke(mem, wrecked.Add(-4), "\xff\xff\xff\xff")
+	before := mem.Stats()
+	mem.Prefetch([]tracker.Ptr{live, wrecked, stale, {}, tracker.At(1), tracker.At(1 << 60), tracker.Outside(64)})
+	assert.Equal(t, before, mem.Stats())
+	assert.Empty(t, mem.Findings())
+}
