@@ -3,7 +3,7 @@ package tracker
 // Nearly every call is a routine Malloc or Free: nothing is wrong, and no option
 // asks for more than the record and the guard. Such a call runs none of the user's
 // code, so it cannot panic, and spares the defer that would add a tenth to its time.
-// A routine Free also needs a guard of the default size.
+// A routine Free also needs a guard of the default size, or none.
 // Any other call goes on to allocate or release, which do all of this and more.
 
 // Malloc allocates size bytes. Where C would return NULL, it returns an error

@@ -43,6 +43,8 @@ type Blocks interface {
 type memory interface {
 	Blocks
 
+	Malloc(size uint64) (tracker.Ptr, error)
+	Free(p tracker.Ptr) error
 	New(typ tracker.Type, alignment, size uint64) (tracker.Ptr, error)
 	Calloc(count, size uint64) (tracker.Ptr, error)
 	Realloc(p tracker.Ptr, size uint64) (tracker.Ptr, error)
@@ -69,9 +71,17 @@ func (m *Machine) dispatch(c *Call, r *Result) {
 	*r = Result{}
 	switch mem := m.memory; c.Op {
 	case Malloc:
-		r.Ptr, r.Err = mem.New(c.Family, 0, c.Size)
+		if c.Family == tracker.Malloc { // which the tracker is quickest at
+			r.Ptr, r.Err = mem.Malloc(c.Size)
+		} else {
+			r.Ptr, r.Err = mem.New(c.Family, 0, c.Size)
+		}
 	case Free:
-		r.Err = mem.Delete(c.Family, c.Ptr)
+		if c.Family == tracker.Malloc {
+			r.Err = mem.Free(c.Ptr)
+		} else {
+			r.Err = mem.Delete(c.Family, c.Ptr)
+		}
 	case Calloc:
 		r.Ptr, r.Err = mem.Calloc(c.Count, c.Size)
 	case Realloc:

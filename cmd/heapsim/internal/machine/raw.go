@@ -36,9 +36,13 @@ func (r *raw) allocate(counter *uint64, call func() (heap.Addr, error)) (tracker
 	return tracker.At(addr), r.reportAbort(err)
 }
 
+func (r *raw) Malloc(size uint64) (tracker.Ptr, error) {
+	return r.allocate(&r.stats.MallocCalls, func() (heap.Addr, error) { return r.Heap.Malloc(size) })
+}
+
 func (r *raw) New(_ tracker.Type, alignment, size uint64) (tracker.Ptr, error) {
 	if alignment == 0 {
-		return r.allocate(&r.stats.MallocCalls, func() (heap.Addr, error) { return r.Heap.Malloc(size) })
+		return r.Malloc(size)
 	}
 	return r.allocate(&r.stats.AlignedCalls, func() (heap.Addr, error) { return r.Heap.Memalign(alignment, size) })
 }
@@ -57,7 +61,7 @@ func (r *raw) Realloc(p tracker.Ptr, size uint64) (tracker.Ptr, error) {
 }
 
 func (r *raw) Strdup(text string) (tracker.Ptr, error) {
-	p, err := r.New(tracker.Strdup, 0, uint64(len(text))+1)
+	p, err := r.Malloc(uint64(len(text))+1)
 	memory, _ := r.Heap.Bytes(p.Addr(), uint64(len(text))+1) // nil after a failure
 	copy(memory, text+"\x00")
 	return p, err
@@ -82,7 +86,9 @@ func (r *raw) allocateAll(call func() ([]heap.Addr, error)) (pointers []tracker.
 	return pointers, err
 }
 
-func (r *raw) Delete(_ tracker.Type, p tracker.Ptr) error {
+func (r *raw) Delete(_ tracker.Type, p tracker.Ptr) error { return r.Free(p) }
+
+func (r *raw) Free(p tracker.Ptr) error {
 	if r.stats.FreeCalls++; p.IsOutside() {
 		return r.reportAbort(outside(p))
 	}
