@@ -58,7 +58,7 @@ func (t *story) openRealloc() {
 		t.say("a size of 0 frees the block, as in glibc")
 		t.sayIfQuarantined()
 	case !comes[event.Requested](t):
-	case t.machine.Settings.IsTextbook() && (t.step.Result.Ptr.IsNull() || slices.ContainsFunc(step.Events, is[event.Copied])):
+	case t.machine.Dlmalloc == nil && (t.step.Result.Ptr.IsNull() || slices.ContainsFunc(step.Events, is[event.Copied])):
 		t.say("realloc is malloc, copy and free, so the block always moves")
 	default:
 		t.say("the tracker keeps the old %s from the allocator, so it allocates anew and copies", t.terms.Chunk)
@@ -177,9 +177,9 @@ func (t *story) answered() {
 	case step.Op == machine.Check:
 		t.say("every tag, link and guard is checked: %s", words.Count(step.Number, "new finding"))
 		return
-	case step.Op == machine.Mallopt && t.machine.Settings.IsTextbook():
+	case step.Op == machine.Mallopt && t.machine.Dlmalloc == nil:
 		t.say("this allocator has no such settings")
-	case step.Op == machine.Trim && t.machine.Settings.IsTextbook():
+	case step.Op == machine.Trim && t.machine.Dlmalloc == nil:
 		t.say("this heap never shrinks")
 	case step.Op == machine.Mallopt && step.Param == heap.MmapThreshold && t.machine.Settings.Heap.NoMmap:
 		t.say("that changes nothing, since the system has no mmap")

@@ -97,6 +97,7 @@ func TestReasons(t *testing.T) {
 		{"heap(allocator='segregated'); malloc(20)", "its size class is list 5 (sizes 32 to 63), which is empty\nthe next size class that has a free block is list 12"},
 		{"heap(allocator='explicit', order='address'); " + four + "free(a); free(c)", "in address order, between 0x1000c and 0x1004c"},
 		{"heap(fit='first'); malloc(1)", "internal fragmentation: 16 in the block - 1 of payload = 15 bytes"},
+		{"heap(fit='first', quarantine=99999); realloc(malloc(8000), 8600)", "internal fragmentation: 9688 in the block - 8600 of payload"},
 
 		{"p = malloc(8); write(p + 2, 'ab')", "write 2 bytes at 0x1000a, offset 2 of block #1 `p`"},
 	} {
@@ -167,4 +168,10 @@ func TestAnAllocatorWithOnlyFacts(t *testing.T) {
 	require.NoError(t, m.Do(&machine.Call{Op: machine.Realloc, Ptr: result.Ptr, Size: 8}, &result))
 	assert.Contains(t, text, "write 0x1391 to the word at 0x1000c, which held 0x2390\n")
 	assert.Contains(t, text, "0x1000c (5008 bytes) is now allocated\n")
+	assert.Contains(t, text, "realloc is malloc, copy and free")
+
+	require.NoError(t, m.Do(&machine.Call{Op: machine.Mallopt, Param: heap.Granularity, Value: heap.PageSize}, &result))
+	require.NoError(t, m.Do(&machine.Call{Op: machine.Trim}, &result))
+	assert.Contains(t, text, "this allocator has no such settings")
+	assert.Contains(t, text, "this heap never shrinks")
 }

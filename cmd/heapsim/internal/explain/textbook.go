@@ -5,6 +5,7 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 	"github.com/heapsim/heapsim/heap/textbook"
@@ -26,6 +27,9 @@ func (t *book) tell(ev event.Event) {
 	switch e := ev.(type) {
 	case event.Requested:
 		t.search, t.carved, t.payload = bookSearch{}, false, e.Bytes-t.guard
+		if t.step.Op == machine.Realloc { // the tracker may ask for more, as room to grow
+			t.payload = t.step.Size
+		}
 		t.tellFact(e)
 	case textbook.Searching:
 		t.searching(e)
