@@ -7,6 +7,7 @@ import (
 
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/parts"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/words"
 	"github.com/heapsim/heapsim/heap"
 )
@@ -20,20 +21,19 @@ const (
 // longestChain is the most that is shown of one ring or list.
 const longestChain = 12
 
-// Bins draws every bin that holds a chunk, both bitmaps, and the two free
-// chunks that are in no bin; or another allocator's free lists.
+// Bins draws the allocator's bitmaps, each list that holds a chunk, and the free
+// chunks that are in no list.
 func (dr *Drawer) Bins() string {
 	b := binPicture{dr.machine, dr.machine.Heap.Describe(), picture{style: dr.style}}
-	if len(b.Bitmaps) > 0 {
-		b.bins()
-	} else {
+	if len(b.Bitmaps) == 0 { // else they are the headings
 		b.add(b.style.Strong, "%s", b.Name)
-		if len(b.Lists) > 0 {
-			b.lists()
-		} else {
-			b.implicitList(dr.survey())
-		}
 	}
+	if len(b.Lists) > 0 {
+		b.lists()
+	} else {
+		b.implicitList(dr.survey())
+	}
+	b.unlisted()
 	if dr.anyDamage || dr.mayHaveNewDamage() {
 		b.listDamage(dr.survey())
 	}
@@ -46,21 +46,31 @@ type binPicture struct {
 	picture
 }
 
-// perBitmap is how many bins a bitmap has. Each numbers its own from 0.
-const perBitmap = 32
-
-func (b *binPicture) bins() {
-	for i, name := range b.Bitmaps {
-		m := b.machine.Heap.Occupied() >> (i * perBitmap) & (1<<perBitmap - 1)
-		b.add(b.style.Strong, "%-8s  %08b %08b %08b %08b  (bins 31 to 0)", name, m>>24, m>>16&0xff, m>>8&0xff, m&0xff)
-		for bin := i * perBitmap; bin < (i+1)*perBitmap; bin++ {
-			if b.Lists[bin].Ring {
-				b.ring(bin, share(ringChunksShown, m))
-			} else {
-				b.trie(bin, share(trieNodesShown, m))
-			}
+// lists draws each list by its shape, below its bitmap if it has one.
+func (b *binPicture) lists() {
+	occupied := b.machine.Heap.Occupied()
+	sharing := occupied // the lists under one heading share a budget
+	for i, list := range b.Lists {
+		if bitmap, bit := parts.BitOf(b.Description, i); bitmap != "" && bit == 0 {
+			m := uint32(occupied >> i)
+			b.add(b.style.Strong, "%-8s  %08b %08b %08b %08b  (bins 31 to 0)", bitmap, m>>24, m>>16&0xff, m>>8&0xff, m&0xff)
+			sharing = uint64(m)
+		}
+		switch {
+		case list.FirstBit != 0:
+			b.trie(i, share(trieNodesShown, sharing))
+		case list.Ring:
+			b.ring(i, share(ringChunksShown, sharing))
+		default:
+			b.list(i, share(ringChunksShown, sharing))
 		}
 	}
+	if occupied == 0 && len(b.machine.Heap.Unlisted()) == 0 {
+		b.add(unpainted, "  no block is free")
+	}
+}
+
+func (b *binPicture) unlisted() {
 	for _, c := range b.machine.Heap.Unlisted() {
 		if c.Size == 0 {
 			b.add(unpainted, "%-8v  none", c.State)
@@ -123,6 +133,7 @@ func (b *binPicture) ring(bin, limit int) {
 	}
 	if len(ring.shown) > 0 || broken {
 		links := append(append([]string{"head"}, ring.labels(b.label)...), end)
-		b.flow(paint, fmt.Sprintf("  bin %d, size %d: ", bin%perBitmap, b.Lists[bin].MinSize), strings.Join(links, " <-> "))
+		_, number := parts.BitOf(b.Description, bin)
+		b.flow(paint, fmt.Sprintf("  bin %d, size %d: ", number, b.Lists[bin].MinSize), strings.Join(links, " <-> "))
 	}
 }

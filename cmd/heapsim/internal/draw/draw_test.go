@@ -9,8 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heapsim/heapsim/chunk"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/draw"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/machine"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/script"
 	"github.com/heapsim/heapsim/cmd/heapsim/internal/style"
+	"github.com/heapsim/heapsim/heap"
+	"github.com/heapsim/heapsim/heap/textbook"
 )
 
 // printed runs a script, and returns its pictures.
@@ -64,4 +69,36 @@ poke(blocks[12345] - 4, "AAAA")
 	text, lines = printed(t, large+"bins()")
 	assert.Less(t, lines, 96)
 	assert.Contains(t, text, "head is 0x41414141")
+}
+
+// hybrid is an allocator that has bitmaps or unlisted chunks beside plain lists.
+type hybrid struct {
+	heap.Allocator
+	bitmaps  []string
+	unlisted []heap.ChunkInfo
+}
+
+func (h hybrid) Unlisted() []heap.ChunkInfo { return h.unlisted }
+
+func (h hybrid) Describe() *heap.Description {
+	d := *h.Allocator.Describe()
+	d.Bitmaps = h.bitmaps
+	return &d
+}
+
+func TestBinsOfAnyAllocator(t *testing.T) {
+	const list = "  the free list: head -> 0x1000c (4096) -> NULL"
+	top := heap.ChunkInfo{Span: chunk.Span{Chunk: 0x20000, Size: 64}, State: heap.Top}
+	for want, allocator := range map[string]hybrid{
+		"map       00000000 00000000 00000000 00000001  (bins 31 to 0)\n" + list: {bitmaps: []string{"map"}},
+		list + "\ntop       0x20000, 64 bytes, in no bin":                        {unlisted: []heap.ChunkInfo{top}},
+	} {
+		var err error
+		allocator.Allocator, err = textbook.New(textbook.Options{List: textbook.Explicit})
+		require.NoError(t, err)
+		m, err := machine.Around("t", allocator, machine.Settings{})
+		require.NoError(t, err)
+		assert.Contains(t, draw.New(m, style.Style{}).Bins(), want)
+		m.Close()
+	}
 }

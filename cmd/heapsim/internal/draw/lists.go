@@ -10,29 +10,23 @@ import (
 	"github.com/heapsim/heapsim/heap"
 )
 
-// lists draws the free lists that hold a block, each from its head to its end.
-func (b *binPicture) lists() {
-	occupied := b.machine.Heap.Occupied()
-	for i, list := range b.Lists {
-		blocks, broken := b.follow(i, share(ringChunksShown, occupied))
-		text, paint := strings.Join(blocks.labels(b.sizedLabel), " <-> "), unpainted
-		switch {
-		case broken:
-			text, paint = strings.TrimPrefix(text+" -> ! broken link", " -> "), b.style.Bad
-		case text != "":
-			text += " -> NULL"
-		default:
-			continue
-		}
-		name := list.Name
-		if len(b.Lists) > 1 {
-			name += ", sizes " + parts.Sizes(b.Description, i)
-		}
-		b.flow(paint, "  "+name+": ", "head -> "+text)
+// list draws a free list from its head to its end, unless it is empty.
+func (b *binPicture) list(number, limit int) {
+	blocks, broken := b.follow(number, limit)
+	text, paint := strings.Join(blocks.labels(b.sizedLabel), " <-> "), unpainted
+	switch {
+	case broken:
+		text, paint = strings.TrimPrefix(text+" -> ! broken link", " -> "), b.style.Bad
+	case text != "":
+		text += " -> NULL"
+	default:
+		return
 	}
-	if occupied == 0 {
-		b.add(unpainted, "  no block is free")
+	name := b.Lists[number].Name
+	if len(b.Lists) > 1 {
+		name += ", sizes " + parts.Sizes(b.Description, number)
 	}
+	b.flow(paint, "  "+name+": ", "head -> "+text)
 }
 
 // implicitList draws the free blocks of an allocator that keeps no links.

@@ -33,7 +33,8 @@ func (b *binPicture) trie(bin, limit int) {
 		return
 	}
 	firstBit := b.Lists[bin].FirstBit
-	b.add(unpainted, "  bin %d, sizes %s; the first step tests bit %d", bin%perBitmap, parts.Sizes(b.Description, bin), firstBit)
+	_, number := parts.BitOf(b.Description, bin)
+	b.add(unpainted, "  bin %d, sizes %s; the first step tests bit %d", number, parts.Sizes(b.Description, bin), firstBit)
 	drawn := map[string]bool{}
 	for _, n := range nodes {
 		drawn[n.path] = true

@@ -34,6 +34,16 @@ func Sizes(d *heap.Description, list int) string {
 	}
 }
 
+// BitOf returns the bitmap that has a list's bit, and the list's number there. If
+// no bitmap has it, the name is empty and the number is the list's own.
+func BitOf(d *heap.Description, list int) (bitmap string, bit int) {
+	const perBitmap = 32
+	if i := list / perBitmap; i < len(d.Bitmaps) {
+		return d.Bitmaps[i], list % perBitmap
+	}
+	return "", list
+}
+
 // HeadedBy returns the list that the pretend chunk c anchors, if any.
 func HeadedBy(d *heap.Description, c chunk.Chunk) (heap.List, bool) {
 	if i := slices.IndexFunc(d.Lists, func(l heap.List) bool { return l.Head == c }); i >= 0 {

@@ -56,11 +56,9 @@ func formatOf(a heap.Allocator) format {
 	for _, flag := range d.Flags {
 		f.Flags = append(f.Flags, flag.Name)
 	}
-	for _, name := range d.Bitmaps {
-		f.Bitmaps = append(f.Bitmaps, bitmapFormat{Name: name})
-	}
 	for i, list := range d.Lists {
-		bin := binFormat{Name: list.Name, Index: i, Sizes: parts.Sizes(d, i) + " bytes", Head: list.Head, Shape: "list"}
+		bitmap, index := parts.BitOf(d, i)
+		bin := binFormat{Name: list.Name, Index: index, Sizes: parts.Sizes(d, i) + " bytes", Head: list.Head, Shape: "list"}
 		if list.Ring {
 			bin.Shape = "ring"
 		}
@@ -72,9 +70,12 @@ func formatOf(a heap.Allocator) format {
 		} else {
 			f.Links["left"], f.Links["right"] = link, link+layout.Word
 		}
-		if len(f.Bitmaps) > 0 {
-			bitmap := &f.Bitmaps[i*len(f.Bitmaps)/len(d.Lists)]
-			bin.Index, bitmap.Bins = len(bitmap.Bins), append(bitmap.Bins, i)
+		if bitmap != "" {
+			if index == 0 {
+				f.Bitmaps = append(f.Bitmaps, bitmapFormat{Name: bitmap})
+			}
+			last := &f.Bitmaps[len(f.Bitmaps)-1]
+			last.Bins = append(last.Bins, i)
 		}
 		f.Bins = append(f.Bins, bin)
 	}
