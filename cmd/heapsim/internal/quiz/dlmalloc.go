@@ -17,7 +17,10 @@ func dlmallocSyllabus(m *machine.Machine) syllabus {
 	if h.Footers {
 		name += ", footers"
 	}
-	return syllabus{name, dlmallocTopics, dlmallocRules(m), dlmallocTraits, dlmallocSolvable}
+	return syllabus{
+		allocator: name, topics: dlmallocTopics, rules: dlmallocRules(m), listNoun: "bin", headWord: "head word",
+		traits: dlmallocTraits, solvable: dlmallocSolvable, hasTop: true,
+	}
 }
 
 // Level 1 has small bins and top, level 2 adds dv, and level 3 tree bins and realloc.

@@ -108,7 +108,7 @@ func (g *generator) makeHeap(level int) {
 		allocate(g.randomSize())
 	}
 	frees, candidates := 2+g.random.IntN(level+1), len(g.live)
-	if g.machine.Settings.IsTextbook() {
+	if !g.syllabus.hasTop {
 		frees++
 		// A large free block at the end would take every request under worst or next fit.
 		all := g.chunks()
@@ -193,7 +193,7 @@ func (g *generator) call(op machine.Op) bool {
 	if g.result != 0 {
 		g.live = append(g.live, &block{call.Target, g.result})
 	}
-	mayGrow := g.machine.Settings.IsTextbook() && g.level > 1
+	mayGrow := !g.syllabus.hasTop && g.level > 1
 	g.rejected = g.rejected || err != nil || result.Err != nil || h.Footprint() != footprint && !mayGrow || !g.syllabus.solvable(g)
 	return true
 }

@@ -41,10 +41,6 @@ func (g *generator) draw() picture {
 		}
 		p.rows = append(p.rows, row{c.Span, names[c.Chunk], c.State.IsFree()})
 	}
-	kind := "bin"
-	if g.machine.Settings.IsTextbook() {
-		kind = "list"
-	}
 	slices.Sort(lists)
 	for _, list := range slices.Compact(lists) {
 		if list < 0 || isTree(h.Describe().Lists[list]) {
@@ -55,7 +51,7 @@ func (g *generator) draw() picture {
 			order = append(order, names[c])
 		}
 		if len(order) > 1 {
-			p.orders = append(p.orders, fmt.Sprintf("From the front of their %s: %s.", kind, strings.Join(order, ", ")))
+			p.orders = append(p.orders, fmt.Sprintf("From the front of their %s: %s.", g.syllabus.listNoun, strings.Join(order, ", ")))
 		}
 	}
 	return p

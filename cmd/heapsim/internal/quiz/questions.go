@@ -32,11 +32,8 @@ func askHead(g *generator, _ picture) (string, answer) {
 	if len(changed) > 1 {
 		changed = slices.DeleteFunc(changed, func(c heap.ChunkInfo) bool { return c.State == chunk.Top })
 	}
-	c, word := changed[g.random.IntN(len(changed))], "head word"
-	if g.machine.Settings.IsTextbook() {
-		word = "header"
-	}
-	return fmt.Sprintf("Afterwards, what is the %s of the %s at %v?", word, g.noun(), c.Chunk),
+	c := changed[g.random.IntN(len(changed))]
+	return fmt.Sprintf("Afterwards, what is the %s of the %s at %v?", g.syllabus.headWord, g.noun(), c.Chunk),
 		number(uint64(c.Head), fmt.Sprintf("%#x (%s)", uint64(c.Head), parts.Head(g.machine.Heap, c.Head)))
 }
 

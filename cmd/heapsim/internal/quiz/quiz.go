@@ -62,10 +62,15 @@ type syllabus struct {
 	allocator string
 	topics    []*topic
 	rules     []rule
+	listNoun  string // such as "bin"
+	headWord  string // such as "header"
 	// traits tells what happened in the generator's latest call.
 	traits func(*generator) traits
 	// solvable reports whether the level's rules cover the heap as it now is.
 	solvable func(*generator) bool
+	// hasTop is set if the heap ends in a free chunk that is used last, and is large
+	// enough for any exercise. Without one, the heap may grow from level 2 on.
+	hasTop bool
 }
 
 // topic is a kind of question.

@@ -29,7 +29,10 @@ func textbookSyllabus(m *machine.Machine) syllabus {
 	if o.Grow != textbook.DefaultGrow {
 		name += fmt.Sprint(", growing by ", o.Grow)
 	}
-	return syllabus{name, topics, textbookRules(m), textbookTraits, func(*generator) bool { return true }}
+	return syllabus{
+		allocator: name, topics: topics, rules: textbookRules(m), listNoun: "list", headWord: "header",
+		traits: textbookTraits, solvable: func(*generator) bool { return true },
+	}
 }
 
 var (
