@@ -113,7 +113,8 @@ func (a *app) complain(err error) {
 	_ = a.buffer.Flush() // to keep the order; Main reports a failure
 	if errors.Is(err, context.Canceled) {
 		fmt.Fprintln(a.stderr, "interrupted")
-		if a.worsen(statusInterrupted); errors.Is(err, preload.ErrTerminated) {
+		a.worsen(statusInterrupted)
+		if errors.Is(err, preload.ErrTerminated) {
 			a.worsen(statusTerminated)
 		}
 		return

@@ -83,7 +83,8 @@ func (s *Survey) rolesIn(e extent) (roles []parts.Role) {
 		if e.state == unknown && e.block == 0 && role.Holds == chunk.UserBytes {
 			role.Name, role.Owner, role.Holds = "unknown, after a damaged "+s.terms.Head, "", chunk.Nothing
 		}
-		if role.Start, role.End = at, min(role.End, end); role.End > at {
+		role.Start, role.End = at, min(role.End, end)
+		if role.End > at {
 			roles, at = append(roles, role), role.End
 		}
 	}

@@ -18,7 +18,7 @@ type reader struct {
 	machine *machine.Machine
 	survey  *draw.Survey
 	focus   heap.Addr
-	name    string // that the block at focus is about to get
+	name    string // the one that the block at focus is about to get, if any
 }
 
 // heads returns those of the lists whose first block is among boxes.
@@ -86,7 +86,8 @@ func (r *reader) cell(c heap.ChunkInfo, part chunk.Part) cell {
 		if block, ok := m.Tracker.StatusAt(part.Start); ok {
 			out.id = block.ID
 		}
-		if out.name(m.Label(part.Start)); part.Start == r.focus {
+		out.name(m.Label(part.Start))
+		if part.Start == r.focus {
 			out.name(r.name)
 		}
 	default:

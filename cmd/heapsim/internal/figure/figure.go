@@ -63,8 +63,8 @@ const (
 // made for a list or a tuple.
 const namingCalls = 64
 
-// Of makes a run, and returns its figure after a call, or at the end if that is 0.
-// If the run has too few calls, there is no figure.
+// Of runs drive, and returns the figure of the heap after the given call, or at the
+// end if call is 0. If the run has too few calls, there is no figure.
 func Of(ctx context.Context, drive view.Driver, call int) (f *Figure, calls int, outcome *report.Outcome, err error) {
 	var m *machine.Machine
 	var focus heap.Addr // of the latest call
@@ -74,7 +74,8 @@ func Of(ctx context.Context, drive view.Driver, call int) (f *Figure, calls int,
 		}
 	}
 	atEnd := func() {
-		if learnNames(); call == 0 {
+		learnNames()
+		if call == 0 {
 			f = newFigure(m, "At the end, after "+words.Count(calls, "call"), focus, "")
 		}
 	}
@@ -84,7 +85,8 @@ func Of(ctx context.Context, drive view.Driver, call int) (f *Figure, calls int,
 		if step.Op.Allocates() && !step.Result.Ptr.IsNull() {
 			focus, name = step.Result.Ptr.Addr(), step.Target
 		}
-		if learnNames(); number == call {
+		learnNames()
+		if number == call {
 			f = newFigure(m, fmt.Sprintf("After call %s: %v", words.Comma(number), &step.Call), focus, name)
 		}
 	}

@@ -29,7 +29,7 @@ type Blocks interface {
 	StrayWrites() uint64
 	// LiveBlocks counts the live blocks, or estimates them from the calls.
 	LiveBlocks() uint64
-	// AskedBytes returns how many bytes were asked for in those.
+	// AskedBytes returns how many bytes were asked for in the live blocks.
 	AskedBytes() (bytes uint64, known bool)
 	// Stats returns the statistics so far.
 	Stats() tracker.Stats

@@ -61,7 +61,7 @@ func (r *raw) Realloc(p tracker.Ptr, size uint64) (tracker.Ptr, error) {
 }
 
 func (r *raw) Strdup(text string) (tracker.Ptr, error) {
-	p, err := r.Malloc(uint64(len(text))+1)
+	p, err := r.Malloc(uint64(len(text)) + 1)
 	memory, _ := r.Heap.Bytes(p.Addr(), uint64(len(text))+1) // nil after a failure
 	copy(memory, text+"\x00")
 	return p, err

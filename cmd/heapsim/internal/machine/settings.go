@@ -55,7 +55,7 @@ type Setting struct {
 
 // The sets of allocators that a setting can be for.
 var (
-	all       []string
+	all       []string // nil, as in [Setting.Allocators]
 	dlmalloc  = []string{"dlmalloc"}
 	textbooks = []string{"implicit", "explicit", "segregated"}
 	freeLists = textbooks[1:]

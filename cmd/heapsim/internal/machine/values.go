@@ -47,7 +47,7 @@ func ParseSize(text string) (uint64, error) {
 	return n, nil
 }
 
-// positive is a number for which the libraries take 0 to mean the default.
+// positive is a number above 0, since the libraries take 0 to mean the default.
 func positive[N int | uint64](field *N, values ...string) value {
 	return value{values, func(text string) error {
 		n, err := ParseSize(text)
@@ -70,7 +70,8 @@ func yesOrNo(turn func(on bool)) value {
 	}}
 }
 
-// oneOf is a word that the allocator checks.
+// oneOf is a setting whose menu has these words. It takes any text, since the
+// allocator refuses a wrong one itself.
 func oneOf[T ~string](field *T, words ...T) (v value) {
 	for _, word := range words {
 		v.Values = append(v.Values, string(word))
@@ -85,7 +86,8 @@ func oneOf[T ~string](field *T, words ...T) (v value) {
 func allocatorName(list *textbook.List) value {
 	names := slices.Concat(dlmalloc, textbooks)
 	return value{names, func(name string) error {
-		if *list = ""; slices.Contains(textbooks, name) {
+		*list = ""
+		if slices.Contains(textbooks, name) {
 			*list = textbook.List(name)
 		} else if name != "dlmalloc" {
 			return fmt.Errorf("%q is none of %s", name, english.WordSeries(names, "and"))
@@ -106,7 +108,8 @@ func (s *Settings) setQuarantine(text string) (err error) {
 }
 
 func (s *Settings) setFill(on bool) {
-	if s.FillNew, s.FillFreed = 0, 0; on {
+	s.FillNew, s.FillFreed = 0, 0
+	if on {
 		s.FillNew, s.FillFreed = tracker.NewByte, tracker.FreedByte
 	}
 }

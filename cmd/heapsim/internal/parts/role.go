@@ -43,8 +43,9 @@ func Unused(name string, end heap.Addr) Role {
 // ownerless has the parts whose names say all there is to say.
 var ownerless = []string{"fencepost", "end of the mapping", "record of a closed segment"}
 
-// Roles is [Of], with whose each part is and what it holds now. Each role starts
-// where the one before it ends. The first two are for a chunk that follows no other.
+// Roles is [Of], with each part's owner and what it holds now. Only their ends are
+// exact: each role starts where the one before it ends. They begin with the gap and
+// the unused prev_foot, which a caller drops unless the chunk is first in its area.
 func Roles(m *machine.Machine, s chunk.Span, state heap.State, owner string) []Role {
 	next := heap.Addr(s.Next())
 	prevFoot := Unused(chunk.PrevFoot.String(), HeadOf(m.Heap.Layout(), s.Chunk))

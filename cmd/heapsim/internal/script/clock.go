@@ -21,7 +21,7 @@ func (c *clock) restart(out io.Writer) {
 	c.running, c.last, c.out = 0, time.Now(), out
 }
 
-// read waits for a write that is under way.
+// read returns the running time. It first waits for any write that is under way.
 func (c *clock) read() time.Duration {
 	const longestGap = 2 * time.Second // a longer one means that the process was suspended
 	c.mu.Lock()

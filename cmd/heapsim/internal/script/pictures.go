@@ -15,7 +15,8 @@ import (
 // setExplain sets the level of explanation.
 func (in *Interpreter) setExplain(level int) {
 	c := &in.config
-	if c.Explain = level; in.printer != nil {
+	c.Explain = level
+	if in.printer != nil {
 		in.printer.Level = level
 	} else if level != explain.Off && !c.Silent { // no sooner, since a watched machine is slower
 		in.printer = &explain.Printer{Out: &in.clock, Level: level, Style: c.Style, Unnumbered: c.Unnumbered}

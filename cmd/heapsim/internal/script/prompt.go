@@ -35,7 +35,8 @@ func (in *Interpreter) Names() starlark.StringDict {
 // fill the screen. No limit watches over it, so it is quick whatever the value.
 func Show(value starlark.Value) string {
 	meter := textMeter{limit: 2000, perValue: float64(len("1, "))}
-	if meter.add(value, nil, 0); meter.length > meter.limit {
+	meter.add(value, nil, 0)
+	if meter.length > meter.limit {
 		return fmt.Sprintf("<%s, too long to show; print shows all>", value.Type())
 	}
 	return value.String()

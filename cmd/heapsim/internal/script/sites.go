@@ -15,7 +15,7 @@ type callSite struct {
 	target        string // what the result is assigned to
 	firstArgument string
 	unused        bool           // the result is dropped, so the call is there to print
-	id            tracker.SiteID // 0 until it is known to stay the same
+	id            tracker.SiteID // 0 until the first call, and always if callers are kept too
 }
 
 func (in *Interpreter) siteAt(at syntax.Position) *callSite {

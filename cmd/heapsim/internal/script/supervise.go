@@ -72,7 +72,8 @@ func (in *Interpreter) supervise(ctx context.Context, work func() error) error {
 			return err
 		case <-ticker.C:
 		}
-		if running := checkTime(); in.cancelled.Load() != nil && running > watched+watchInterval/2 { // else it was waiting to print
+		// A watch counts only if the clock ran, so a script that waits to print is not abandoned.
+		if running := checkTime(); in.cancelled.Load() != nil && running > watched+watchInterval/2 {
 			watches, watched = watches+1, running
 		}
 	}

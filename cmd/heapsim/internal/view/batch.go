@@ -23,7 +23,7 @@ type batch struct {
 	busy    sync.WaitGroup
 	zipper  *gzip.Writer
 	zipped  bytes.Buffer
-	pieces  [][]byte // taken from zipped, which would waste room if it grew
+	earlier [][]byte // what zipped held before; one growing buffer would waste room
 }
 
 // packedBatch is a batch as gzipped JSON.
@@ -63,7 +63,7 @@ func (b *batch) flush() {
 	b.pending, b.zipping = b.zipping[:0], b.pending
 	b.busy.Go(func() {
 		_, _ = b.zipper.Write(b.zipping)
-		b.pieces = append(b.pieces, bytes.Clone(b.zipped.Next(b.zipped.Len())))
+		b.earlier = append(b.earlier, bytes.Clone(b.zipped.Next(b.zipped.Len())))
 	})
 }
 
@@ -112,5 +112,5 @@ func (b *batch) pack() packedBatch {
 	b.flush()
 	b.busy.Wait()
 	_ = b.zipper.Close()
-	return packedBatch{b.first, slices.Concat(append(b.pieces, b.zipped.Bytes())...)}
+	return packedBatch{b.first, slices.Concat(append(b.earlier, b.zipped.Bytes())...)}
 }

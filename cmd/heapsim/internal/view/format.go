@@ -87,7 +87,7 @@ func formatOf(a heap.Allocator) format {
 
 // describe returns a machine's main settings in a line.
 func describe(m *machine.Machine) string {
-	if m.Settings.Heap.Bits == 0 { // no setting made it
+	if m.Settings.Heap.Bits == 0 { // it was made around an allocator, such as a student's
 		return m.Heap.Describe().Name
 	}
 	layout := m.Heap.Layout()

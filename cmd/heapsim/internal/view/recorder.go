@@ -32,10 +32,10 @@ type Recorder struct {
 	Recording
 	file      string
 	wanted    Range
-	start     func(*machine.Machine) // its own methods, unless the run is for [Look]
-	afterCall func(number int, step *machine.Step)
-	stop      context.CancelCauseFunc // ends the run
-	err       error                   // why it was ended
+	start     func(*machine.Machine)               // startRecording, or what [Look] was given
+	afterCall func(number int, step *machine.Step) // record, likewise
+	stop      context.CancelCauseFunc              // ends the run
+	err       error                                // why it was ended
 
 	machine  *machine.Machine
 	narrator *explain.Narrator

@@ -61,7 +61,7 @@ func Record(ctx context.Context, file string, calls Range, drive Driver) (*Recor
 	return r.finish(outcome, err)
 }
 
-// Look makes a run without recording it, which is many times quicker. It gives
+// Look runs drive without recording, which is many times quicker. It gives
 // start the unused machine, and afterCall each call with its number on a page.
 func Look(ctx context.Context, drive Driver, start func(*machine.Machine), afterCall func(int, *machine.Step)) (*report.Outcome, error) {
 	r := newRecorder("", Range{First: math.MaxInt})
