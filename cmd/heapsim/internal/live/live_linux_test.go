@@ -109,6 +109,7 @@ func TestHabits(t *testing.T) {
 		{habit: "family", found: []string{"overrun at family", "41 lost at lose", "42 lost at lose", "43 lost at lose"}},
 		{habit: "raw_fork", found: []string{"44 lost at lose"}},
 		{habit: "exit_while_busy"},
+		{habit: "beside_slow_calls"},
 		{habit: "alarms", config: Config{Flags: flags("ignore", "leak")}}, // since the jump may leave a block behind
 		{habit: "exit_in_handler", status: 14},
 		{habit: "starts", found: slices.Repeat([]string{"45 lost at lose"}, 4)},

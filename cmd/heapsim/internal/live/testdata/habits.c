@@ -288,6 +288,23 @@ static void exit_while_busy(void) {
   churn(5000);
 }
 
+static void *make_slow_calls(void *unused) {
+  for (;;) free(calloc(1, 16 << 20)), done = 1;
+}
+
+/* The other thread is nearly always in a call. Only if this one starves does the alarm go off. */
+static void beside_slow_calls(void) {
+  alarm(60);
+  start(make_slow_calls, 0);
+  for (int i = 0; i < 20; i++) {
+    for (done = 0; !done;) usleep(100);
+    churn(1);
+  }
+}
+
+/* A program may have a clock of its own, which is not for heapsim to read. */
+int clock_gettime(clockid_t clock, struct timespec *now) { abort(); }
+
 static sigjmp_buf escape;
 
 static void on_alarm(int signal) {
@@ -367,7 +384,7 @@ static const struct { const char *name; void (*run)(void); } habits[] = {
     HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
     HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler), HABIT(moves),
     HABIT(busy_moves), HABIT(dead_stack), HABIT(long_overrun), HABIT(run_back), HABIT(wild_write),
-    HABIT(busy_overruns), HABIT(busy_long_overrun), HABIT(sparse)};
+    HABIT(busy_overruns), HABIT(busy_long_overrun), HABIT(sparse), HABIT(beside_slow_calls)};
 
 int main(int argc, char **argv) {
   arguments = argv;

@@ -20,8 +20,10 @@ struct channel *channel;
 static uint32_t known_tail; /* a copy that spares a look at heapsim's cache line */
 static uint32_t objects, stacks;
 
-/* The lock holds its owner's number, or 0. */
+/* The lock holds its owner's number, or 0, or is on offer to the threads that are overdue. */
+enum { OFFERED = INT32_MAX };
 static uint32_t lock, threads;
+static uint32_t wanted; /* an overdue thread sleeps on this until the lock is offered */
 static __thread uint32_t self __attribute__((tls_model("initial-exec")));
 extern char __libc_single_threaded WEAK;
 
@@ -47,40 +49,56 @@ static void relax(void) {
 #endif
 }
 
-static bool try_lock(void) {
-  uint32_t nobody = 0;
-  return __atomic_compare_exchange_n(&lock, &nobody, self, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
-}
+static bool try_lock(uint32_t from) { return __atomic_compare_exchange_n(&lock, &from, self, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED); }
 
-static uint64_t nanoseconds(void) {
+/* It asks the kernel, since a program's tests may replace clock_gettime with one that allocates. */
+static uint32_t microseconds(void) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000000000ull + now.tv_nsec;
+  syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000u + now.tv_nsec / 1000;
 }
 
-/* A hold is so short that a wake-up call would cost many times as much. So a
- * thread that finds the lock taken spins or naps, and nobody wakes it.
+/* nap_for_lock returns how many microseconds it took to get the lock.
+ *
+ * Naps alone would starve a thread, since one that makes slow calls in a loop
+ * holds the lock nearly all the time. So a thread that has waited for a whole
+ * turn is overdue, and asks for the lock once the last to wait has had its turn. */
+static uint32_t nap_for_lock(void) {
+  enum { FIRST_NAP_NS = 1000, LONGEST_NAP_NS = 1000 * 1000, TURN_US = 250 };
+  static uint32_t turn_start;
+  uint32_t start = microseconds(), now, never_changed = 1, *word = &never_changed;
+  for (struct timespec nap = {.tv_nsec = FIRST_NAP_NS};;) {
+    futex(word, FUTEX_WAIT_PRIVATE, 1, &nap); /* unlike nanosleep, it is no point of cancellation */
+    now = microseconds();
+    bool overdue = now - start > TURN_US;
+    if (try_lock(0) || (overdue && try_lock(OFFERED))) break;
+    word = overdue && now - LOAD(turn_start) > TURN_US ? &wanted : &never_changed;
+    STORE(*word, 1);
+    if (nap.tv_nsec < LONGEST_NAP_NS) nap.tv_nsec *= 2;
+  }
+  STORE(turn_start, now);
+  STORE(wanted, 0); /* whoever else wants it asks again after a nap */
+  return now - start;
+}
+
+/* A hold is mostly so short that a wake-up call would cost many times as much.
+ * So a thread that finds the lock taken spins or naps.
  *
  * Threads that take turns at every call pass the ring's cache lines from core to
  * core. If they do little but allocate, it is quicker to leave one to work alone.
  * Each nap shows whether that is so, by how fast the ring fills meanwhile. */
 static __attribute__((noinline)) void wait_for_lock(void) {
-  enum { SPINS = 100, WAITS_BETWEEN_NAPS = 32, BUSY_NS_PER_MESSAGE = 400, FIRST_NAP_NS = 1000, LONGEST_NAP_NS = 1000 * 1000 };
+  enum { SPINS = 100, WAITS_BETWEEN_NAPS = 32, BUSY_NS_PER_MESSAGE = 400 };
   static __thread unsigned waits_to_spin __attribute__((tls_model("initial-exec")));
   if (waits_to_spin > 0) {
     waits_to_spin--;
     for (int i = 0; i < SPINS; i++, relax())
-      if (!LOAD(lock) && try_lock()) return;
+      if (!LOAD(lock) && try_lock(0)) return;
   }
-  uint64_t start = nanoseconds();
-  uint32_t head = LOAD(channel->head), never_changed = 0;
-  struct timespec nap = {.tv_nsec = FIRST_NAP_NS};
-  do {
-    futex(&never_changed, FUTEX_WAIT_PRIVATE, 0, &nap); /* unlike nanosleep, it is no point of cancellation */
-    if (nap.tv_nsec < LONGEST_NAP_NS) nap.tv_nsec *= 2;
-  } while (!try_lock());
+  uint32_t head = LOAD(channel->head);
+  uint64_t waited_ns = nap_for_lock() * 1000ull;
   uint64_t messages = (LOAD(channel->head) - head) / sizeof(struct message);
-  waits_to_spin = nanoseconds() - start > messages * BUSY_NS_PER_MESSAGE ? WAITS_BETWEEN_NAPS : 0;
+  waits_to_spin = waited_ns > messages * BUSY_NS_PER_MESSAGE ? WAITS_BETWEEN_NAPS : 0;
 }
 
 static bool holding(void) { return self && __atomic_load_n(&lock, __ATOMIC_RELAXED) == self; }
@@ -94,12 +112,22 @@ void hold_channel(struct hold *hold) {
   } else if (single_threaded()) {
     __atomic_store_n(&lock, self, __ATOMIC_RELAXED);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  } else if (!try_lock()) {
+  } else if (!try_lock(0)) {
     wait_for_lock();
   }
 }
 
-static void unlock(void) { __atomic_store_n(&lock, 0, __ATOMIC_RELEASE); }
+/* If the thread that asked never comes, the next to be overdue takes the offer. */
+static __attribute__((noinline)) void offer_lock(void) {
+  STORE(wanted, 0);
+  STORE(lock, OFFERED);
+  futex(&wanted, FUTEX_WAKE_PRIVATE, 1, 0);
+}
+
+static void unlock(void) {
+  if (__atomic_load_n(&wanted, __ATOMIC_RELAXED)) offer_lock();
+  else __atomic_store_n(&lock, 0, __ATOMIC_RELEASE);
+}
 
 void release_channel(struct hold *hold) {
   if (hold->nested) sigprocmask(SIG_SETMASK, &hold->signals, 0);
@@ -118,7 +146,7 @@ void abandon_hold(void) {
 /* reset_channel starts a process, which has one thread, on a new channel. */
 void reset_channel(struct channel *fresh) {
   channel = fresh;
-  lock = known_tail = objects = stacks = 0;
+  lock = wanted = known_tail = objects = stacks = 0;
 }
 
 static void wake_heapsim(bool in_any_case) {
