@@ -132,6 +132,14 @@ func TestHabits(t *testing.T) {
 		})
 	}
 
+	t.Run("a signal handler is served while a copy of the process cleans up", func(t *testing.T) {
+		for range 60 { // since the two meet only by chance
+			o, _ := runWith(t, Config{Flags: flags("ignore", "leak")}, program, "alarms_at_exit")
+			require.Empty(t, findings(o))
+			require.Zero(t, o.Program.Status)
+		}
+	})
+
 	t.Run("a deeply bound library", func(t *testing.T) {
 		o, _ := runWith(t, Config{}, program, "deep_plugin", build(t, "testdata/plugin.c", "-shared", "-fPIC"))
 		assert.Empty(t, findings(o))

@@ -312,6 +312,20 @@ static void on_alarm(int signal) {
   if (++done == 200) siglongjmp(escape, 1);
 }
 
+/* The only child is the copy that cleans up at the exit. */
+static void allocate_while_child_runs(int signal) {
+  int saved = errno;
+  for (siginfo_t child; waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 && !child.si_pid;)
+    free(strcpy(malloc(30000), arguments[0]));
+  if (++done < 1000) ualarm(100, 0);
+  errno = saved;
+}
+
+static void alarms_at_exit(void) {
+  signal(SIGALRM, allocate_while_child_runs);
+  raise(SIGALRM);
+}
+
 static void alarms(void) {
   signal(SIGALRM, on_alarm);
   if (!sigsetjmp(escape, 1)) {
@@ -384,7 +398,7 @@ static const struct { const char *name; void (*run)(void); } habits[] = {
     HABIT(libc_holdings), HABIT(forks), HABIT(family), HABIT(raw_fork), HABIT(exit_while_busy), HABIT(alarms),
     HABIT(lose_one), HABIT(starts), HABIT(carry_on), HABIT(outlive), HABIT(deep_plugin), HABIT(exit_in_handler), HABIT(moves),
     HABIT(busy_moves), HABIT(dead_stack), HABIT(long_overrun), HABIT(run_back), HABIT(wild_write),
-    HABIT(busy_overruns), HABIT(busy_long_overrun), HABIT(sparse), HABIT(beside_slow_calls)};
+    HABIT(busy_overruns), HABIT(busy_long_overrun), HABIT(sparse), HABIT(beside_slow_calls), HABIT(alarms_at_exit)};
 
 int main(int argc, char **argv) {
   arguments = argv;

@@ -53,7 +53,8 @@ static void clean_up(void) {
     clean_up_in_copy();
     prctl(PR_SET_DUMPABLE, 1);
     prctl(PR_SET_PTRACER, channel->heapsim_pid);
-    hold_and_ask(&(struct message){.kind = CLEANED, .argument = getpid()}, 0, 0);
+    /* The second mailbox is not for the copy, as the original's signal handlers may be using it. */
+    ask(&(struct hold){0}, &(struct message){.kind = CLEANED, .argument = getpid()}, 0, 0);
     syscall(SYS_exit_group, 0);
   }
   madvise(channel, sizeof *channel, MADV_DONTFORK);
