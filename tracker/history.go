@@ -1,5 +1,7 @@
 package tracker
 
+import "slices"
+
 // freed is a block as it was when it was freed, or when realloc moved it.
 type freed struct {
 	record
@@ -19,13 +21,21 @@ func (h *history) add(r *record, at SiteID, limit int) *freed {
 		if h.next == limit {
 			h.next = 0
 		} else {
-			h.ring = append(h.ring, freed{})
+			h.grow(limit)
 		}
 	}
 	entry := &h.ring[h.next]
 	entry.record, entry.freedAt, entry.moved = *r, at, false
 	h.next++
 	return entry
+}
+
+// grow adds an entry. It takes few steps to the limit, since each touches new pages.
+func (h *history) grow(limit int) {
+	if n := len(h.ring); n == cap(h.ring) {
+		h.ring = slices.Grow(h.ring, min(16*(n+1), limit)-n)
+	}
+	h.ring = h.ring[:len(h.ring)+1]
 }
 
 // find returns the block that p came from or, for a bare address, the latest

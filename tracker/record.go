@@ -57,7 +57,13 @@ type records struct {
 	vacant []slot // the last to be vacated is reused first, while it is in cache
 }
 
-func (rs *records) at(s slot) *record { return &rs.pages[s/recordsPerPage][s%recordsPerPage] }
+func (rs *records) at(s slot) *record {
+	page := rs.pages[s/recordsPerPage]
+	if page == nil { // Go's own test would load the start of the page, which may miss the cache
+		panic("tracker: a slot has no page")
+	}
+	return &page[s%recordsPerPage]
+}
 
 // live returns the record that p came from, or nil if p is stale or bare.
 func (rs *records) live(p Ptr) *record {

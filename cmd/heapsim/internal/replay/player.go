@@ -125,7 +125,7 @@ const lookAheadCalls = 64
 // lookAhead brings into the cache what the next frees will need. In a large heap
 // each would otherwise wait for memory three times over, one after the other.
 func (p *Player) lookAhead(calls []trace.Call) {
-	const fitsTheCache = 2 << 20
+	const fitsTheCache = 256 << 10
 	if p.LiveBytes < fitsTheCache {
 		return
 	}

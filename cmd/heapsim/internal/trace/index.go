@@ -48,7 +48,8 @@ func (x *index) entry(name uint64) *int32 {
 	rotated := bits.RotateLeft64(name, -alignmentBits)
 	key := rotated >> leafBits
 	cached := &x.cache[key*goldenRatio>>(x.shift&63)]
-	if cached.key != key || cached.leaf == nil {
+	// After a loop Go knows that the leaf is not nil, and does not load its start to see.
+	for cached.key != key || cached.leaf == nil {
 		*cached = cachedLeaf{key, x.leafFor(key)}
 	}
 	return &cached.leaf[rotated%(1<<leafBits)]
