@@ -36,9 +36,13 @@ func (t *Tracker) headOf(r *record) chunk.Tag { return t.mem.OwnHead(r.addr) }
 // A guard of the default size is one word, which is far quicker than a slice.
 type usualGuard = [DefaultGuard]byte
 
+func (t *Tracker) usualGuardAt(addr heap.Addr) *usualGuard {
+	return (*usualGuard)(t.mem.Bytes(addr, DefaultGuard))
+}
+
 func (t *Tracker) writeGuard(r *record) {
 	if len(t.guard) == DefaultGuard {
-		*(*usualGuard)(t.mem.Bytes(r.end(), DefaultGuard)) = usualGuard(t.guard)
+		*t.usualGuardAt(r.end()) = usualGuard(t.guard)
 	} else {
 		copy(t.guardOf(r), t.guard)
 	}
@@ -49,9 +53,8 @@ func (t *Tracker) writeGuard(r *record) {
 // processor can fetch the head while it still waits for the record.
 func (t *Tracker) untouched(r *record, addr heap.Addr) (ok bool) {
 	inline.Do(func() {
-		if ok = r.flags&(overran|quarantined) == 0 && t.mem.OwnHead(addr) == r.head; len(t.guard) != 0 {
-			ok = ok && len(t.guard) == DefaultGuard && *(*usualGuard)(t.mem.Bytes(addr+heap.Addr(r.size), DefaultGuard)) == *(*usualGuard)(t.guard)
-		}
+		ok = r.flags&(overran|quarantined) == 0 && t.mem.OwnHead(addr) == r.head &&
+			(len(t.guard) == DefaultGuard && *t.usualGuardAt(addr + heap.Addr(r.size)) == *(*usualGuard)(t.guard) || len(t.guard) == 0)
 	})
 	return ok
 }

@@ -1,6 +1,10 @@
 package tracker
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/heapsim/heapsim/chunk/inline"
+)
 
 // freed is a block as it was when it was freed, or when realloc moved it.
 type freed struct {
@@ -16,26 +20,30 @@ type history struct {
 	next int
 }
 
-func (h *history) add(r *record, at SiteID, limit int) *freed {
-	if h.next == len(h.ring) {
-		if h.next == limit {
-			h.next = 0
-		} else {
-			h.grow(limit)
+func (h *history) add(r *record, at SiteID, limit int) (entry *freed) {
+	inline.Do(func() {
+		if h.next == len(h.ring) {
+			h.makeRoom(limit)
 		}
-	}
-	entry := &h.ring[h.next]
-	entry.record, entry.freedAt, entry.moved = *r, at, false
-	h.next++
+		entry = &h.ring[h.next]
+		h.next++
+		entry.record, entry.freedAt, entry.moved = *r, at, false
+	})
 	return entry
 }
 
-// grow adds an entry. It takes few steps to the limit, since each touches new pages.
-func (h *history) grow(limit int) {
-	if n := len(h.ring); n == cap(h.ring) {
+// makeRoom wraps a full ring round, or adds an entry. The ring takes few steps to its
+// limit, since each touches new pages.
+func (h *history) makeRoom(limit int) {
+	switch n := len(h.ring); n {
+	case limit:
+		h.next = 0
+	case cap(h.ring):
 		h.ring = slices.Grow(h.ring, min(16*(n+1), limit)-n)
+		fallthrough
+	default:
+		h.ring = h.ring[:n+1]
 	}
-	h.ring = h.ring[:len(h.ring)+1]
 }
 
 // find returns the block that p came from or, for a bare address, the latest
