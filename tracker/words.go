@@ -26,16 +26,16 @@ func Count[N int | uint64](n N, noun string) string {
 	return Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
 }
 
-// Fold joins pieces with a separator, in lines that width measures at up to 80
+// Fold joins words with a separator, in lines that width measures at up to 80
 // columns. The first line starts with lead, and the others with indent.
-func Fold(lead, indent, separator string, pieces []string, width func(string) int) (lines []string) {
+func Fold(lead, indent, separator string, words []string, width func(string) int) (lines []string) {
 	line, gap := lead, ""
-	for _, piece := range pieces {
-		if line != indent && width(line+gap+piece) > textWidth {
+	for _, word := range words {
+		if line != indent && width(line+gap+word) > textWidth {
 			lines, line, gap = append(lines, strings.TrimRight(line, " ")), indent, ""
 		}
-		if piece != "" || gap != "" { // a line does not start with separators
-			line, gap = line+gap+piece, separator
+		if word != "" || gap != "" { // a line does not start with separators
+			line, gap = line+gap+word, separator
 		}
 	}
 	return append(lines, line)
