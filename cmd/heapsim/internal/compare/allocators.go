@@ -77,11 +77,27 @@ func (a Allocator) rivals(options Options) (rivals []Allocator) {
 	return rivals
 }
 
+// checkWords refuses a misspelt word, such as that of --tags. The baseline would
+// not, if the flag is for other rows.
+func checkWords(chosen []machine.Choice) error {
+	chosen = slices.DeleteFunc(slices.Clone(chosen), func(c machine.Choice) bool {
+		setting := machine.Lookup(c.Name)
+		return setting.Allocators == nil || setting.Values == nil
+	})
+	_, listsErr := settingsFor("explicit", chosen).Textbook.Resolve()
+	_, binsErr := settingsFor(dlmalloc, chosen).Heap.Resolve()
+	return cmp.Or(listsErr, binsErr)
+}
+
+// settingsFor applies those of the user's choices that suit a kind of allocator.
+func settingsFor(kind string, chosen []machine.Choice) machine.Settings {
+	settings, _ := machine.Resolve(chosen, []machine.Choice{{Name: "allocator", Value: kind}}) // the flags have parsed their values
+	return settings
+}
+
 // withFlags adds what the user has chosen for other kinds of allocator.
 func (a Allocator) withFlags(chosen []machine.Choice) Allocator {
-	// The flags have checked their values, so neither of these fails.
-	lists, _ := machine.Resolve(chosen, []machine.Choice{{Name: "allocator", Value: "explicit"}})
-	bins, _ := machine.Resolve(chosen, []machine.Choice{{Name: "allocator", Value: dlmalloc}})
+	lists, bins := settingsFor("explicit", chosen), settingsFor(dlmalloc, chosen)
 	a.Tags, a.Order, a.Version = cmp.Or(a.Tags, lists.Textbook.Tags), cmp.Or(a.Order, lists.Textbook.Order), cmp.Or(a.Version, bins.Heap.Version)
 	a.NoCoalescing = a.NoCoalescing || lists.Textbook.NoCoalescing
 	return a

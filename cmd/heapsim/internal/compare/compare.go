@@ -95,6 +95,9 @@ type Subject struct {
 
 // Run runs the subject once for each row.
 func Run(ctx context.Context, file string, subject Subject, options Options) (*Table, error) {
+	if err := checkWords(options.Chosen); err != nil {
+		return nil, err
+	}
 	var log spool.Spool
 	defer log.Close()
 	options.Starting("the baseline")
