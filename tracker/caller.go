@@ -24,26 +24,38 @@ type recentCaller struct {
 // directly from the method that the user called, and that method must be
 // marked go:noinline, so that the return address is in the user's code.
 func (t *Tracker) enter(returnAddress uintptr) {
-	inline.Do(func() {
-		t.mu.Lock()
-		switch recent := &t.sites.recent[returnAddress%uintptr(len(t.sites.recent))]; {
-		case recent.returnAddress == returnAddress && returnAddress != 0:
-			t.here = recent.site
-		case t.options.Locate != nil:
-			t.here = t.options.Locate()
-		default:
-			t.here = t.sites.unwind(returnAddress, recent, t.options.StackDepth)
-		}
-	})
+	if !t.enterKnown(returnAddress) {
+		t.here = t.sites.unwind(returnAddress, t.options.StackDepth, 1)
+	}
 }
 
-func (s *sites) unwind(returnAddress uintptr, recent *recentCaller, depth int) SiteID {
+// enterKnown is enter up to where the stack has to be unwound, and reports whether
+// that was spared. Unwinding is left out since each inlined frame makes it slower.
+func (t *Tracker) enterKnown(returnAddress uintptr) (known bool) {
+	inline.Do(func() {
+		t.mu.Lock()
+		if recent := t.sites.recentFor(returnAddress); recent.returnAddress == returnAddress && returnAddress != 0 {
+			t.here, known = recent.site, true
+		} else if t.options.Locate != nil {
+			t.here, known = t.options.Locate(), true
+		}
+	})
+	return known
+}
+
+func (c *callers) recentFor(returnAddress uintptr) *recentCaller {
+	return &c.recent[returnAddress%uintptr(len(c.recent))]
+}
+
+// unwind returns the site from which the user called a method. Between is how many
+// frames lie between that method and unwind.
+func (s *sites) unwind(returnAddress uintptr, depth, between int) SiteID {
 	if id, known := s.byReturn[returnAddress]; known {
-		*recent = recentCaller{returnAddress, id}
+		*s.recentFor(returnAddress) = recentCaller{returnAddress, id}
 		return id
 	}
 	var stack [MaxStackDepth]uintptr
-	const ownFrames = 6 // Callers, unwind, enter's function literal, inline.Do, enter and the method
+	ownFrames := 3 + between // with Callers, unwind and the method
 	runtime.Callers(ownFrames, stack[:depth])
 	id := s.stackID(&stack, depth)
 	if id == 0 { // a call deferred in a panic comes from the runtime, so look further

@@ -11,7 +11,9 @@ package tracker
 //
 //go:noinline
 func (t *Tracker) Malloc(size uint64) (Ptr, error) {
-	t.enter(returnAddress())
+	if from := returnAddress(); !t.enterKnown(from) { // enter, without its call
+		t.here = t.sites.unwind(from, t.options.StackDepth, 0)
+	}
 	t.stats.MallocCalls++
 	if !t.isRoutine() {
 		return t.leaveAfter(func() (Ptr, error) { return t.allocate(Malloc, 0, size) })
@@ -32,7 +34,9 @@ func (t *Tracker) Malloc(size uint64) (Ptr, error) {
 //
 //go:noinline
 func (t *Tracker) Free(p Ptr) error {
-	t.enter(returnAddress())
+	if from := returnAddress(); !t.enterKnown(from) { // enter, without its call
+		t.here = t.sites.unwind(from, t.options.StackDepth, 0)
+	}
 	r := t.records.live(p)
 	if r == nil || r.addr != p.addr || r.typ >= OperatorNew || !t.isRoutine() || !t.untouched(r, p.addr) {
 		return errorOf(t.leaveAfter(func() (Ptr, error) { return p, t.release(Malloc, p) }))
