@@ -31,6 +31,6 @@ func (t *Tracker) Inherit(parent *Tracker) {
 		t.reported[key] = new(*page)
 	}
 	for _, page := range parent.records.pages {
-		t.records.pages = append(t.records.pages, new(*page))
+		t.records.pages = append(t.records.pages, slices.Clone(page))
 	}
 }

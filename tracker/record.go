@@ -52,18 +52,12 @@ const recordsPerPage = 256
 // records holds the live blocks. It grows by pages, so nothing is ever copied
 // and a *record stays good.
 type records struct {
-	pages  []*[recordsPerPage]record
+	pages  [][]record // Go would check a pointer to an array by reading it, which may miss the cache
 	used   slot
 	vacant []slot // the last to be vacated is reused first, while it is in cache
 }
 
-func (rs *records) at(s slot) *record {
-	page := rs.pages[s/recordsPerPage]
-	if page == nil { // Go's own test would load the start of the page, which may miss the cache
-		panic("tracker: a slot has no page")
-	}
-	return &page[s%recordsPerPage]
-}
+func (rs *records) at(s slot) *record { return &rs.pages[s/recordsPerPage][s%recordsPerPage] }
 
 // live returns the record that p came from, or nil if p is stale or bare.
 func (rs *records) live(p Ptr) *record {
@@ -82,7 +76,7 @@ func (rs *records) take() slot {
 		return s
 	}
 	if rs.used%recordsPerPage == 0 {
-		rs.pages = append(rs.pages, new([recordsPerPage]record))
+		rs.pages = append(rs.pages, make([]record, recordsPerPage))
 		if cap(rs.vacant) < int(rs.used) { // it is empty now, so growing it copies nothing
 			rs.vacant = make([]slot, 0, 2*rs.used)
 		}
