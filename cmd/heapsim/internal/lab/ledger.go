@@ -1,7 +1,7 @@
 package lab
 
 import (
-	"github.com/heapsim/heapsim/cmd/heapsim/internal/trace"
+	"github.com/heapsim/heapsim/cmd/heapsim/internal/replay"
 	"github.com/heapsim/heapsim/tracker"
 )
 
@@ -24,10 +24,7 @@ func (l *ledger) block(number int) *entry {
 }
 
 func (l *ledger) apply(c Call) {
-	*[...]*uint64{
-		trace.Malloc: &l.MallocCalls, trace.Calloc: &l.CallocCalls, trace.Realloc: &l.ReallocCalls,
-		trace.Memalign: &l.AlignedCalls, trace.Free: &l.FreeCalls,
-	}[c.Op]++
+	*replay.CallCount(&l.Stats, c.Op)++
 	b := l.block(c.Block)
 	if b.live {
 		l.ActiveBlocks, l.ActiveBytes = l.ActiveBlocks-1, l.ActiveBytes-b.size

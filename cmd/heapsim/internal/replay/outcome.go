@@ -36,7 +36,7 @@ func (p *Player) Report(options tracker.ReportOptions) *tracker.Report {
 	r := p.Machine.Report(options)
 	r.Mistakes, r.StillAllocated = slices.Concat(p.earlier, r.Mistakes)[p.parents:], true
 	for op := trace.Malloc; op <= trace.Memalign; op++ {
-		*callCount(&r.Stats, op) += *callCount(&p.Failed, op)
+		*CallCount(&r.Stats, op) += *CallCount(&p.Failed, op)
 	}
 	r.Stats.FailedCalls += p.Failed.FailedCalls
 	return r

@@ -192,7 +192,7 @@ func (p *Player) stepAside(c *trace.Call) {
 	switch {
 	case c.Failed && !c.Unfinished:
 		p.Failed.FailedCalls++
-		*callCount(&p.Failed, c.Op)++
+		*CallCount(&p.Failed, c.Op)++
 	case c.Op == trace.Fork:
 		p.parents = len(p.earlier) + len(p.Machine.Tracker.Findings())
 	case c.Op == trace.Exec:
@@ -220,9 +220,11 @@ func (p *Player) sizeOf(slot int, live *entry) uint64 {
 	return uint64(live.size - 1)
 }
 
-func callCount(stats *tracker.Stats, op trace.Op) *uint64 {
+// CallCount returns the counter in stats for calls of one kind, other than writes.
+func CallCount(stats *tracker.Stats, op trace.Op) *uint64 {
 	return [...]*uint64{
-		trace.Malloc: &stats.MallocCalls, trace.Calloc: &stats.CallocCalls, trace.Realloc: &stats.ReallocCalls, trace.Memalign: &stats.AlignedCalls,
+		trace.Malloc: &stats.MallocCalls, trace.Calloc: &stats.CallocCalls, trace.Realloc: &stats.ReallocCalls,
+		trace.Memalign: &stats.AlignedCalls, trace.Free: &stats.FreeCalls,
 	}[op]
 }
 
