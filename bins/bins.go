@@ -67,33 +67,34 @@ func (b *Bins) Front(bin Bin) chunk.Span {
 // Insert writes the tags of a free chunk, and files it in the bin for its size. In a
 // small bin it goes to the front. (dlmalloc: set_size_and_pinuse_of_free_chunk, insert_chunk)
 func (b Core[M]) Insert(s chunk.Span) error {
-	m := b.mem()
-	m.MarkFree(s)
-	event.Emit(b.events(), event.Marked{Span: s, State: chunk.Binned})
-	if s.Size >= MinTreeSize {
-		return b.insertLarge(s)
-	}
-	bin := For(s.Size)
-	b.occupied.set(bin)
-	front := m.Link(bin.Head(), chunk.Fd)
-	if !m.Holds(front) {
-		return b.cannotJoin(s, bin.Head())
-	}
-	b.join(s, bin.Head(), front, AtFront)
-	return nil
+	return inline.Value(func() error {
+		m := b.mem()
+		m.MarkFree(s)
+		event.Emit(b.events(), event.Marked{Span: s, State: chunk.Binned})
+		if s.Size >= MinTreeSize {
+			return b.insertLarge(s)
+		}
+		bin := For(s.Size)
+		b.occupied.set(bin)
+		front := m.Link(bin.Head(), chunk.Fd)
+		if !m.Holds(front) {
+			return b.cannotJoin(s, bin.Head())
+		}
+		join(m, s, bin.Head(), front)
+		if b.events().Observed() {
+			b.listed(s, AtFront, bin.Head())
+		}
+		return nil
+	})
 }
 
-// join puts s in a ring, between two neighbours. The place is only for the observer.
-func (b Core[M]) join(s chunk.Span, before, after chunk.Chunk, place Place) {
+// join puts s in a ring, between two neighbours.
+func join(m chunk.Words, s chunk.Span, before, after chunk.Chunk) {
 	inline.Do(func() {
-		m := b.mem()
 		m.Set(s.Chunk, chunk.Fd, uint64(after))
 		m.Set(s.Chunk, chunk.Bk, uint64(before))
 		m.Set(before, chunk.Fd, uint64(s.Chunk))
 		m.Set(after, chunk.Bk, uint64(s.Chunk))
-		if b.events().Observed() {
-			b.listed(s, place, before)
-		}
 	})
 }
 
@@ -104,33 +105,48 @@ func (b Core[M]) cannotJoin(s chunk.Span, before chunk.Chunk) error {
 }
 
 // Remove takes a free chunk out of its bin, once its tags and its ring agree
-// that it is there. The ring is doubly linked so that this takes no search,
-// wherever in it a coalescing free finds its neighbour. (dlmalloc: unlink_chunk)
+// that it is there. (dlmalloc: unlink_chunk)
 func (b Core[M]) Remove(s chunk.Span) error {
-	m, c := b.mem(), s.Chunk
-	if !b.isChunk(c) || !m.Fits(c, s.Size) || m.Head(c) != chunk.FreeTag(s.Size) || m.Get(s.Next(), chunk.PrevFoot) != s.Size {
-		return b.notFree(s)
+	if !b.IsListed(s) {
+		return b.NotListed(s)
 	}
-	before, after := m.Link(c, chunk.Bk), m.Link(c, chunk.Fd)
-	if !m.Holds(after) || m.Link(after, chunk.Bk) != c {
-		return b.brokenRing(c, chunk.Fd, chunk.Bk)
-	}
-	if !m.Holds(before) || m.Link(before, chunk.Fd) != c {
-		return b.brokenRing(c, chunk.Bk, chunk.Fd)
-	}
-
-	if before != c {
-		m.Set(before, chunk.Fd, uint64(after))
-		m.Set(after, chunk.Bk, uint64(before))
-	}
+	b.Unlink(s)
 	if s.Size >= MinTreeSize {
-		return b.removeNode(s, before)
-	}
-	b.occupied.clearIf(For(s.Size), before == after) // only the head is left
-	if b.events().Observed() {
-		b.unlisted(s)
+		return b.removeNode(s)
 	}
 	return nil
+}
+
+// IsListed reports whether s has the tags of a free chunk, and neighbours in its
+// ring that point back at it.
+func (b Core[M]) IsListed(s chunk.Span) bool {
+	return inline.Value(func() bool {
+		m, c := b.mem(), s.Chunk
+		return b.isChunk(c) && m.Fits(c, s.Size) &&
+			m.Head(c) == chunk.FreeTag(s.Size) && m.Get(s.Next(), chunk.PrevFoot) == s.Size &&
+			m.Holds(m.Link(c, chunk.Fd)) && m.Link(m.Link(c, chunk.Fd), chunk.Bk) == c &&
+			m.Holds(m.Link(c, chunk.Bk)) && m.Link(m.Link(c, chunk.Bk), chunk.Fd) == c
+	})
+}
+
+// Unlink takes a listed chunk out of its ring, which is all that a small bin needs.
+// The ring is doubly linked so that this takes no search, wherever in it a coalescing
+// free finds its neighbour. (dlmalloc: unlink_small_chunk)
+func (b Core[M]) Unlink(s chunk.Span) {
+	inline.Do(func() {
+		m := b.mem()
+		before, after := m.Link(s.Chunk, chunk.Bk), m.Link(s.Chunk, chunk.Fd)
+		if before != s.Chunk {
+			m.Set(before, chunk.Fd, uint64(after))
+			m.Set(after, chunk.Bk, uint64(before))
+		}
+		if s.Size < MinTreeSize {
+			b.occupied.clearIf(For(s.Size), before == after) // only the head is left
+			if b.events().Observed() {
+				b.unlisted(s)
+			}
+		}
+	})
 }
 
 // Abandon makes a free chunk a ring of one, in no bin. A call that gives up

@@ -2,19 +2,24 @@ package bins
 
 import "github.com/heapsim/heapsim/chunk"
 
-// notFree reports what is wrong with the tags of a chunk that should be in a bin.
-func (b *Bins) notFree(s chunk.Span) *chunk.Fault {
-	m, bin := b.mem, For(s.Size)
+// NotListed reports why s fails [Core.IsListed].
+func (b *Bins) NotListed(s chunk.Span) error {
+	m, c, bin := b.mem, s.Chunk, For(s.Size)
 	switch {
-	case !b.isChunk(s.Chunk):
+	case !b.isChunk(c):
 		return b.badFirst(bin)
-	case !m.Fits(s.Chunk, s.Size):
-		return m.BadSize(s.Chunk)
-	case m.Head(s.Chunk) != chunk.FreeTag(s.Size):
-		return m.Fault(s.Chunk, chunk.Head, "%#x, as for a free chunk of %d bytes in %v", chunk.FreeTag(s.Size), s.Size, bin)
+	case !m.Fits(c, s.Size):
+		return m.BadSize(c)
+	case m.Head(c) != chunk.FreeTag(s.Size):
+		return m.Fault(c, chunk.Head, "%#x, as for a free chunk of %d bytes in %v", chunk.FreeTag(s.Size), s.Size, bin)
+	case m.Get(s.Next(), chunk.PrevFoot) != s.Size:
+		return m.Fault(c, chunk.Head, "a size that its foot repeats, but prev_foot of %v is %#x",
+			s.Next(), m.Get(s.Next(), chunk.PrevFoot)).Against(m.FieldAddr(s.Next(), chunk.PrevFoot))
 	}
-	return m.Fault(s.Chunk, chunk.Head, "a size that its foot repeats, but prev_foot of %v is %#x",
-		s.Next(), m.Get(s.Next(), chunk.PrevFoot)).Against(m.FieldAddr(s.Next(), chunk.PrevFoot))
+	if after := m.Link(c, chunk.Fd); !m.Holds(after) || m.Link(after, chunk.Bk) != c {
+		return b.brokenRing(c, chunk.Fd, chunk.Bk)
+	}
+	return b.brokenRing(c, chunk.Bk, chunk.Fd)
 }
 
 // firstLink returns the field of a bin's head that leads to its first chunk.

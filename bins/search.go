@@ -17,13 +17,13 @@ import (
 func (b Core[M]) BestFit(need uint64) (best chunk.Span, err error) {
 	bin := For(need)
 	if bin.IsTree() && b.occupied.Has(bin) {
-		var passed slot
+		var passed chunk.Chunk
 		if best, passed, err = b.descend(bin, need); err != nil {
 			return best, err
 		}
-		if passed.parent != 0 {
+		if passed != 0 {
 			event.Emit(b.events(), Searching{Bin: bin, Stage: PassedSubtree})
-			if best, err = b.smallest(passed, need, best); err != nil {
+			if best, err = b.smallest(slot{passed, chunk.Right}, need, best); err != nil {
 				return best, err
 			}
 		}
@@ -45,8 +45,8 @@ func (b Core[M]) BestFit(need uint64) (best chunk.Span, err error) {
 }
 
 // descend follows the bits of need. It returns the best fit on the way and,
-// unless that is exact, the deepest right child that it did not enter.
-func (b Core[M]) descend(bin Bin, need uint64) (best chunk.Span, passed slot, err error) {
+// unless that is exact, the deepest node whose right child it did not enter.
+func (b Core[M]) descend(bin Bin, need uint64) (best chunk.Span, passed chunk.Chunk, err error) {
 	m := b.mem()
 	event.Emit(b.events(), Searching{Bin: bin, Stage: OwnBin})
 	at := rootOf(bin)
@@ -65,11 +65,12 @@ func (b Core[M]) descend(bin Bin, need uint64) (best chunk.Span, passed slot, er
 		}
 		event.Emit(b.events(), Examined{Span: here, Need: need, Best: best == here})
 		if here.Size == need {
-			return best, slot{}, nil
+			return best, 0, nil
 		}
 		at = slot{node, sideFor(need, bit)}
-		if at.side == chunk.Left && m.Link(node, chunk.Right) != 0 {
-			passed = slot{node, chunk.Right}
+		// A product stands for "and", to spare a branch that no processor could predict.
+		if goesLeft := chunk.Chunk(chunk.Right - at.side); goesLeft*m.Link(node, chunk.Right) != 0 {
+			passed = node
 		}
 		if b.events().Observed() {
 			event.Emit(b.events(), Stepped{From: here, Key: need, Bit: bit, Side: at.side})
@@ -95,10 +96,7 @@ func (b Core[M]) smallest(at slot, need uint64, best chunk.Span) (chunk.Span, er
 			best = here
 		}
 		event.Emit(b.events(), Examined{Span: here, Need: need, Best: best == here})
-		at = slot{node, chunk.Left}
-		if m.Link(node, chunk.Left) == 0 {
-			at.side = chunk.Right
-		}
+		at = slot{node, rightIf(m.Link(node, chunk.Left) == 0)}
 	}
 	return best, b.badChild(at)
 }

@@ -23,6 +23,15 @@ func sideFor(size uint64, bit int) chunk.Field {
 	return chunk.Left + chunk.Field(size>>(bit&63)&1)
 }
 
+// rightIf picks a side without a branch, which no processor could predict.
+func rightIf(right bool) chunk.Field {
+	var step chunk.Field
+	if right {
+		step = 1
+	}
+	return chunk.Left + step
+}
+
 // node returns the chunk at a slot, or 0 if it is empty, and whether the
 // link is one that may be followed.
 func (at slot) node(m chunk.Words) (chunk.Chunk, bool) {
@@ -62,7 +71,10 @@ func (b Core[M]) insertLarge(s chunk.Span) error {
 			if !m.Holds(after) || m.Link(after, chunk.Bk) != node {
 				return b.cannotJoin(s, node)
 			}
-			b.join(s, node, after, InRing)
+			join(m, s, node, after)
+			if b.events().Observed() {
+				b.listed(s, InRing, node)
+			}
 			return nil
 		}
 		at = slot{node, sideFor(s.Size, bit)}
@@ -81,12 +93,13 @@ func (b Core[M]) hang(c chunk.Chunk, at slot) {
 	})
 }
 
-// removeNode takes s, which has left its ring, out of the trie. Its heir is the
-// chunk that was before it in the ring or, if it was alone there, a leaf. Any
-// chunk below a node shares the node's path, so nothing needs rebalancing.
+// removeNode takes s, which has left its ring but kept its links, out of the trie.
+// Its heir is the chunk that was before it in the ring or, if it was alone there, a
+// leaf. Any chunk below a node shares the node's path, so nothing needs rebalancing.
 // (dlmalloc: unlink_large_chunk)
-func (b Core[M]) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
+func (b Core[M]) removeNode(s chunk.Span) (err error) {
 	m, c, bin := b.mem(), s.Chunk, For(s.Size)
+	heir := m.Link(c, chunk.Bk)
 	alone := heir == c
 	if alone {
 		if heir, err = b.detachLeaf(c); err != nil {
@@ -118,10 +131,7 @@ func (b Core[M]) detachLeaf(c chunk.Chunk) (chunk.Chunk, error) {
 	m := b.mem()
 	var at slot
 	for range maxDepth {
-		below := slot{c, chunk.Right}
-		if m.Link(c, chunk.Right) == 0 {
-			below.side = chunk.Left
-		}
+		below := slot{c, rightIf(m.Link(c, chunk.Right) != 0)}
 		child, ok := below.node(m)
 		switch {
 		case !ok || child != 0 && m.Link(child, chunk.Parent) != c:
@@ -141,11 +151,12 @@ func (b Core[M]) detachLeaf(c chunk.Chunk) (chunk.Chunk, error) {
 // replace gives heir, which may be 0, the parent and the children of node.
 func (b Core[M]) replace(node, heir chunk.Chunk) error {
 	m := b.mem()
-	at := slot{m.Link(node, chunk.Parent), chunk.Left}
-	if m.Holds(at.parent) && m.Link(at.parent, chunk.Left) != node {
-		at.side = chunk.Right
+	parent := m.Link(node, chunk.Parent)
+	if !m.Holds(parent) {
+		return b.badParent(node)
 	}
-	if !m.Holds(at.parent) || m.Link(at.parent, at.side) != node {
+	at := slot{parent, rightIf(m.Link(parent, chunk.Left) != node)}
+	if m.Link(parent, at.side) != node {
 		return b.badParent(node)
 	}
 	if heir == 0 {

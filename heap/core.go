@@ -31,22 +31,57 @@ func (h core[M]) events() *event.Stream {
 	return &h.Heap.events
 }
 
+// These three pick the mode. The first two are inlined, so that the user's code calls
+// the core itself.
+
+func (h *Heap) mallocInMode(size uint64) (p Addr, err error) {
+	inline.Do(func() {
+		switch h.mem.PlainBits() {
+		case 32:
+			p, err = core[chunk.Plain32]{h}.malloc(size)
+		case 64:
+			p, err = core[chunk.Plain64]{h}.malloc(size)
+		default:
+			p, err = h.general().malloc(size)
+		}
+	})
+	return p, err
+}
+
+func (h *Heap) freeInMode(p Addr) error {
+	return inline.Value(func() error {
+		switch h.mem.PlainBits() {
+		case 32:
+			return core[chunk.Plain32]{h}.freeUsual(p)
+		case 64:
+			return core[chunk.Plain64]{h}.freeUsual(p)
+		}
+		return h.free(p)
+	})
+}
+
+func (h *Heap) reallocInMode(p Addr, size uint64) (Addr, error) {
+	switch h.mem.PlainBits() {
+	case 32:
+		return core[chunk.Plain32]{h}.realloc(p, size)
+	case 64:
+		return core[chunk.Plain64]{h}.realloc(p, size)
+	}
+	return h.general().realloc(p, size)
+}
+
 // freeUsual is a short cut through [Heap.free], for a heap that nobody observes. It
 // takes only a chunk that liveChunk would accept and that cannot be a direct mapping.
-func (h core[M]) freeUsual(p Addr) (err error) {
-	inline.Do(func() {
-		m := h.mem()
-		if c := m.ChunkOf(p); h.couldBeChunk(c) {
-			head := m.Head(c)
-			s := span{Chunk: c, Size: head.Size()}
-			if head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() &&
-				(head.PrevInUse() || m.Get(c, chunk.PrevFoot)&chunk.IsMapped == 0) &&
-				(!m.Footers || m.Get(s.Next(), chunk.PrevFoot) == chunk.Footer) {
-				err = h.release(s, head, true)
-				return
-			}
+func (h core[M]) freeUsual(p Addr) error {
+	m := h.mem()
+	if c := m.ChunkOf(p); h.couldBeChunk(c) {
+		head := m.Head(c)
+		s := span{Chunk: c, Size: head.Size()}
+		if head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() &&
+			(!m.Footers || m.Get(s.Next(), chunk.PrevFoot) == chunk.Footer) &&
+			(head.PrevInUse() || m.Get(c, chunk.PrevFoot)&chunk.IsMapped == 0) {
+			return h.release(s, head, true)
 		}
-		err = h.free(p)
-	})
-	return err
+	}
+	return h.free(p)
 }

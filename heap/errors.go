@@ -29,7 +29,9 @@ var (
 	ErrClosed = system.ErrClosed
 )
 
-// fail ends a request that cannot be served.
+// fail ends a request that cannot be served. Go takes a branch with a call for a rare one.
+//
+//go:noinline
 func (h *Heap) fail(cause error) error {
 	if h.sys.Closed() {
 		return ErrClosed

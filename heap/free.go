@@ -4,6 +4,7 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
+	"github.com/heapsim/heapsim/chunk/inline"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
@@ -11,18 +12,9 @@ import (
 // neighbours. Doing that at once keeps a rule that all else leans on: no two free
 // chunks touch, so one look to each side is enough. Free(0) does nothing.
 // (dlmalloc: dlfree)
-func (h *Heap) Free(p Addr) error {
-	switch h.mem.PlainBits() {
-	case 32:
-		return core[chunk.Plain32]{h}.freeUsual(p)
-	case 64:
-		return core[chunk.Plain64]{h}.freeUsual(p)
-	}
-	return h.free(p)
-}
+func (h *Heap) Free(p Addr) error { return h.freeInMode(p) }
 
-// free checks the pointer, and then unmaps its chunk or releases it. freeUsual is
-// only a short cut through this.
+// free checks the pointer, and then unmaps its chunk or releases it.
 func (h *Heap) free(p Addr) error {
 	if p == 0 {
 		return nil
@@ -47,68 +39,43 @@ func (h *Heap) free(p Addr) error {
 // With mayTrim it may go on to give memory back to the system. (dlmalloc: the
 // body of dlfree or, without mayTrim, dispose_chunk)
 func (h core[M]) release(s span, head chunk.Tag, mayTrim bool) error {
-	m := h.mem()
-	if !head.PrevInUse() {
-		var err error
-		if s, err = h.mergePrevious(s); err != nil {
-			return err
+	return inline.Value(func() error {
+		if !head.PrevInUse() {
+			return h.mergePrevious(s, mayTrim)
 		}
-	}
-	isDV := s.Chunk == h.dv.Chunk
-	next := s.Next()
-	switch nextHead := m.Head(next); {
-	case nextHead.InUse():
-		event.Emit(h.events(), decision.FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
-		m.Set(next, chunk.Head, uint64(nextHead&^chunk.PINUSE))
-	case next == h.top.Chunk:
-		event.Emit(h.events(), decision.FoundNext{Span: h.top, State: Top})
-		if isDV {
-			h.dv = span{}
-		}
-		h.setTop(h.merge(s, h.top))
-		if h.top.Size > h.trimMark && mayTrim {
-			return h.trimAfterFree()
-		}
-		return nil
-	case next == h.dv.Chunk:
-		event.Emit(h.events(), decision.FoundNext{Span: h.dv, State: DV})
-		s, isDV = h.merge(s, h.dv), true
-	default:
-		after := span{Chunk: next, Size: nextHead.Size()}
-		event.Emit(h.events(), decision.FoundNext{Span: after, State: Binned})
-		if err := h.bins().Remove(after); err != nil {
-			if !head.PrevInUse() && !isDV {
-				h.bins().Abandon(span{Chunk: s.Chunk, Size: m.Head(s.Chunk).Size()})
+		m, next := h.mem(), s.Next()
+		switch nextHead := m.Head(next); {
+		case nextHead.InUse():
+			event.Emit(h.events(), decision.FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
+			m.Set(next, chunk.Head, uint64(nextHead&^chunk.PINUSE))
+			return h.place(s, mayTrim)
+		case next == h.top.Chunk:
+			event.Emit(h.events(), decision.FoundNext{Span: h.top, State: Top})
+			if s.Chunk == h.dv.Chunk {
+				h.dv = span{}
 			}
-			return err
+			h.setTop(h.merge(s, h.top))
+			if h.top.Size > h.trimMark && mayTrim {
+				return h.trimAfterFree()
+			}
+			return nil
 		}
-		s = h.merge(s, after)
-	}
-	if isDV {
-		h.setDV(s)
-		return nil
-	}
-	// Only 2.8.6 has more to do, after a free into a tree bin.
-	if !h.v286 || s.Size < bins.MinTreeSize || !mayTrim {
-		return h.bins().Insert(s)
-	}
-	if err := h.bins().Insert(s); err != nil {
-		return err
-	}
-	return h.countTreeFree()
+		return h.mergeNext(s, head, mayTrim)
+	})
 }
 
 // mergePrevious merges s with the free chunk that its prev_foot leads to. That
-// one leaves its bin, or stays dv for now.
-func (h core[M]) mergePrevious(s span) (span, error) {
+// one leaves its bin, or stays dv for now. The two are then released as one chunk, whose
+// head has PINUSE, since no two free chunks touch.
+func (h core[M]) mergePrevious(s span, mayTrim bool) error {
 	m, c := h.mem(), s.Chunk
 	size := m.Get(c, chunk.PrevFoot)
 	before := span{Chunk: c - chunk.Chunk(size), Size: size}
 	if size < m.MinSize || size > uint64(c-chunk.Reserved) || size%8 != 0 {
-		return before, m.Fault(c, chunk.PrevFoot, "the size of a free chunk before it, since PINUSE is clear")
+		return m.Fault(c, chunk.PrevFoot, "the size of a free chunk before it, since PINUSE is clear")
 	}
 	if m.Head(before.Chunk) != chunk.FreeTag(size) {
-		return before, m.Fault(before.Chunk, chunk.Head, "%#x, since %v has PINUSE clear and prev_foot %#x",
+		return m.Fault(before.Chunk, chunk.Head, "%#x, since %v has PINUSE clear and prev_foot %#x",
 			chunk.FreeTag(size), c, size)
 	}
 	if before.Chunk == h.dv.Chunk {
@@ -116,10 +83,44 @@ func (h core[M]) mergePrevious(s span) (span, error) {
 	} else {
 		event.Emit(h.events(), decision.FoundPrevious{Span: before, State: Binned})
 		if err := h.bins().Remove(before); err != nil {
-			return s, err
+			return err
 		}
 	}
-	return h.merge(before, s), nil
+	return h.release(h.merge(before, s), chunk.FreeTag(size), mayTrim)
+}
+
+// mergeNext merges s with the free chunk after it, which is dv or in a bin.
+func (h core[M]) mergeNext(s span, head chunk.Tag, mayTrim bool) error {
+	if s.Next() == h.dv.Chunk {
+		event.Emit(h.events(), decision.FoundNext{Span: h.dv, State: DV})
+		h.setDV(h.merge(s, h.dv))
+		return nil
+	}
+	after := span{Chunk: s.Next(), Size: h.mem().Head(s.Next()).Size()}
+	event.Emit(h.events(), decision.FoundNext{Span: after, State: Binned})
+	if err := h.bins().Remove(after); err != nil {
+		if !head.InUse() && s.Chunk != h.dv.Chunk { // mergePrevious has taken it from a bin
+			h.bins().Abandon(span{Chunk: s.Chunk, Size: head.Size()})
+		}
+		return err
+	}
+	return h.place(h.merge(s, after), mayTrim)
+}
+
+// place puts a chunk that has no free neighbour in a bin, unless it has taken in dv.
+func (h core[M]) place(s span, mayTrim bool) error {
+	if s.Chunk == h.dv.Chunk {
+		h.setDV(s)
+		return nil
+	}
+	// Only 2.8.6 has more to do, after a free into a tree bin.
+	if s.Size < bins.MinTreeSize || !h.v286 || !mayTrim {
+		return h.bins().Insert(s)
+	}
+	if err := h.bins().Insert(s); err != nil {
+		return err
+	}
+	return h.countTreeFree()
 }
 
 // giveBack releases a part that realloc or memalign has cut off. In 2.8.3

@@ -20,30 +20,30 @@ import (
 //
 // Reusing freed chunks comes first and top last, because top is the only chunk
 // that can grow, or shrink back to the system. (dlmalloc: dlmalloc)
-func (h *Heap) Malloc(size uint64) (Addr, error) {
-	switch h.mem.PlainBits() {
-	case 32:
-		return core[chunk.Plain32]{h}.malloc(size)
-	case 64:
-		return core[chunk.Plain64]{h}.malloc(size)
-	}
-	return h.general().malloc(size)
-}
+func (h *Heap) Malloc(size uint64) (Addr, error) { return h.mallocInMode(size) }
 
 // malloc follows those rules.
 func (h core[M]) malloc(size uint64) (Addr, error) {
-	if size >= h.mem().MaxRequest {
+	m := h.mem()
+	if size >= m.MaxRequest {
 		return 0, h.fail(ErrOverflow)
 	}
-	need := h.mem().SizeFor(size)
+	need := m.SizeFor(size)
 	event.Emit(h.events(), event.Requested{Bytes: size, Need: need})
 
 	if need < bins.MinTreeSize {
 		// 1. Eight spare bytes are too few for a chunk, so neither bin needs a split.
 		own := bins.For(need)
 		if near := h.bins().Occupied().Small() >> own.Index(); near&0b11 != 0 {
-			bin := own + bins.Bin(^near&1) // the next one, if its own is empty
-			return h.fromExactBin(h.bins().Front(bin))
+			free := h.bins().Front(own + bins.Bin(^near&1)) // the next bin, if its own is empty
+			h.choose(decision.FromExactBin, free)
+			if !h.bins().IsListed(free) {
+				return 0, h.bins().NotListed(free)
+			}
+			h.bins().Unlink(free)
+			m.Set(free.Next(), chunk.Head, uint64(m.Head(free.Next())|chunk.PINUSE))
+			h.markLive(free, inUse)
+			return m.Payload(free.Chunk), nil
 		}
 		if h.events().Observed() {
 			h.reportMiss(need)
@@ -65,10 +65,8 @@ func (h core[M]) malloc(size uint64) (Addr, error) {
 	}
 
 	// 3. dv is in no bin, so there is nothing to unlink.
-	if dv := h.dv; need <= dv.Size {
-		h.choose(decision.FromDV, dv)
-		h.setDV(h.cut(dv, need, inUse))
-		return h.mem().Payload(dv.Chunk), nil
+	if need <= h.dv.Size {
+		return h.fromDV(need), nil
 	}
 	// 4. Strictly less, since top must always exist.
 	if need < h.top.Size {
@@ -79,15 +77,12 @@ func (h core[M]) malloc(size uint64) (Addr, error) {
 	return h.fromSystem(need)
 }
 
-// fromExactBin serves a small request with a whole chunk.
-func (h core[M]) fromExactBin(free span) (Addr, error) {
-	h.choose(decision.FromExactBin, free)
-	if err := h.bins().Remove(free); err != nil {
-		return 0, err
-	}
-	h.mem().Set(free.Next(), chunk.Head, uint64(h.mem().Head(free.Next())|chunk.PINUSE))
-	h.markLive(free, inUse)
-	return h.mem().Payload(free.Chunk), nil
+// fromDV cuts need bytes from dv. The rest stays dv.
+func (h core[M]) fromDV(need uint64) Addr {
+	dv := h.dv
+	h.choose(decision.FromDV, dv)
+	h.setDV(h.cut(dv, need, inUse))
+	return h.mem().Payload(dv.Chunk)
 }
 
 // reportMiss emits the reasons why a small request goes on from rule 1.

@@ -43,10 +43,12 @@ func (h core[M]) cut(free span, need uint64, flags chunk.Tag) (rest span) {
 // cutTop is cut for a span that ends with top. The rest is the new top,
 // however small. It returns the user's pointer.
 func (h core[M]) cutTop(free span, need uint64, flags chunk.Tag) Addr {
-	taken, rest := h.split(free, need)
-	h.markLive(taken, flags)
-	h.setTop(rest)
-	return h.mem().Payload(taken.Chunk)
+	return inline.Value(func() Addr {
+		taken, rest := h.split(free, need)
+		h.markLive(taken, flags)
+		h.setTop(rest)
+		return h.mem().Payload(taken.Chunk)
+	})
 }
 
 // setTop makes s top. Nothing follows top, so it needs no foot.

@@ -12,15 +12,7 @@ import (
 //
 // If damage only shows when the spare bytes are freed, the resizing stands, and
 // Realloc returns the pointer as well as the error.
-func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) {
-	switch h.mem.PlainBits() {
-	case 32:
-		return core[chunk.Plain32]{h}.realloc(p, size)
-	case 64:
-		return core[chunk.Plain64]{h}.realloc(p, size)
-	}
-	return h.general().realloc(p, size)
-}
+func (h *Heap) Realloc(p Addr, size uint64) (Addr, error) { return h.reallocInMode(p, size) }
 
 // realloc tries to resize the chunk where it is, and else moves it. (dlmalloc: dlrealloc)
 func (h core[M]) realloc(p Addr, size uint64) (Addr, error) {

@@ -81,7 +81,7 @@ func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error
 	h.general().choose(decision.FromSystem, added)
 	taken, rest := h.general().split(added, need)
 	h.general().markLive(taken, inUse)
-	if err := h.general().release(rest, chunk.PINUSE, false); err != nil {
+	if err := h.general().release(rest, inUse, false); err != nil {
 		return 0, err
 	}
 	return h.mem.Payload(taken.Chunk), nil
