@@ -15,10 +15,11 @@ type Of[T any] struct {
 // At returns the value for a number.
 func (t *Of[T]) At(number int) *T {
 	page := uint(number) / perPage
-	if page >= uint(len(t.pages)) || t.pages[page] == nil {
+	// After a loop Go knows that both are in range, and does not check again.
+	for page >= uint(len(t.pages)) || len(t.pages[page]) < perPage {
 		t.addPage(page)
 	}
-	return &t.pages[page][uint(number)%perPage]
+	return &t.pages[page][uint8(number)]
 }
 
 func (t *Of[T]) addPage(page uint) {

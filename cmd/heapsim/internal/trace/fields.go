@@ -141,24 +141,13 @@ func scanHex(digits []byte) (value uint64, length int) {
 	return value, length
 }
 
-// cutHex cuts " 0x" and a number off the start of text. The rest is nil if there is none.
-func cutHex(text []byte) (value uint64, rest []byte) {
-	if len(text) > 3 && string(text[:3]) == " 0x" {
-		if value, length := scanHex(text[3:]); length > 0 {
-			return value, text[3+length:]
-		}
-	}
-	return 0, nil
-}
-
 // hexDigits holds each byte's value as a digit, or 16.
 var hexDigits = func() (values [256]uint8) {
 	for c := range values {
-		value, err := strconv.ParseUint(string(rune(c)), 16, 8)
-		if err != nil {
-			value = 16
-		}
-		values[c] = uint8(value)
+		values[c] = 16
+	}
+	for value := range uint8(16) {
+		values["0123456789abcdef"[value]], values["0123456789ABCDEF"[value]] = value, value
 	}
 	return values
 }()

@@ -28,33 +28,62 @@ func newMtraceParser(r *Reader) *mtraceParser {
 // of known callers, exactly as glibc writes them. That is nearly every line.
 func (p *mtraceParser) parseUsual() {
 	const sign = len("@ ")
-	for text := p.lines.unread; len(p.queue) < batchCalls && p.movingLine == 0 && p.line < p.options.MaxLines; p.lines.unread = text {
-		if len(text) < sign || string(text[:sign]) != "@ " {
-			return
+	text, at := p.lines.unread, 0
+	for room := min(batchCalls-len(p.queue), p.options.MaxLines-p.line); room > 0 && p.movingLine == 0; room-- {
+		line := text[at:]
+		end := bytes.IndexByte(line, ']') + 1
+		if end < sign || len(line)-end < len(operands{}) || end+len(operands{}) > p.options.MaxLine || string(line[:sign]) != "@ " {
+			break
 		}
-		end := max(bytes.IndexByte(text, ']')+1, sign)
-		stack, rest := *p.callers.recentFor(text[sign:end]), text[end:]
-		if stack == 0 || len(rest) < 2 || p.callers.list[stack].text != string(text[sign:end]) {
-			return
+		stack := *p.callers.recentFor(line[sign:end])
+		if stack == 0 || p.callers.list[stack].text != string(line[sign:end]) {
+			break
 		}
-		op, given, result, size := Free, uint64(0), uint64(0), uint64(0)
-		switch string(rest[:2]) {
-		case " -":
-			given, rest = cutHex(rest[2:])
-		case " +":
-			op = Malloc
-			result, rest = cutHex(rest[2:])
-			size, rest = cutHex(rest)
-		default:
-			return
+		length := p.parseOperands((*operands)(line[end:]), stack)
+		if length == 0 {
+			break
 		}
-		if len(rest) == 0 || rest[0] != '\n' || len(text)-len(rest) > p.options.MaxLine {
-			return
-		}
-		text, p.line, p.lengths = rest[1:], p.line+1, p.lengths|lengthBit(result)
-		c := p.push(op)
-		c.Address, c.returned, c.Size, c.Stack = given, result, size, stack
+		at += end + length
 	}
+	p.lines.unread = text[at:]
+}
+
+// operands has room for what follows the caller in a usual line. Its fixed size
+// spares the checks of bounds.
+type operands [64]byte
+
+// parseOperands queues a usual call, and returns the length of text up to the next
+// line. For anything else it returns 0.
+func (p *mtraceParser) parseOperands(text *operands, stack StackID) int {
+	op, given, result, size := Free, uint64(0), uint64(0), uint64(0)
+	address, at := text.hex(len(" +"))
+	switch string(text[:2]) {
+	case " -":
+		given = address
+	case " +":
+		op, result = Malloc, address
+		size, at = text.hex(at)
+	default:
+		return 0
+	}
+	if text[at] != '\n' {
+		return 0
+	}
+	p.line++
+	p.lengths |= lengthBit(result)
+	c := p.push(op)
+	c.Address, c.returned, c.Size, c.Stack = given, result, size, stack
+	return at + 1
+}
+
+// hex reads " 0x" and a number, and returns where that ends, or 0 if there is none.
+func (text *operands) hex(at int) (value uint64, end int) {
+	start := at + len(" 0x")
+	if at == 0 || string(text[at:start]) != " 0x" {
+		return 0, 0
+	}
+	value, length := scanHex(text[start:])
+	return value, (start + length) * min(length, 1)
 }
 
 func (p *mtraceParser) parse(line []byte) error {
