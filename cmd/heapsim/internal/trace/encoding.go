@@ -5,8 +5,8 @@ import (
 	"math/bits"
 )
 
-// A kept call is one word if it is a usual one: a malloc or a sound free, with
-// numbers that fit these fields. Each constant is the lowest bit of its field.
+// A usual call is a malloc, a sound free or a sound realloc, whose numbers fit these
+// fields of one word. Each constant is the lowest bit of its field.
 const (
 	unusualBit = 0 // clear
 	freeBit    = 1 // which is also its Pointer: Null or Live
@@ -16,6 +16,10 @@ const (
 	slotAt     = 26
 	sizeAt     = 50
 )
+
+// reallocFamily is no family. It marks a realloc, whose word is that of a malloc of
+// its result. The slot of its argument follows in a second word.
+const reallocFamily = NewArray + 1
 
 // field returns the bits of a word from low up to the next field's.
 func field(word uint64, low, next int) uint64 { return word >> low % (1 << (next - low)) }
@@ -34,13 +38,21 @@ type decoder struct {
 func (e *encoder) addUsual(calls []Call) (rest []Call) {
 	for i := range calls {
 		c := &calls[i]
-		step, stack, slot := uint64(c.Line-e.line), uint64(c.Stack), uint64(c.Block|c.Result)
-		misfit := step>>(familyAt-stepAt) | stack>>(slotAt-stackAt) | slot>>(sizeAt-slotAt) | c.Size>>(64-sizeAt)
-		if misfit != 0 || slot == 0 || c.Op != Malloc && (c.Op != Free || c.Pointer != Live) {
+		isFree, family, slot := uint64(c.Pointer), c.Family, uint64(c.Block|c.Result)
+		if c.Op == Realloc && c.Pointer == Live && c.Family == 0 {
+			isFree, family, slot = 0, reallocFamily, uint64(c.Result)
+		} else if c.Op != Malloc && (c.Op != Free || c.Pointer != Live) {
 			return calls[i:]
 		}
-		word := uint64(c.Pointer)<<freeBit | step<<stepAt | uint64(c.Family)<<familyAt | stack<<stackAt | slot<<slotAt | c.Size<<sizeAt
+		step, stack := uint64(c.Line-e.line), uint64(c.Stack)
+		if slot == 0 || step>>(familyAt-stepAt)|stack>>(slotAt-stackAt)|slot>>(sizeAt-slotAt)|c.Size>>(64-sizeAt) != 0 {
+			return calls[i:]
+		}
+		word := isFree<<freeBit | step<<stepAt | uint64(family)<<familyAt | stack<<stackAt | slot<<slotAt | c.Size<<sizeAt
 		e.bytes, e.line = binary.LittleEndian.AppendUint64(e.bytes, word), c.Line
+		if family == reallocFamily {
+			e.bytes = binary.LittleEndian.AppendUint64(e.bytes, uint64(c.Block))
+		}
 	}
 	return nil
 }
@@ -80,23 +92,29 @@ func (e *encoder) addUnusual(c *Call) {
 func (d *decoder) decode(calls []Call) []Call {
 	clear(calls)
 	for i := range calls {
-		c, word := &calls[i], uint64(1<<unusualBit)
-		if len(d.bytes)-d.at >= 8 {
-			word = binary.LittleEndian.Uint64(d.bytes[d.at:])
-		} else if d.at == len(d.bytes) {
+		c, at := &calls[i], d.at
+		if at == len(d.bytes) {
 			return calls[:i]
-		}
-		if word&(1<<unusualBit) != 0 {
+		} else if d.bytes[at]&(1<<unusualBit) != 0 {
 			d.decodeUnusual(c)
 			continue
 		}
-		d.at, d.line = d.at+8, d.line+int(field(word, stepAt, familyAt))
+		word := d.word()
+		d.line += int(field(word, stepAt, familyAt))
+		c.Line, c.Size, c.Stack = d.line, word>>sizeAt, StackID(field(word, stackAt, slotAt))
 		// Mallocs and frees come in no order that a processor can guess, so this has no branch.
 		isFree, slot := int(field(word, freeBit, stepAt)), int(field(word, slotAt, sizeAt))
-		c.Op, c.Pointer, c.Block, c.Result = Malloc+Op(isFree)*(Free-Malloc), Pointer(isFree)*Live, slot*isFree, slot*(1-isFree)
-		c.Family, c.Stack, c.Size, c.Line = Family(field(word, familyAt, stackAt)), StackID(field(word, stackAt, slotAt)), word>>sizeAt, d.line
+		c.Op, c.Pointer, c.Block, c.Result = Malloc+Op(isFree)*(Free-Malloc), Pointer(isFree)*Live, slot&-isFree, slot&^-isFree
+		if c.Family = Family(field(word, familyAt, stackAt)); c.Family == reallocFamily {
+			c.Op, c.Pointer, c.Family, c.Block = Realloc, Live, 0, int(d.word())
+		}
 	}
 	return calls
+}
+
+func (d *decoder) word() uint64 {
+	d.at += 8
+	return binary.LittleEndian.Uint64(d.bytes[d.at-8 : d.at])
 }
 
 func (d *decoder) decodeUnusual(c *Call) {

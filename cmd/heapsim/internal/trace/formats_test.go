@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -177,19 +178,34 @@ func TestVersion1StillReads(t *testing.T) {
 
 func TestTheUsualMtraceLineReadsAsAnyOther(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	parse := func(line string) string {
-		calls, _, err := parsed(t, "t", "@ a:[0x1] - 0x10\n"+line+"\n")
-		return fmt.Sprint(calls, errors.Is(err, io.EOF))
+	number := func() string { return fmt.Sprintf(" %#x", random.Uint64()>>random.IntN(64)) }
+	parse := func(start string, lines []string) string {
+		room := "# " + strings.Repeat("-", len(operands{})) // which a usual line needs after it
+		calls, _, err := parsed(t, "t", "@ a:[0x1] - 0x10\n"+start+strings.Join(lines, "\n"+start)+"\n"+room+"\n")
+		failure, _ := errors.AsType[*Error](err)
+		if failure != nil {
+			return fmt.Sprint(calls, " and a fault on line ", failure.Line)
+		}
+		return fmt.Sprint(calls)
 	}
-	for range 500 {
-		line := fmt.Appendf(nil, "a:[0x1] + %#x %#x", random.Uint64()>>random.IntN(64), random.Uint64()>>random.IntN(64))
-		if random.IntN(2) == 0 {
-			line = fmt.Appendf(nil, "a:[0x1] - %#x", random.Uint64()>>random.IntN(64))
+	for range 2000 {
+		var lines []string
+		for _, sign := range []string{"+", "-", "!", "<>", "<>", "<+", ">"}[random.IntN(7)] {
+			line := []byte("a:[0x1] " + string(sign) + number())
+			if sign != '-' && sign != '<' {
+				line = append(line, number()...)
+			}
+			const nearMisses = "/09:`afgAFx -<>\xb0\xe1\xff"
+			switch at, miss := random.IntN(len(line)), nearMisses[random.IntN(len(nearMisses))]; random.IntN(6) {
+			case 0:
+				line[at] = miss
+			case 1:
+				line = slices.Insert(line, at, miss)
+			case 2:
+				line = line[:at]
+			}
+			lines = append(lines, string(line))
 		}
-		const nearMisses = "/09:`afgAFx \xb0\xe1\xff"
-		if random.IntN(2) == 0 {
-			line[random.IntN(len(line))] = nearMisses[random.IntN(len(nearMisses))]
-		}
-		require.Equal(t, parse("@\t"+string(line)), parse("@ "+string(line)), "%q", line)
+		require.Equal(t, parse("@\t", lines), parse("@ ", lines), "%q", lines)
 	}
 }

@@ -24,68 +24,6 @@ func newMtraceParser(r *Reader) *mtraceParser {
 	return p
 }
 
-// parseUsual goes on through the next lines, as long as they are mallocs and frees
-// of known callers, exactly as glibc writes them. That is nearly every line.
-func (p *mtraceParser) parseUsual() {
-	const sign = len("@ ")
-	text, at := p.lines.unread, 0
-	for room := min(batchCalls-len(p.queue), p.options.MaxLines-p.line); room > 0 && p.movingLine == 0; room-- {
-		line := text[at:]
-		end := bytes.IndexByte(line, ']') + 1
-		if end < sign || len(line)-end < len(operands{}) || end+len(operands{}) > p.options.MaxLine || string(line[:sign]) != "@ " {
-			break
-		}
-		stack := *p.callers.recentFor(line[sign:end])
-		if stack == 0 || p.callers.list[stack].text != string(line[sign:end]) {
-			break
-		}
-		length := p.parseOperands((*operands)(line[end:]), stack)
-		if length == 0 {
-			break
-		}
-		at += end + length
-	}
-	p.lines.unread = text[at:]
-}
-
-// operands has room for what follows the caller in a usual line. Its fixed size
-// spares the checks of bounds.
-type operands [64]byte
-
-// parseOperands queues a usual call, and returns the length of text up to the next
-// line. For anything else it returns 0.
-func (p *mtraceParser) parseOperands(text *operands, stack StackID) int {
-	op, given, result, size := Free, uint64(0), uint64(0), uint64(0)
-	address, at := text.hex(len(" +"))
-	switch string(text[:2]) {
-	case " -":
-		given = address
-	case " +":
-		op, result = Malloc, address
-		size, at = text.hex(at)
-	default:
-		return 0
-	}
-	if text[at] != '\n' {
-		return 0
-	}
-	p.line++
-	p.lengths |= lengthBit(result)
-	c := p.push(op)
-	c.Address, c.returned, c.Size, c.Stack = given, result, size, stack
-	return at + 1
-}
-
-// hex reads " 0x" and a number, and returns where that ends, or 0 if there is none.
-func (text *operands) hex(at int) (value uint64, end int) {
-	start := at + len(" 0x")
-	if at == 0 || string(text[at:start]) != " 0x" {
-		return 0, 0
-	}
-	value, length := scanHex(text[start:])
-	return value, (start + length) * min(length, 1)
-}
-
 func (p *mtraceParser) parse(line []byte) error {
 	err := p.parseCall(line)
 	if err == nil {
@@ -120,19 +58,12 @@ func (p *mtraceParser) parseCall(line []byte) (err error) {
 	if len(sign) == 0 {
 		return fmt.Errorf("the call %w", errMissing)
 	}
-	var op Op
-	var given, result, size uint64
+	var address, size uint64
 	switch string(sign) {
-	case "+":
-		op, result, size = Malloc, p.address(&f), f.number("size")
-	case "-":
-		op, given = Free, p.address(&f)
-	case "!":
-		op, given, size = Realloc, p.address(&f), f.number("size")
-	case "<":
-		given = p.address(&f)
-	case ">":
-		op, given, result, size = Realloc, p.movingFrom, p.address(&f), f.number("size")
+	case "+", "!", ">":
+		address, size = p.address(&f), f.number("size")
+	case "-", "<":
+		address = p.address(&f)
 	default:
 		return fmt.Errorf("unknown call %s; expected +, -, !, < or >", quote(sign))
 	}
@@ -143,18 +74,29 @@ func (p *mtraceParser) parseCall(line []byte) (err error) {
 		return errors.New(`the ">" of a realloc has no "<" before it`)
 	case sign[0] != '>' && p.movingLine != 0:
 		return fmt.Errorf(`expected the ">" of the realloc on line %d`, p.movingLine)
-	case sign[0] == '<':
-		p.movingFrom, p.movingLine = given, p.line
-		return nil
 	}
-
-	c := p.push(op)
-	c.Address, c.returned, c.Size, c.Stack = given, result, size, stack
-	if p.movingLine != 0 {
-		c.Line, p.movingLine = p.movingLine, 0
-	}
-	p.lengths |= lengthBit(result)
+	p.add(sign[0], address, size, stack)
 	return nil
+}
+
+// add queues the call of a sound line, or keeps the first half of a realloc.
+func (p *mtraceParser) add(sign byte, address, size uint64, stack StackID) {
+	if sign == '<' {
+		p.movingFrom, p.movingLine = address, p.line
+		return
+	}
+	c := p.push(Realloc)
+	switch c.Size, c.Stack = size, stack; sign {
+	case '+':
+		c.Op, c.returned = Malloc, address
+	case '-':
+		c.Op, c.Address = Free, address
+	case '!': // a realloc that failed
+		c.Address = address
+	case '>':
+		c.Address, c.returned, c.Line, p.movingLine = p.movingFrom, address, p.movingLine, 0
+	}
+	p.lengths |= lengthBit(c.returned)
 }
 
 func lengthBit(address uint64) uint32 { return 1 << ((bits.Len64(address) + 3) / 4) }
