@@ -60,8 +60,8 @@ func (b *Bins) Occupied() Map { return b.occupied }
 
 // Front returns the newest chunk of a small bin that holds one. Like the
 // result of [Core.BestFit], it is not verified until it is removed.
-func (b *Bins) Front(bin Bin) chunk.Span {
-	return chunk.Span{Chunk: b.mem.Link(bin.Head(), chunk.Fd), Size: 8 * uint64(bin)}
+func Front(m chunk.Words, bin Bin) chunk.Span {
+	return chunk.Span{Chunk: m.Link(bin.Head(), chunk.Fd), Size: 8 * uint64(bin)}
 }
 
 // Insert writes the tags of a free chunk, and files it in the bin for its size. In a

@@ -84,7 +84,7 @@ func (s Span) Next() Chunk { return s.Chunk + Chunk(s.Size) }
 
 // Split returns the first size bytes of s, and the rest.
 func (s Span) Split(size uint64) (low, high Span) {
-	return Span{s.Chunk, size}, Span{s.Chunk.Plus(size), s.Size - size}
+	return Span{s.Chunk, size}, Span{s.Chunk + Chunk(size), s.Size - size}
 }
 
 // Field is a word of a chunk.

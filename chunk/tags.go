@@ -37,9 +37,6 @@ func FreeTag(size uint64) Tag { return Tag(size) | PINUSE }
 // It looks like a live chunk, so nothing merges past it.
 func (l *Layout) Fencepost() Tag { return Tag(l.Word) | PINUSE | CINUSE }
 
-// Head returns the head of c.
-func (w Words) Head(c Chunk) Tag { return Tag(w.Link(c, Head)) }
-
 // Head is [Words.Head].
 func (m *Memory) Head(c Chunk) Tag { return Tag(m.Get(c, Head)) }
 
@@ -54,7 +51,7 @@ func (m *Memory) MarkLive(s Span, flags Tag) {
 // MarkFree writes the head and the foot of a free chunk.
 func (w Words) MarkFree(s Span) {
 	inline.Do(func() {
-		w.Set(s.Chunk, Head, uint64(FreeTag(s.Size)))
+		w.Set(s.Chunk, Head, s.Size|uint64(PINUSE))
 		w.Set(s.Next(), PrevFoot, s.Size)
 	})
 }

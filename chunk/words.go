@@ -36,6 +36,18 @@ func (w Words) Link(c Chunk, f Field) Chunk {
 	return *(*Chunk)(unsafe.Add(w.start, c+8*Chunk(f)))
 }
 
+// Head is Link for the head. It is written out because heads are read most, and Go
+// spends an instruction on each level of inlining.
+func (w Words) Head(c Chunk) Tag {
+	if Sparse {
+		return Tag(w.Link(c, Head))
+	}
+	if w.bits == 32 || w.bits == 0 && w.Word == 4 {
+		return Tag(*(*uint32)(unsafe.Add(w.start, c+4*Chunk(Head))))
+	}
+	return *(*Tag)(unsafe.Add(w.start, c+8*Chunk(Head)))
+}
+
 // Get is Link for a word that holds a number.
 func (w Words) Get(c Chunk, f Field) uint64 { return uint64(w.Link(c, f)) }
 

@@ -17,19 +17,25 @@ type core[M chunk.Mode] struct{ *Heap }
 // general returns the core that suits any heap, for the rarer calls.
 func (h *Heap) general() core[chunk.General] { return core[chunk.General]{h} }
 
-// In a core's methods, h.mem(), h.bins() and h.events() stand for the Heap's fields
-// of those names. len(*new(M)) is the mode's length: 32, 64, or 0 for the general one.
+// memory is the arena as one call uses it: its words, and whoever is told of them.
+// A verb that is inlined gets it from its caller, and with it the mode.
+type memory struct {
+	chunk.Words
+	events *event.Stream // nil in a plain mode
+}
 
-func (h core[M]) mem() chunk.Words { return h.Heap.mem.Words(len(*new(M))) }
+// In a core's methods, h.mem() and h.bins() stand for the Heap's fields of those
+// names. len(*new(M)) is the mode's length: 32, 64, or 0 for the general one.
+
+func (h core[M]) mem() memory {
+	m := memory{Words: h.Heap.mem.Words(len(*new(M)))}
+	if len(*new(M)) == 0 {
+		m.events = &h.events
+	}
+	return m
+}
 
 func (h core[M]) bins() bins.Core[M] { return bins.Core[M]{Bins: &h.Heap.bins} }
-
-func (h core[M]) events() *event.Stream {
-	if len(*new(M)) != 0 {
-		return nil
-	}
-	return &h.Heap.events
-}
 
 // These three pick the mode. The first two are inlined, so that the user's code calls
 // the core itself.
@@ -74,7 +80,7 @@ func (h *Heap) reallocInMode(p Addr, size uint64) (Addr, error) {
 // takes only a chunk that liveChunk would accept and that cannot be a direct mapping.
 func (h core[M]) freeUsual(p Addr) error {
 	m := h.mem()
-	if c := m.ChunkOf(p); h.couldBeChunk(c) {
+	if c := m.ChunkOf(p); h.couldBePayload(p) {
 		head := m.Head(c)
 		s := span{Chunk: c, Size: head.Size()}
 		if head.InUse() && m.Fits(c, s.Size) && m.Head(s.Next()).PrevInUse() &&

@@ -46,15 +46,15 @@ func (h core[M]) release(s span, head chunk.Tag, mayTrim bool) error {
 		m, next := h.mem(), s.Next()
 		switch nextHead := m.Head(next); {
 		case nextHead.InUse():
-			event.Emit(h.events(), decision.FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
+			event.Emit(m.events, decision.FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
 			m.Set(next, chunk.Head, uint64(nextHead&^chunk.PINUSE))
 			return h.place(s, mayTrim)
 		case next == h.top.Chunk:
-			event.Emit(h.events(), decision.FoundNext{Span: h.top, State: Top})
+			event.Emit(m.events, decision.FoundNext{Span: h.top, State: Top})
 			if s.Chunk == h.dv.Chunk {
 				h.dv = span{}
 			}
-			h.setTop(h.merge(s, h.top))
+			h.setTop(m, m.merge(s, h.top))
 			if h.top.Size > h.trimMark && mayTrim {
 				return h.trimAfterFree()
 			}
@@ -79,32 +79,33 @@ func (h core[M]) mergePrevious(s span, mayTrim bool) error {
 			chunk.FreeTag(size), c, size)
 	}
 	if before.Chunk == h.dv.Chunk {
-		event.Emit(h.events(), decision.FoundPrevious{Span: before, State: DV})
+		event.Emit(m.events, decision.FoundPrevious{Span: before, State: DV})
 	} else {
-		event.Emit(h.events(), decision.FoundPrevious{Span: before, State: Binned})
+		event.Emit(m.events, decision.FoundPrevious{Span: before, State: Binned})
 		if err := h.bins().Remove(before); err != nil {
 			return err
 		}
 	}
-	return h.release(h.merge(before, s), chunk.FreeTag(size), mayTrim)
+	return h.release(m.merge(before, s), chunk.FreeTag(size), mayTrim)
 }
 
 // mergeNext merges s with the free chunk after it, which is dv or in a bin.
 func (h core[M]) mergeNext(s span, head chunk.Tag, mayTrim bool) error {
+	m := h.mem()
 	if s.Next() == h.dv.Chunk {
-		event.Emit(h.events(), decision.FoundNext{Span: h.dv, State: DV})
-		h.setDV(h.merge(s, h.dv))
+		event.Emit(m.events, decision.FoundNext{Span: h.dv, State: DV})
+		h.setDV(m.merge(s, h.dv))
 		return nil
 	}
-	after := span{Chunk: s.Next(), Size: h.mem().Head(s.Next()).Size()}
-	event.Emit(h.events(), decision.FoundNext{Span: after, State: Binned})
+	after := span{Chunk: s.Next(), Size: m.Head(s.Next()).Size()}
+	event.Emit(m.events, decision.FoundNext{Span: after, State: Binned})
 	if err := h.bins().Remove(after); err != nil {
 		if !head.InUse() && s.Chunk != h.dv.Chunk { // mergePrevious has taken it from a bin
 			h.bins().Abandon(span{Chunk: s.Chunk, Size: head.Size()})
 		}
 		return err
 	}
-	return h.place(h.merge(s, after), mayTrim)
+	return h.place(m.merge(s, after), mayTrim)
 }
 
 // place puts a chunk that has no free neighbour in a bin, unless it has taken in dv.
@@ -126,14 +127,16 @@ func (h core[M]) place(s span, mayTrim bool) error {
 // giveBack releases a part that realloc or memalign has cut off. In 2.8.3
 // that is a call of free; 2.8.6 never trims here.
 func (h core[M]) giveBack(part span, flags chunk.Tag) error {
-	h.mem().MarkLive(part, flags)
-	event.Emit(h.events(), decision.GivingBack{Span: part})
+	m := h.mem()
+	m.MarkLive(part, flags)
+	event.Emit(m.events, decision.GivingBack{Span: part})
 	return h.release(part, flags, !h.v286)
 }
 
 // cutTail shortens the live chunk s to size, and gives the rest back.
 func (h core[M]) cutTail(s span, size uint64, flags chunk.Tag) error {
-	kept, tail := h.split(s, size)
-	h.markLive(kept, flags)
+	m := h.mem()
+	kept, tail := m.split(s, size)
+	m.markLive(kept, flags)
 	return h.giveBack(tail, inUse)
 }

@@ -111,6 +111,7 @@ func (h *Heap) useSpace(space region, mapped bool, need uint64) (Addr, error) {
 	if need >= h.top.Size {
 		return 0, h.fail(ErrOutOfMemory)
 	}
-	h.general().choose(decision.FromSystem, h.top)
-	return h.general().cutTop(h.top, need, inUse), nil
+	m := h.general().mem()
+	h.choose(m, decision.FromSystem, h.top)
+	return h.cutTop(m, h.top, need, inUse), nil
 }

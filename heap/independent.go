@@ -56,13 +56,13 @@ func (h *Heap) allocateToCarve(count, total uint64) (span, error) {
 
 // carve cuts a live chunk into count of them. The last keeps any excess.
 func (h *Heap) carve(rest span, count int, sizeOf func(i int) uint64) []Addr {
-	pointers := make([]Addr, count)
+	m, pointers := h.general().mem(), make([]Addr, count)
 	for i := range pointers {
 		element := rest
 		if i < count-1 {
-			element, rest = h.general().split(rest, h.mem.SizeFor(sizeOf(i)))
+			element, rest = m.split(rest, h.mem.SizeFor(sizeOf(i)))
 		}
-		h.general().markLive(element, inUse)
+		m.markLive(element, inUse)
 		pointers[i] = h.mem.Payload(element.Chunk)
 	}
 	return pointers

@@ -6,7 +6,6 @@ import (
 	"github.com/heapsim/heapsim/bins"
 	"github.com/heapsim/heapsim/chunk"
 	"github.com/heapsim/heapsim/chunk/event"
-	"github.com/heapsim/heapsim/chunk/inline"
 	"github.com/heapsim/heapsim/heap/decision"
 )
 
@@ -29,28 +28,28 @@ func (h core[M]) malloc(size uint64) (Addr, error) {
 		return 0, h.fail(ErrOverflow)
 	}
 	need := m.SizeFor(size)
-	event.Emit(h.events(), event.Requested{Bytes: size, Need: need})
+	event.Emit(m.events, event.Requested{Bytes: size, Need: need})
 
 	if need < bins.MinTreeSize {
 		// 1. Eight spare bytes are too few for a chunk, so neither bin needs a split.
 		own := bins.For(need)
 		if near := h.bins().Occupied().Small() >> own.Index(); near&0b11 != 0 {
-			free := h.bins().Front(own + bins.Bin(^near&1)) // the next bin, if its own is empty
-			h.choose(decision.FromExactBin, free)
+			free := bins.Front(m.Words, own+bins.Bin(^near&1)) // the next bin, if its own is empty
+			h.choose(m, decision.FromExactBin, free)
 			if !h.bins().IsListed(free) {
 				return 0, h.bins().NotListed(free)
 			}
 			h.bins().Unlink(free)
 			m.Set(free.Next(), chunk.Head, uint64(m.Head(free.Next())|chunk.PINUSE))
-			h.markLive(free, inUse)
+			m.markLive(free, inUse)
 			return m.Payload(free.Chunk), nil
 		}
-		if h.events().Observed() {
+		if m.events.Observed() {
 			h.reportMiss(need)
 		}
 		// 2. A larger bin, if there is one, serves only what dv cannot. So while dv
 		// lasts, a run of small requests gets neighbouring addresses.
-		if need > h.dv.Size && h.bins().Occupied()>>own.Index() != 0 {
+		if h.bins().Occupied()>>own.Index() != 0 && need > h.dv.Size {
 			return h.fromLargerBin(need)
 		}
 	} else {
@@ -70,8 +69,8 @@ func (h core[M]) malloc(size uint64) (Addr, error) {
 	}
 	// 4. Strictly less, since top must always exist.
 	if need < h.top.Size {
-		h.choose(decision.FromTop, h.top)
-		return h.cutTop(h.top, need, inUse), nil
+		h.choose(m, decision.FromTop, h.top)
+		return h.cutTop(m, h.top, need, inUse), nil
 	}
 	// 5. Nothing in the heap is large enough.
 	return h.fromSystem(need)
@@ -79,10 +78,10 @@ func (h core[M]) malloc(size uint64) (Addr, error) {
 
 // fromDV cuts need bytes from dv. The rest stays dv.
 func (h core[M]) fromDV(need uint64) Addr {
-	dv := h.dv
-	h.choose(decision.FromDV, dv)
+	m, dv := h.mem(), h.dv
+	h.choose(m, decision.FromDV, dv)
 	h.setDV(h.cut(dv, need, inUse))
-	return h.mem().Payload(dv.Chunk)
+	return m.Payload(dv.Chunk)
 }
 
 // reportMiss emits the reasons why a small request goes on from rule 1.
@@ -99,7 +98,7 @@ func (h *Heap) reportMiss(need uint64) {
 // has one. (dlmalloc, for a tree bin: tmalloc_small)
 func (h core[M]) fromLargerBin(need uint64) (Addr, error) {
 	if bin, _ := h.bins().Occupied().Next(bins.For(need)); !bin.IsTree() {
-		return h.fromBin(decision.FromLargerBin, h.bins().Front(bin), need)
+		return h.fromBin(decision.FromLargerBin, bins.Front(h.mem().Words, bin), need)
 	}
 	smallest, err := h.bins().BestFit(need)
 	if err != nil {
@@ -112,13 +111,14 @@ func (h core[M]) fromLargerBin(need uint64) (Addr, error) {
 // or dv fits as tightly. Large requests are rare and waste much when placed
 // badly, so they are worth an exact search. (dlmalloc: tmalloc_large)
 func (h core[M]) bestLargeFit(need uint64) (span, error) {
+	m := h.mem()
 	best, err := h.bins().BestFit(need)
 	switch {
 	case err != nil:
 	case best.Size == 0:
-		event.Emit(h.events(), decision.Missed{Source: decision.FromTree, Bin: bins.For(need)})
+		event.Emit(m.events, decision.Missed{Source: decision.FromTree, Bin: bins.For(need)})
 	case need <= h.dv.Size && h.dv.Size <= best.Size:
-		event.Emit(h.events(), decision.PreferredDV{DV: h.dv, Rival: best})
+		event.Emit(m.events, decision.PreferredDV{DV: h.dv, Rival: best})
 		return span{}, nil
 	}
 	return best, err
@@ -127,7 +127,8 @@ func (h core[M]) bestLargeFit(need uint64) (span, error) {
 // fromBin cuts need bytes from a chunk that is in a bin. After a small request
 // the rest becomes dv, for the next small ones; otherwise it goes back to a bin.
 func (h core[M]) fromBin(source decision.Source, free span, need uint64) (Addr, error) {
-	h.choose(source, free)
+	m := h.mem()
+	h.choose(m, source, free)
 	err := h.bins().Remove(free)
 	if err != nil {
 		return 0, err
@@ -142,17 +143,15 @@ func (h core[M]) fromBin(source decision.Source, free span, need uint64) (Addr, 
 	if err != nil {
 		return 0, err
 	}
-	return h.mem().Payload(free.Chunk), nil
+	return m.Payload(free.Chunk), nil
 }
 
 // choose counts and reports where a request is served from.
-func (h core[M]) choose(source decision.Source, free span) {
+func (h *Heap) choose(m memory, source decision.Source, free span) {
 	h.served[source]++
-	inline.Do(func() {
-		if h.events().Observed() {
-			event.Emit(h.events(), decision.Chose{Span: free, Source: source, DV: h.dv})
-		}
-	})
+	if m.events.Observed() {
+		event.Emit(m.events, decision.Chose{Span: free, Source: source, DV: h.dv})
+	}
 }
 
 // allocate is Malloc for the calls that go on to cut the chunk up.

@@ -97,7 +97,7 @@ func (h *Heap) mapChunk(length uint64) span {
 	h.addFootprint(length)
 	c := h.mem.FirstChunk(pages.base)
 	s, _, _ := h.mappedTags(c, pages)
-	h.general().choose(decision.FromMapping, s)
+	h.choose(h.general().mem(), decision.FromMapping, s)
 	return h.markMapped(c, pages)
 }
 

@@ -52,11 +52,11 @@ func (h *Heap) Memalign(alignment, size uint64) (Addr, error) {
 // cutAround gives back the first lead bytes of s, and what is well beyond the
 // need bytes after them.
 func (h *Heap) cutAround(s span, lead, need uint64) error {
-	flags := inUse
+	m, flags := h.general().mem(), inUse
 	if lead != 0 {
 		var front span
-		front, s = h.general().split(s, lead)
-		h.general().markLive(s, inUse)
+		front, s = m.split(s, lead)
+		m.markLive(s, inUse)
 		if err := h.general().giveBack(front, inUse); err != nil {
 			return err
 		}

@@ -28,9 +28,10 @@ func (h *Heap) usable(s span, head chunk.Tag) uint64 {
 	return s.Size - h.mem.Overhead
 }
 
-// couldBeChunk reports whether c lies in the arena and has an aligned payload.
-func (h *Heap) couldBeChunk(c chunk.Chunk) bool {
-	return c >= chunk.Reserved && h.mem.Holds(c) && uint64(h.mem.Payload(c))&(h.mem.Align-1) == 0
+// couldBePayload reports whether p is aligned, and its chunk lies in the arena.
+func (h *Heap) couldBePayload(p Addr) bool {
+	c := h.mem.ChunkOf(p)
+	return c >= chunk.Reserved && h.mem.Holds(c) && uint64(p)&(h.mem.Align-1) == 0
 }
 
 // liveChunk returns the chunk that a user's pointer belongs to. Like the real
@@ -38,7 +39,7 @@ func (h *Heap) couldBeChunk(c chunk.Chunk) bool {
 // and cannot catch all. (dlmalloc: ok_address, ok_inuse, ok_next, ok_pinuse)
 func (h *Heap) liveChunk(p Addr) (span, chunk.Tag, error) {
 	m, c := &h.mem, h.mem.ChunkOf(p)
-	if !h.couldBeChunk(c) {
+	if !h.couldBePayload(p) {
 		return span{}, 0, h.refuse(p, nil)
 	}
 	head := m.Head(c)

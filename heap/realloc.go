@@ -23,11 +23,12 @@ func (h core[M]) realloc(p Addr, size uint64) (Addr, error) {
 	if err != nil {
 		return 0, err
 	}
-	if size >= h.mem().MaxRequest {
+	m := h.mem()
+	if size >= m.MaxRequest {
 		return 0, h.fail(ErrOverflow)
 	}
-	need := h.mem().SizeFor(size)
-	event.Emit(h.events(), decision.Resizing{Span: s, Bytes: size, Need: need})
+	need := m.SizeFor(size)
+	event.Emit(m.events, decision.Resizing{Span: s, Bytes: size, Need: need})
 
 	usable := h.usable(s, head)
 	var resized chunk.Chunk
@@ -38,7 +39,7 @@ func (h core[M]) realloc(p Addr, size uint64) (Addr, error) {
 	}
 	switch {
 	case resized != 0:
-		return h.mem().Payload(resized), err
+		return m.Payload(resized), err
 	case err != nil:
 		return 0, err
 	}
@@ -52,43 +53,44 @@ func (h core[M]) resizeInPlace(s span, need uint64, flags chunk.Tag) (chunk.Chun
 	m := h.mem()
 	if s.Size >= need {
 		if s.Size-need < m.MinSize {
-			event.Emit(h.events(), decision.Planned{Plan: decision.Keep})
+			event.Emit(m.events, decision.Planned{Plan: decision.Keep})
 			return s.Chunk, nil
 		}
-		event.Emit(h.events(), decision.Planned{Plan: decision.Shrink})
+		event.Emit(m.events, decision.Planned{Plan: decision.Shrink})
 		return s.Chunk, h.cutTail(s, need, flags)
 	}
 
 	next := h.chunkAt(s.Next())
 	after, state := next.Span, next.State
-	event.Emit(h.events(), decision.FoundNext{Span: after, State: state})
+	event.Emit(m.events, decision.FoundNext{Span: after, State: state})
 	together := s.Size + after.Size
 	switch {
 	case state == Live:
-		event.Emit(h.events(), decision.Planned{Plan: decision.MoveBlocked})
+		event.Emit(m.events, decision.Planned{Plan: decision.MoveBlocked})
 		return 0, nil
 	case together < need || state == Top && together == need:
-		event.Emit(h.events(), decision.Planned{Plan: decision.MoveTooSmall})
+		event.Emit(m.events, decision.Planned{Plan: decision.MoveTooSmall})
 		return 0, nil
 	case state != Top && !h.v286:
-		event.Emit(h.events(), decision.Planned{Plan: decision.MoveOnlyTop})
+		event.Emit(m.events, decision.Planned{Plan: decision.MoveOnlyTop})
 		return 0, nil
 	}
-	event.Emit(h.events(), decision.Planned{Plan: decision.Grow})
+	event.Emit(m.events, decision.Planned{Plan: decision.Grow})
 	if state == Binned {
 		if err := h.bins().Remove(after); err != nil {
 			return 0, err
 		}
 	}
-	return s.Chunk, h.growInto(h.merge(s, after), state, need, flags)
+	return s.Chunk, h.growInto(m.merge(s, after), state, need, flags)
 }
 
 // growInto keeps need bytes of a live chunk that has taken in the free one
 // after it. The rest goes where that one was.
 func (h core[M]) growInto(both span, state State, need uint64, flags chunk.Tag) error {
+	m := h.mem()
 	switch state {
 	case Top:
-		h.cutTop(both, need, flags)
+		h.cutTop(m, both, need, flags)
 	case DV:
 		h.setDV(h.cut(both, need, flags))
 	default:

@@ -62,7 +62,7 @@ func (h *Heap) appendToTop(space region) {
 func (h *Heap) stretchTop(c chunk.Chunk) {
 	top := span{Chunk: c, Size: uint64(h.topSegment().End()) - h.reserve - uint64(c)}
 	h.mem.Set(top.Next(), chunk.Head, h.reserve)
-	h.general().setTop(top)
+	h.setTop(h.general().mem(), top)
 	h.trimMark = h.trimThreshold
 }
 
@@ -78,9 +78,10 @@ func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error
 	h.segmentAt[segment.Base] = segment
 	h.grew(segment, event.Prepended, space)
 
-	h.general().choose(decision.FromSystem, added)
-	taken, rest := h.general().split(added, need)
-	h.general().markLive(taken, inUse)
+	m := h.general().mem()
+	h.choose(m, decision.FromSystem, added)
+	taken, rest := m.split(added, need)
+	m.markLive(taken, inUse)
 	if err := h.general().release(rest, inUse, false); err != nil {
 		return 0, err
 	}
