@@ -2,10 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -33,8 +35,19 @@ func TestCommandLine(t *testing.T) {
 			env.Setenv("XDG_CACHE_HOME", cache)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"status": status},
+		Condition: hasLibrary,
 	})
+}
+
+// hasLibrary is the condition [library:FILE]. In CI it always holds, so that no test skips itself.
+func hasLibrary(condition string) (bool, error) {
+	file, ok := strings.CutPrefix(condition, "library:")
+	if !ok {
+		return false, fmt.Errorf("unknown condition %q", condition)
+	}
+	path, err := exec.Command("c++", "-print-file-name="+file).Output()
+	return filepath.IsAbs(string(path)) || os.Getenv("CI") != "", err
 }
 
 // status is "status N PROGRAM ARG...": exec, for a program that must exit with N.
