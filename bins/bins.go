@@ -80,7 +80,7 @@ func (b Core[M]) Insert(s chunk.Span) error {
 		if !m.Holds(front) {
 			return b.cannotJoin(s, bin.Head())
 		}
-		join(m, s, bin.Head(), front)
+		join(m, s.Chunk, bin.Head(), front)
 		if b.events().Observed() {
 			b.listed(s, AtFront, bin.Head())
 		}
@@ -88,13 +88,13 @@ func (b Core[M]) Insert(s chunk.Span) error {
 	})
 }
 
-// join puts s in a ring, between two neighbours.
-func join(m chunk.Words, s chunk.Span, before, after chunk.Chunk) {
+// join puts c in a ring, between two neighbours.
+func join(m chunk.Words, c, before, after chunk.Chunk) {
 	inline.Do(func() {
-		m.Set(s.Chunk, chunk.Fd, uint64(after))
-		m.Set(s.Chunk, chunk.Bk, uint64(before))
-		m.Set(before, chunk.Fd, uint64(s.Chunk))
-		m.Set(after, chunk.Bk, uint64(s.Chunk))
+		m.Set(c, chunk.Fd, uint64(after))
+		m.Set(c, chunk.Bk, uint64(before))
+		m.Set(before, chunk.Fd, uint64(c))
+		m.Set(after, chunk.Bk, uint64(c))
 	})
 }
 
@@ -107,19 +107,21 @@ func (b Core[M]) cannotJoin(s chunk.Span, before chunk.Chunk) error {
 // Remove takes a free chunk out of its bin, once its tags and its ring agree
 // that it is there. (dlmalloc: unlink_chunk)
 func (b Core[M]) Remove(s chunk.Span) error {
-	if !b.IsListed(s) {
-		return b.NotListed(s)
+	if !b.CanUnlink(s) {
+		return b.UnlinkFault(s)
 	}
+	// The link is read first, since in a damaged ring Unlink may write over it.
+	before := b.mem().Link(s.Chunk, chunk.Bk)
 	b.Unlink(s)
 	if s.Size >= MinTreeSize {
-		return b.removeNode(s)
+		return b.removeNode(s, before)
 	}
 	return nil
 }
 
-// IsListed reports whether s has the tags of a free chunk, and neighbours in its
+// CanUnlink reports whether s has the tags of a free chunk, and neighbours in its
 // ring that point back at it.
-func (b Core[M]) IsListed(s chunk.Span) bool {
+func (b Core[M]) CanUnlink(s chunk.Span) bool {
 	return inline.Value(func() bool {
 		m, c := b.mem(), s.Chunk
 		return b.isChunk(c) && m.Fits(c, s.Size) &&
@@ -129,9 +131,9 @@ func (b Core[M]) IsListed(s chunk.Span) bool {
 	})
 }
 
-// Unlink takes a listed chunk out of its ring, which is all that a small bin needs.
-// The ring is doubly linked so that this takes no search, wherever in it a coalescing
-// free finds its neighbour. (dlmalloc: unlink_small_chunk)
+// Unlink takes s, which must have passed [Core.CanUnlink], out of its ring. That is all
+// that a small bin needs. The ring is doubly linked so that this takes no search,
+// wherever in it a coalescing free finds its neighbour. (dlmalloc: unlink_small_chunk)
 func (b Core[M]) Unlink(s chunk.Span) {
 	inline.Do(func() {
 		m := b.mem()

@@ -2,8 +2,8 @@ package bins
 
 import "github.com/heapsim/heapsim/chunk"
 
-// NotListed reports why s fails [Core.IsListed].
-func (b *Bins) NotListed(s chunk.Span) error {
+// UnlinkFault names the test of [Core.CanUnlink] that s has failed.
+func (b *Bins) UnlinkFault(s chunk.Span) error {
 	m, c, bin := b.mem, s.Chunk, For(s.Size)
 	switch {
 	case !b.isChunk(c):

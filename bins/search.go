@@ -17,13 +17,13 @@ import (
 func (b Core[M]) BestFit(need uint64) (best chunk.Span, err error) {
 	bin := For(need)
 	if bin.IsTree() && b.occupied.Has(bin) {
-		var passed chunk.Chunk
-		if best, passed, err = b.descend(bin, need); err != nil {
+		var fork chunk.Chunk
+		if best, fork, err = b.descend(bin, need); err != nil {
 			return best, err
 		}
-		if passed != 0 {
+		if fork != 0 {
 			event.Emit(b.events(), Searching{Bin: bin, Stage: PassedSubtree})
-			if best, err = b.smallest(slot{passed, chunk.Right}, need, best); err != nil {
+			if best, err = b.smallest(slot{fork, chunk.Right}, need, best); err != nil {
 				return best, err
 			}
 		}
@@ -45,18 +45,18 @@ func (b Core[M]) BestFit(need uint64) (best chunk.Span, err error) {
 }
 
 // descend follows the bits of need. It returns the best fit on the way and,
-// unless that is exact, the deepest node whose right child it did not enter.
-func (b Core[M]) descend(bin Bin, need uint64) (best chunk.Span, passed chunk.Chunk, err error) {
+// unless that is exact, the deepest node at which it passed by a right child, or 0.
+func (b Core[M]) descend(bin Bin, need uint64) (best chunk.Span, fork chunk.Chunk, err error) {
 	m := b.mem()
 	event.Emit(b.events(), Searching{Bin: bin, Stage: OwnBin})
 	at := rootOf(bin)
 	for bit := bin.FirstBit(&m.Layout); ; bit-- {
 		node, ok := at.node(m)
 		if !ok || bit < 0 {
-			return best, passed, b.badChild(at)
+			return best, fork, b.badChild(at)
 		}
 		if node == 0 {
-			return best, passed, nil
+			return best, fork, nil
 		}
 		here := chunk.Span{Chunk: node, Size: m.Head(node).Size()}
 		b.Examined++
@@ -68,9 +68,10 @@ func (b Core[M]) descend(bin Bin, need uint64) (best chunk.Span, passed chunk.Ch
 			return best, 0, nil
 		}
 		at = slot{node, sideFor(need, bit)}
-		// A product stands for "and", to spare a branch that no processor could predict.
+		// Going left passes by the right child, if there is one. The product is an "and"
+		// that needs no branch.
 		if goesLeft := chunk.Chunk(chunk.Right - at.side); goesLeft*m.Link(node, chunk.Right) != 0 {
-			passed = node
+			fork = node
 		}
 		if b.events().Observed() {
 			event.Emit(b.events(), Stepped{From: here, Key: need, Bit: bit, Side: at.side})

@@ -23,7 +23,8 @@ func sideFor(size uint64, bit int) chunk.Field {
 	return chunk.Left + chunk.Field(size>>(bit&63)&1)
 }
 
-// rightIf picks a side without a branch, which no processor could predict.
+// rightIf returns Right if right is true, and else Left. Written so, it compiles
+// without a branch, which the processor would often mispredict.
 func rightIf(right bool) chunk.Field {
 	var step chunk.Field
 	if right {
@@ -71,7 +72,7 @@ func (b Core[M]) insertLarge(s chunk.Span) error {
 			if !m.Holds(after) || m.Link(after, chunk.Bk) != node {
 				return b.cannotJoin(s, node)
 			}
-			join(m, s, node, after)
+			join(m, s.Chunk, node, after)
 			if b.events().Observed() {
 				b.listed(s, InRing, node)
 			}
@@ -93,13 +94,12 @@ func (b Core[M]) hang(c chunk.Chunk, at slot) {
 	})
 }
 
-// removeNode takes s, which has left its ring but kept its links, out of the trie.
-// Its heir is the chunk that was before it in the ring or, if it was alone there, a
-// leaf. Any chunk below a node shares the node's path, so nothing needs rebalancing.
+// removeNode takes s, which has left its ring, out of the trie. Its heir is the
+// chunk that was before it in the ring or, if it was alone there, a leaf. Any
+// chunk below a node shares the node's path, so nothing needs rebalancing.
 // (dlmalloc: unlink_large_chunk)
-func (b Core[M]) removeNode(s chunk.Span) (err error) {
+func (b Core[M]) removeNode(s chunk.Span, heir chunk.Chunk) (err error) {
 	m, c, bin := b.mem(), s.Chunk, For(s.Size)
-	heir := m.Link(c, chunk.Bk)
 	alone := heir == c
 	if alone {
 		if heir, err = b.detachLeaf(c); err != nil {

@@ -48,7 +48,7 @@ func (m *Memory) MarkLive(s Span, flags Tag) {
 	}
 }
 
-// MarkFree writes the head and the foot of a free chunk.
+// MarkFree writes the foot of a free chunk, and its head, which is a [FreeTag].
 func (w Words) MarkFree(s Span) {
 	inline.Do(func() {
 		w.Set(s.Chunk, Head, s.Size|uint64(PINUSE))

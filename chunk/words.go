@@ -36,8 +36,8 @@ func (w Words) Link(c Chunk, f Field) Chunk {
 	return *(*Chunk)(unsafe.Add(w.start, c+8*Chunk(f)))
 }
 
-// Head is Link for the head. It is written out because heads are read most, and Go
-// spends an instruction on each level of inlining.
+// Head returns the head of c. It repeats Link, since heads are read most and each level
+// of inlining costs an instruction.
 func (w Words) Head(c Chunk) Tag {
 	if Sparse {
 		return Tag(w.Link(c, Head))

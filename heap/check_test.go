@@ -245,3 +245,24 @@ func TestBadPointersAreRefused(t *testing.T) {
 		assert.Empty(t, h.Check())
 	})
 }
+
+func TestALinkThatOverlapsItsOwnChunkIsAFault(t *testing.T) {
+	for _, bits := range []int{32, 64} {
+		h := newHeap(t, heap.Options{Bits: bits})
+		p, q := malloc(t, h, 256), malloc(t, h, 64)
+		free(t, h, p)
+		// The ring is whole, but the bk of the chunk after c shares a byte with c's own.
+		// Both want a 0 there, as c is at 0x10000.
+		m := h.Memory()
+		c, before := m.ChunkOf(p), m.ChunkOf(q)
+		after := c.Plus(m.Word - 1)
+		m.Set(c, chunk.Fd, uint64(after))
+		m.Set(c, chunk.Bk, uint64(before))
+		m.Set(before, chunk.Fd, uint64(c))
+		m.Set(after, chunk.Bk, uint64(c))
+
+		_, err := h.Malloc(256)
+		require.ErrorIs(t, err, heap.ErrCorrupt)
+		assert.ErrorContains(t, err, "a node of the trie")
+	}
+}

@@ -18,14 +18,14 @@ type core[M chunk.Mode] struct{ *Heap }
 func (h *Heap) general() core[chunk.General] { return core[chunk.General]{h} }
 
 // memory is the arena as one call uses it: its words, and whoever is told of them.
-// A verb that is inlined gets it from its caller, and with it the mode.
+// Inlined verbs take it as a parameter, so that they are compiled for their caller's mode.
 type memory struct {
 	chunk.Words
 	events *event.Stream // nil in a plain mode
 }
 
-// In a core's methods, h.mem() and h.bins() stand for the Heap's fields of those
-// names. len(*new(M)) is the mode's length: 32, 64, or 0 for the general one.
+// In a core's methods, h.mem() stands for the Heap's mem and events, and h.bins() for
+// its bins. len(*new(M)) is the mode's length: 32, 64, or 0 for the general one.
 
 func (h core[M]) mem() memory {
 	m := memory{Words: h.Heap.mem.Words(len(*new(M)))}

@@ -29,7 +29,8 @@ var (
 	ErrClosed = system.ErrClosed
 )
 
-// fail ends a request that cannot be served. Go takes a branch with a call for a rare one.
+// fail ends a request that cannot be served. It is not inlined, because Go then
+// treats the branches that call it as rare.
 //
 //go:noinline
 func (h *Heap) fail(cause error) error {

@@ -14,7 +14,8 @@ import (
 // (dlmalloc: dlfree)
 func (h *Heap) Free(p Addr) error { return h.freeInMode(p) }
 
-// free checks the pointer, and then unmaps its chunk or releases it.
+// free checks the pointer, and then unmaps its chunk or releases it. freeUsual is
+// a short cut through these checks.
 func (h *Heap) free(p Addr) error {
 	if p == 0 {
 		return nil
@@ -36,8 +37,9 @@ func (h *Heap) free(p Addr) error {
 //   - dv, if either neighbour was dv;
 //   - else a bin.
 //
-// With mayTrim it may go on to give memory back to the system. (dlmalloc: the
-// body of dlfree or, without mayTrim, dispose_chunk)
+// Head is that of the first part of s: a live chunk's, or a free one's once
+// mergePrevious has run. With mayTrim it may go on to give memory back to the system.
+// (dlmalloc: the body of dlfree or, without mayTrim, dispose_chunk)
 func (h core[M]) release(s span, head chunk.Tag, mayTrim bool) error {
 	return inline.Value(func() error {
 		if !head.PrevInUse() {
@@ -48,7 +50,7 @@ func (h core[M]) release(s span, head chunk.Tag, mayTrim bool) error {
 		case nextHead.InUse():
 			event.Emit(m.events, decision.FoundNext{Span: span{Chunk: next, Size: nextHead.Size()}, State: Live})
 			m.Set(next, chunk.Head, uint64(nextHead&^chunk.PINUSE))
-			return h.place(s, mayTrim)
+			return h.insertUnlessDV(s, mayTrim)
 		case next == h.top.Chunk:
 			event.Emit(m.events, decision.FoundNext{Span: h.top, State: Top})
 			if s.Chunk == h.dv.Chunk {
@@ -65,8 +67,8 @@ func (h core[M]) release(s span, head chunk.Tag, mayTrim bool) error {
 }
 
 // mergePrevious merges s with the free chunk that its prev_foot leads to. That
-// one leaves its bin, or stays dv for now. The two are then released as one chunk, whose
-// head has PINUSE, since no two free chunks touch.
+// one leaves its bin, or stays dv for now. The two are then released as one. A free
+// chunk's head has PINUSE, so release does not come back here.
 func (h core[M]) mergePrevious(s span, mayTrim bool) error {
 	m, c := h.mem(), s.Chunk
 	size := m.Get(c, chunk.PrevFoot)
@@ -100,16 +102,18 @@ func (h core[M]) mergeNext(s span, head chunk.Tag, mayTrim bool) error {
 	after := span{Chunk: s.Next(), Size: m.Head(s.Next()).Size()}
 	event.Emit(m.events, decision.FoundNext{Span: after, State: Binned})
 	if err := h.bins().Remove(after); err != nil {
-		if !head.InUse() && s.Chunk != h.dv.Chunk { // mergePrevious has taken it from a bin
+		// If s starts with a chunk that mergePrevious took from a bin, that one is now in none.
+		if !head.InUse() && s.Chunk != h.dv.Chunk {
 			h.bins().Abandon(span{Chunk: s.Chunk, Size: head.Size()})
 		}
 		return err
 	}
-	return h.place(m.merge(s, after), mayTrim)
+	return h.insertUnlessDV(m.merge(s, after), mayTrim)
 }
 
-// place puts a chunk that has no free neighbour in a bin, unless it has taken in dv.
-func (h core[M]) place(s span, mayTrim bool) error {
+// insertUnlessDV puts a chunk that has no free neighbour in a bin. If it starts with dv,
+// it becomes dv instead.
+func (h core[M]) insertUnlessDV(s span, mayTrim bool) error {
 	if s.Chunk == h.dv.Chunk {
 		h.setDV(s)
 		return nil
@@ -126,17 +130,17 @@ func (h core[M]) place(s span, mayTrim bool) error {
 
 // giveBack releases a part that realloc or memalign has cut off. In 2.8.3
 // that is a call of free; 2.8.6 never trims here.
-func (h core[M]) giveBack(part span, flags chunk.Tag) error {
+func (h core[M]) giveBack(part span) error {
 	m := h.mem()
-	m.MarkLive(part, flags)
+	m.MarkLive(part, inUse)
 	event.Emit(m.events, decision.GivingBack{Span: part})
-	return h.release(part, flags, !h.v286)
+	return h.release(part, inUse, !h.v286)
 }
 
 // cutTail shortens the live chunk s to size, and gives the rest back.
 func (h core[M]) cutTail(s span, size uint64, flags chunk.Tag) error {
 	m := h.mem()
 	kept, tail := m.split(s, size)
-	m.markLive(kept, flags)
-	return h.giveBack(tail, inUse)
+	m.makeLive(kept, flags)
+	return h.giveBack(tail)
 }

@@ -62,7 +62,7 @@ func (h *Heap) carve(rest span, count int, sizeOf func(i int) uint64) []Addr {
 		if i < count-1 {
 			element, rest = m.split(rest, h.mem.SizeFor(sizeOf(i)))
 		}
-		m.markLive(element, inUse)
+		m.makeLive(element, inUse)
 		pointers[i] = h.mem.Payload(element.Chunk)
 	}
 	return pointers

@@ -36,12 +36,13 @@ func (h core[M]) malloc(size uint64) (Addr, error) {
 		if near := h.bins().Occupied().Small() >> own.Index(); near&0b11 != 0 {
 			free := bins.Front(m.Words, own+bins.Bin(^near&1)) // the next bin, if its own is empty
 			h.choose(m, decision.FromExactBin, free)
-			if !h.bins().IsListed(free) {
-				return 0, h.bins().NotListed(free)
+			// This is Remove for a small bin, written out to spare a call.
+			if !h.bins().CanUnlink(free) {
+				return 0, h.bins().UnlinkFault(free)
 			}
 			h.bins().Unlink(free)
 			m.Set(free.Next(), chunk.Head, uint64(m.Head(free.Next())|chunk.PINUSE))
-			m.markLive(free, inUse)
+			m.makeLive(free, inUse)
 			return m.Payload(free.Chunk), nil
 		}
 		if m.events.Observed() {

@@ -56,8 +56,8 @@ func (h *Heap) cutAround(s span, lead, need uint64) error {
 	if lead != 0 {
 		var front span
 		front, s = m.split(s, lead)
-		m.markLive(s, inUse)
-		if err := h.general().giveBack(front, inUse); err != nil {
+		m.makeLive(s, inUse)
+		if err := h.general().giveBack(front); err != nil {
 			return err
 		}
 		flags = chunk.CINUSE

@@ -13,9 +13,9 @@ import (
 // inUse is the flags of a live chunk that follows another. (dlmalloc: INUSE_BITS)
 const inUse = chunk.CINUSE | chunk.PINUSE
 
-// markLive makes s a live chunk. It repeats the writes of [chunk.Memory.MarkLive],
+// makeLive makes s a live chunk. It repeats the writes of [chunk.Memory.MarkLive],
 // since a call would add a tenth to a malloc.
-func (m memory) markLive(s span, flags chunk.Tag) {
+func (m memory) makeLive(s span, flags chunk.Tag) {
 	inline.Do(func() {
 		m.Set(s.Chunk, chunk.Head, s.Size|uint64(flags))
 		if m.Footers {
@@ -35,7 +35,7 @@ func (h core[M]) cut(free span, need uint64, flags chunk.Tag) (rest span) {
 	} else {
 		m.Set(free.Next(), chunk.Head, uint64(m.Head(free.Next())|chunk.PINUSE))
 	}
-	m.markLive(taken, flags)
+	m.makeLive(taken, flags)
 	return rest
 }
 
@@ -44,13 +44,14 @@ func (h core[M]) cut(free span, need uint64, flags chunk.Tag) (rest span) {
 func (h *Heap) cutTop(m memory, free span, need uint64, flags chunk.Tag) Addr {
 	return inline.Value(func() Addr {
 		taken, rest := m.split(free, need)
-		m.markLive(taken, flags)
+		m.makeLive(taken, flags)
 		h.setTop(m, rest)
 		return m.Payload(taken.Chunk)
 	})
 }
 
-// setTop makes s top. Nothing follows top, so it needs no foot.
+// setTop makes s top. Its head is a [chunk.FreeTag], and as nothing follows top, it
+// needs no foot.
 func (h *Heap) setTop(m memory, s span) {
 	inline.Do(func() {
 		h.top = s

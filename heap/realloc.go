@@ -95,7 +95,7 @@ func (h core[M]) growInto(both span, state State, need uint64, flags chunk.Tag) 
 		h.setDV(h.cut(both, need, flags))
 	default:
 		if rest := h.cut(both, need, flags); rest.Size != 0 {
-			return h.giveBack(rest, inUse)
+			return h.giveBack(rest)
 		}
 	}
 	return nil

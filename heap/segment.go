@@ -81,7 +81,7 @@ func (h *Heap) prepend(segment *Segment, space region, need uint64) (Addr, error
 	m := h.general().mem()
 	h.choose(m, decision.FromSystem, added)
 	taken, rest := m.split(added, need)
-	m.markLive(taken, inUse)
+	m.makeLive(taken, inUse)
 	if err := h.general().release(rest, inUse, false); err != nil {
 		return 0, err
 	}

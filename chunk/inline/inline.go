@@ -1,5 +1,6 @@
 // Package inline stands in for C's inline keyword, which Go lacks. A reader can
-// skip it: inline.Do(func() { x }) means just x, and so does inline.Value.
+// skip it: inline.Do(func() { x }) means just x, and so does
+// return inline.Value(func() T { x }).
 //
 // The allocator is written as small verbs, where dlmalloc has macros, and a call
 // costs more than most of them do. Go inlines only the very smallest functions. But
