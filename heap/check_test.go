@@ -252,7 +252,7 @@ func TestALinkThatOverlapsItsOwnChunkIsAFault(t *testing.T) {
 		p, q := malloc(t, h, 256), malloc(t, h, 64)
 		free(t, h, p)
 		// The ring is whole, but the bk of the chunk after c shares a byte with c's own.
-		// Both want a 0 there, as c is at 0x10000.
+		// That byte is 0 in both links, since c is at 0x10000.
 		m := h.Memory()
 		c, before := m.ChunkOf(p), m.ChunkOf(q)
 		after := c.Plus(m.Word - 1)

@@ -11,7 +11,8 @@ func (t *Tracker) Prefetch(pointers []Ptr) {
 	var sum uint64
 	for _, p := range pointers {
 		if p.slot < t.records.used {
-			sum += t.records.at(p.slot).id + uint64(t.records.at(p.slot).serial)
+			r := t.records.at(p.slot)
+			sum += r.id + uint64(r.serial) // both ends, since a record may lie across two cache lines
 		}
 		if c := t.mem.ChunkOf(p.addr); t.mem.Holds(c) {
 			sum += t.mem.Get(c, chunk.Head)

@@ -4,7 +4,8 @@ package table
 
 import "slices"
 
-const perPage = 256
+// At takes a number's low byte as its place in the page.
+const perPage = 1 << 8
 
 // Of is a table of T. It grows by pages, so that values are never copied, and
 // makes only the pages that are used. The zero value has a zero T for every number.
@@ -15,7 +16,7 @@ type Of[T any] struct {
 // At returns the value for a number.
 func (t *Of[T]) At(number int) *T {
 	page := uint(number) / perPage
-	// After a loop Go knows that both are in range, and does not check again.
+	// This runs at most once. As a loop, it lets Go drop the bounds checks below.
 	for page >= uint(len(t.pages)) || len(t.pages[page]) < perPage {
 		t.addPage(page)
 	}

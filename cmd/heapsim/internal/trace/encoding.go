@@ -9,7 +9,7 @@ import (
 // fields of one word. Each constant is the lowest bit of its field.
 const (
 	unusualBit = 0 // clear
-	freeBit    = 1 // which is also its Pointer: Null or Live
+	freeBit    = 1 // which is also the Pointer of a malloc or a free: Null or Live
 	stepAt     = 2 // from the line of the call before
 	familyAt   = 4
 	stackAt    = 6

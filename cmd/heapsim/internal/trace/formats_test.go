@@ -176,12 +176,23 @@ func TestVersion1StillReads(t *testing.T) {
 	assert.Equal(t, shared+"fork() #3=memalign(64,128)", calls)
 }
 
+// usualRoom is a last line, since parseUsual takes a line only if this many bytes follow its caller.
+var usualRoom = "# " + strings.Repeat("-", len(operands{})) + "\n"
+
+func TestUsualMtraceLinesAreReadInOneGo(t *testing.T) {
+	const first = "@ a:[0x1] + 0x10 0x8"
+	r, err := NewReader("t", strings.NewReader("@ a:[0x1] < 0x10\n@ a:[0x1] > 0x20 0x9\n@ a:[0x1] - 0x20\n"+usualRoom), Options{})
+	require.NoError(t, err)
+	require.NoError(t, r.parser.parse([]byte(first)))
+	assert.Len(t, r.queue, 3)
+	assert.Equal(t, usualRoom, string(r.lines.unread))
+}
+
 func TestTheUsualMtraceLineReadsAsAnyOther(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	number := func() string { return fmt.Sprintf(" %#x", random.Uint64()>>random.IntN(64)) }
 	parse := func(start string, lines []string) string {
-		room := "# " + strings.Repeat("-", len(operands{})) // which a usual line needs after it
-		calls, _, err := parsed(t, "t", "@ a:[0x1] - 0x10\n"+start+strings.Join(lines, "\n"+start)+"\n"+room+"\n")
+		calls, _, err := parsed(t, "t", "@ a:[0x1] - 0x10\n"+start+strings.Join(lines, "\n"+start)+"\n"+usualRoom)
 		failure, _ := errors.AsType[*Error](err)
 		if failure != nil {
 			return fmt.Sprint(calls, " and a fault on line ", failure.Line)
@@ -207,5 +218,15 @@ func TestTheUsualMtraceLineReadsAsAnyOther(t *testing.T) {
 			lines = append(lines, string(line))
 		}
 		require.Equal(t, parse("@\t", lines), parse("@ ", lines), "%q", lines)
+	}
+}
+
+func TestAnMtraceLogMayBeCutAtAnyByte(t *testing.T) {
+	const start = "= Start\n@ a:[0x1] + 0x1000 0x1\n"
+	const rest = "@ a:(f+2)[0x2] + 0x2000 0x20\n@ a:[0x1] < 0x2000\n@ a:[0x1] > 0x3000 0x30\n@ a:[0x1] ! 0x3000 0xffff\n@ a:[0x1] - 0x3000\n"
+	for cut := range rest {
+		calls, _, err := readAll(start+rest[:cut], Options{})
+		require.NoError(t, err, rest[:cut])
+		assert.Contains(t, calls, "#1=malloc(1)")
 	}
 }

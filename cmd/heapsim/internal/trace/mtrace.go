@@ -61,7 +61,7 @@ func (p *mtraceParser) parseCall(line []byte) (err error) {
 	var address, size uint64
 	switch string(sign) {
 	case "+", "!", ">":
-		address, size = p.address(&f), f.number("size")
+		address, size = p.address(&f), p.number(&f, "size")
 	case "-", "<":
 		address = p.address(&f)
 	default:
@@ -101,20 +101,22 @@ func (p *mtraceParser) add(sign byte, address, size uint64, stack StackID) {
 
 func lengthBit(address uint64) uint32 { return 1 << ((bits.Len64(address) + 3) / 4) }
 
+// number takes a "0x" that ends the log for a number that is missing.
+func (p *mtraceParser) number(f *fields, what string) uint64 {
+	if p.unterminated && string(f.rest) == "0x" {
+		f.rest = nil
+	}
+	return f.number(what)
+}
+
 // address reads a pointer as printf writes it. On a last line with no newline,
 // one that is shorter than others, and as long as none, has lost its end.
 func (p *mtraceParser) address(f *fields) uint64 {
 	if f.more() && f.rest[0] == '(' && f.skip("(nil)") {
 		return 0
 	}
-	if !p.unterminated {
-		return f.number("address")
-	}
-	var address uint64
-	if !f.skip("0x") {
-		address = f.number("address")
-	}
-	if length := lengthBit(address); f.err == nil && !f.more() && (address == 0 || length < p.lengths && length&p.lengths == 0) {
+	address := p.number(f, "address")
+	if length := lengthBit(address); p.unterminated && f.err == nil && !f.more() && (address == 0 || length < p.lengths && length&p.lengths == 0) {
 		f.err = fmt.Errorf("the end of the address %w", errMissing)
 	}
 	return address

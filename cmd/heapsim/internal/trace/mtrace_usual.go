@@ -11,8 +11,11 @@ func (p *mtraceParser) parseUsual() {
 	text, at := p.lines.unread, 0
 	for range min(batchCalls-len(p.queue), p.options.MaxLines-p.line) {
 		line := text[at:]
+		if len(line) < start || string(line[:start]) != "@ " {
+			break
+		}
 		end := bytes.IndexByte(line, ']') + 1
-		if end < start || end+len(operands{}) > min(len(line), p.options.MaxLine) || string(line[:start]) != "@ " {
+		if end == 0 || end+len(operands{}) > min(len(line), p.options.MaxLine) {
 			break
 		}
 		stack := *p.callers.recentFor(line[start:end])
@@ -34,7 +37,8 @@ func (p *mtraceParser) parseUsual() {
 // most checks of bounds.
 type operands [64]byte
 
-// parse reads such as " + 0x1000 0x20" and a newline. For anything else the length is 0.
+// parse reads the rest of a line, such as " + 0x1000 0x20\n". For anything else the
+// length is 0.
 func (text *operands) parse() (sign byte, address, size uint64, length int) {
 	if text[0] != ' ' || string(text[2:5]) != " 0x" {
 		return 0, 0, 0, 0

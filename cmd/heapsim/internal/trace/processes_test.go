@@ -3,6 +3,7 @@ package trace
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,14 +25,15 @@ func keep(t *testing.T, text string, options Options) *Calls {
 func TestKeptCallsComeBackToManyCursorsAtOnce(t *testing.T) {
 	text := recordedHeader + strings.Repeat("calloc 3 7 0x500 0\nmemalign 64 18446744073709551615 0x0 0\n\nmemalign 64 9 0x600 0\nmalloc 1 ? 0\n"+
 		"realloc 0x500 70000 0x7000 0\nfree 0x500 0\nfree 0x7001 0\nfree 0xffffffffffffffff 0\nfree 0x7000 0\n"+
-		"realloc 0x600 20 0x600 0\nrealloc 0x600 90 0x800 0\nrealloc 0x800 91 0x0 0\nfree 0x800 0\n", 2000)
+		"realloc 0x600 20 0x600 0\nrealloc 0x600 90 0x800 0\nrealloc 0x800 91 0x0 0\nrealloc 0x800 9 0x800 0 new\nfree 0x800 0\n"+
+		"realloc 0x800 5 0x900 0\nfree 0x900 0\nrealloc 0x0 5 0x900 0\nfree 0x900 0\n", 2000)
 	r, err := NewReader("t", strings.NewReader(text), Options{})
 	require.NoError(t, err)
 	var want []Call
 	for c, err := r.Next(); err == nil; c, err = r.Next() {
 		want = append(want, *c)
 	}
-	require.Len(t, want, 13*2000)
+	require.Len(t, want, 18*2000)
 
 	kept := keep(t, text, Options{})
 	var cursors sync.WaitGroup
@@ -39,7 +41,7 @@ func TestKeptCallsComeBackToManyCursorsAtOnce(t *testing.T) {
 		cursors.Go(func() {
 			var got []Call
 			assert.NoError(t, kept.All().Each(t.Context(), func(c *Call) { got = append(got, *c) }))
-			assert.Equal(t, want, got)
+			assert.True(t, slices.Equal(want, got)) // a diff of so many calls would take minutes
 		})
 	}
 	cursors.Wait()
