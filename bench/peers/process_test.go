@@ -30,9 +30,22 @@ func millionCalls() *workload.Workload { return workload.Small(10_000, 495_000) 
 // BenchmarkReplay finds the leaks in an mtrace log, as glibc's Perl script does.
 func BenchmarkReplay(b *testing.B) {
 	skipUnlessLinux(b)
-	log := scratchFile(b, "million.mtrace", workload.Mtrace(millionCalls().Whole()))
-	b.Run("heapsim", func(b *testing.B) { timeWithMemory(b, leaksFound, buildHeapsim(b), "replay", log) })
-	b.Run("mtrace", func(b *testing.B) { timeWithMemory(b, leaksFound, tool(b, "mtrace"), log) })
+	compare := func(b *testing.B, log string) {
+		var script time.Duration
+		b.Run("mtrace", func(b *testing.B) { script = timeWithMemory(b, leaksFound, tool(b, "mtrace"), log) })
+		b.Run("heapsim", func(b *testing.B) {
+			reportRatio(b, script, timeWithMemory(b, leaksFound, buildHeapsim(b), "replay", log), "mtrace/this")
+		})
+	}
+	b.Run("small", func(b *testing.B) { compare(b, scratchFile(b, "log", workload.Mtrace(millionCalls().Whole()))) })
+	b.Run("perl", func(b *testing.B) {
+		log, starter := filepath.Join(b.TempDir(), "log"), program(b, "mtrace.c", "-shared", "-fPIC")[0]
+		run(b, 0, []string{
+			"env", "MALLOC_TRACE=" + log, "LD_PRELOAD=libc_malloc_debug.so.0:" + starter,
+			tool(b, "perl"), "-e", `for my $i (1 .. 100000) { $h{$i % 20000} = [map { "x" x ($i % 50) } 1 .. 3] }`,
+		})
+		compare(b, log)
+	})
 }
 
 func TestTheDriverMakesEveryCall(t *testing.T) {
