@@ -157,36 +157,28 @@ func (m *Machine) Watched() bool { return len(m.watchers) > 0 }
 // a call that this allocator or this host cannot make. A failed allocation or a
 // mistake is no such error.
 func (m *Machine) Do(call *Call, result *Result) error {
-	*result = Result{}
 	m.call = call
 	m.changes++
-	// Nearly every call is one of the two that the tracker is quickest at.
-	switch quick := call.Family == tracker.Malloc && !m.Watched(); {
-	case quick && call.Op == Malloc:
-		result.Ptr, result.Err = m.memory.Malloc(call.Size)
-	case quick && call.Op == Free:
-		result.Err = m.memory.Free(call.Ptr)
-	case m.Watched():
-		m.dispatchWatched(call, result)
-	default:
-		m.dispatch(call, result)
+	if m.Watched() {
+		m.step.Events, m.step.Findings = m.step.Events[:0], m.step.Findings[:0]
+		if !m.Eventless {
+			m.Heap.Observe(func(ev event.Event) { m.step.Events = append(m.step.Events, ev) })
+		}
+	}
+	m.dispatch(call, result)
+	if call.Op.Stores() && m.strayed(call, result) {
+		m.strays++
+	}
+	if m.Watched() {
+		m.step.Call, m.step.Result = *call, *result
+		for _, watcher := range m.watchers {
+			watcher(&m.step)
+		}
 	}
 	if result.Err == nil {
 		return nil
 	}
 	return m.memory.stopFor(call, result.Err)
-}
-
-func (m *Machine) dispatchWatched(call *Call, result *Result) {
-	m.step.Events, m.step.Findings = m.step.Events[:0], m.step.Findings[:0]
-	if !m.Eventless {
-		m.Heap.Observe(func(ev event.Event) { m.step.Events = append(m.step.Events, ev) })
-	}
-	m.dispatch(call, result)
-	m.step.Call, m.step.Result = *call, *result
-	for _, watcher := range m.watchers {
-		watcher(&m.step)
-	}
 }
 
 // Note adds a finding that came of no call, such as a program's crash.

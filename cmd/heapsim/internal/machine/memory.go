@@ -68,11 +68,20 @@ type memory interface {
 }
 
 func (m *Machine) dispatch(c *Call, r *Result) {
+	*r = Result{}
 	switch mem := m.memory; c.Op {
 	case Malloc:
-		r.Ptr, r.Err = mem.New(c.Family, 0, c.Size)
+		if c.Family == tracker.Malloc { // which the tracker is quickest at
+			r.Ptr, r.Err = mem.Malloc(c.Size)
+		} else {
+			r.Ptr, r.Err = mem.New(c.Family, 0, c.Size)
+		}
 	case Free:
-		r.Err = mem.Delete(c.Family, c.Ptr)
+		if c.Family == tracker.Malloc {
+			r.Err = mem.Free(c.Ptr)
+		} else {
+			r.Err = mem.Delete(c.Family, c.Ptr)
+		}
 	case Calloc:
 		r.Ptr, r.Err = mem.Calloc(c.Count, c.Size)
 	case Realloc:
@@ -107,9 +116,6 @@ func (m *Machine) dispatch(c *Call, r *Result) {
 		r.Err = m.raw.Write(c.Ptr, c.Data)
 	default:
 		m.dispatchDlmalloc(c, r)
-	}
-	if c.Op.Stores() && m.strayed(c, r) {
-		m.strays++
 	}
 }
 
