@@ -82,7 +82,8 @@ type Span struct {
 // Next returns the chunk that follows s.
 func (s Span) Next() Chunk { return s.Chunk + Chunk(s.Size) }
 
-// Split returns the first size bytes of s, and the rest.
+// Split returns the first size bytes of s, and the rest. A call of Plus here would
+// make the allocator's own split too costly to inline.
 func (s Span) Split(size uint64) (low, high Span) {
 	return Span{s.Chunk, size}, Span{s.Chunk + Chunk(size), s.Size - size}
 }

@@ -92,10 +92,10 @@ func (e *encoder) addUnusual(c *Call) {
 func (d *decoder) decode(calls []Call) []Call {
 	clear(calls)
 	for i := range calls {
-		c, at := &calls[i], d.at
-		if at == len(d.bytes) {
+		c := &calls[i]
+		if d.at == len(d.bytes) {
 			return calls[:i]
-		} else if d.bytes[at]&(1<<unusualBit) != 0 {
+		} else if d.bytes[d.at]&(1<<unusualBit) != 0 {
 			d.decodeUnusual(c)
 			continue
 		}
@@ -104,7 +104,7 @@ func (d *decoder) decode(calls []Call) []Call {
 		c.Line, c.Size, c.Stack = d.line, word>>sizeAt, StackID(field(word, stackAt, slotAt))
 		// Mallocs and frees come in no order that a processor can guess, so this has no branch.
 		isFree, slot := int(field(word, freeBit, stepAt)), int(field(word, slotAt, sizeAt))
-		c.Op, c.Pointer, c.Block, c.Result = Malloc+Op(isFree)*(Free-Malloc), Pointer(isFree)*Live, slot&-isFree, slot&^-isFree
+		c.Op, c.Pointer, c.Block, c.Result = Malloc+Op(isFree)*(Free-Malloc), Pointer(isFree)*Live, slot*isFree, slot*(1-isFree)
 		if c.Family = Family(field(word, familyAt, stackAt)); c.Family == reallocFamily {
 			c.Op, c.Pointer, c.Family, c.Block = Realloc, Live, 0, int(d.word())
 		}
